@@ -1,0 +1,1 @@
+"""What every layer needs: errors, specs, archives, compiled kernels and MDP tables."""

@@ -1,0 +1,27 @@
+"""The one error that a user's mistake raises, and the phrases that its messages share."""
+
+import difflib
+from collections.abc import Iterable
+
+_LONGEST_QUOTE = 80  # a value is quoted so that it can be found, not so that it can be read
+
+
+class BelatedError(ValueError):
+    """A mistake in what Belated was given. The message names the cause and the fix."""
+
+
+def suggest(name: str, known: Iterable[str]) -> str:
+    """Return a clause that offers the known name nearest to a misspelt one, or nothing.
+
+    >>> suggest("pvsi", ["psvi", "ucbvi"])
+    " did you mean 'psvi'?"
+    """
+    by_lower_case = {candidate.lower(): candidate for candidate in known}
+    nearest = difflib.get_close_matches(name.lower()[:_LONGEST_QUOTE], by_lower_case, n=1)
+    return f" did you mean {by_lower_case[nearest[0]]!r}?" if nearest else ""
+
+
+def quote(value: object) -> str:
+    """Return a value as a message shows it: on one line, and short."""
+    text = " ".join(repr(value).split())
+    return text if len(text) <= _LONGEST_QUOTE else text[: _LONGEST_QUOTE - 3] + "..."

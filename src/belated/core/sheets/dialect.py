@@ -1,0 +1,76 @@
+"""Work out how a text file is written: its encoding and its separator."""
+
+import codecs
+import csv
+import re
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+
+from belated.core.errors import BelatedError
+from belated.core.sheets.header import Row, find_header, lower_half
+from belated.core.sheets.notation import possible_marks
+
+_SEPARATORS = "\t;|,"  # a tie goes to the first: commas are the likeliest to be part of a cell
+_NO_SEPARATOR = "\x1f"  # for one column, whose cells may hold any of the others
+_SAMPLE_BYTES = 4096
+_MOST_CONTROLS = 0.02  # of the sample; compressed data have about 0.1
+_MARKS = {
+    codecs.BOM_UTF32_LE: "utf-32",
+    codecs.BOM_UTF32_BE: "utf-32",
+    codecs.BOM_UTF16_LE: "utf-16",
+    codecs.BOM_UTF16_BE: "utf-16",
+}
+
+
+def find_encoding(path: str) -> str:
+    """Return the Unicode encoding that a file's start points to. Refuse one that is not text."""
+    with Path(path).open("rb") as stream:
+        sample = stream.read(_SAMPLE_BYTES)
+    encoding = next((name for mark, name in _MARKS.items() if sample.startswith(mark)), "utf-8-sig")
+    if encoding == "utf-8-sig":
+        # Without a byte-order mark, UTF-16 shows in the zero half of each ASCII character.
+        even, odd = (4 * sample[half::2].count(0) > len(sample) for half in (0, 1))
+        encoding = encoding if even == odd else "utf-16-be" if even else "utf-16-le"
+    text = sample.decode(encoding, errors="replace")
+    # One NUL is let pass even in a tiny file: fixed-width exports leave them after a text.
+    if len(re.findall(r"[\x00-\x08\x0e-\x19]", text)) > 1 + _MOST_CONTROLS * len(text):
+        raise BelatedError(
+            f"{path} is binary or compressed, not a table; unpack it, or save it as CSV, "
+            "Excel or Parquet"
+        )
+    return encoding
+
+
+def split(lines: Sequence[str], separator: str) -> tuple[list[Row], list[int]]:
+    """Return the rows in some lines, and how many lines precede each row and the end."""
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    rows: list[Row] = []
+    starts = [0]
+    for row in reader:
+        rows.append([cell.strip() for cell in row])
+        starts.append(reader.line_num)
+    return rows, starts
+
+
+def find_separator(lines: Sequence[str]) -> str:
+    """Return the separator that makes the most regular table of a file's first lines."""
+    tables = {separator: split(lines, separator)[0] for separator in _SEPARATORS}
+    separator = max(tables, key=lambda separator: _regularity(tables[separator]))
+    rows = tables[separator]
+    divided = [len(row) > 1 for row in lower_half(rows)]
+    at = find_header(rows)
+    if at is None:
+        several = all(divided)
+    else:
+        # Under a header without a comma, 12,5 is one number.
+        decimals = separator == "," and len(rows[at]) == 1
+        several = any(divided) and not (decimals and any(any(row[1:]) for row in rows[at:]))
+    return separator if several else _NO_SEPARATOR
+
+
+def _regularity(rows: Sequence[Row]) -> int:
+    """Count the rows of the commonest width, and again those in which a number stands alone."""
+    divided = [row for row in rows if len(row) > 1]
+    alike = max(Counter(map(len, divided)).values(), default=0)
+    return alike + sum(any(map(possible_marks, row)) for row in divided)

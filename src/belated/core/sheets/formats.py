@@ -1,0 +1,41 @@
+"""Choose a file's reader by its first bytes, since extensions are often wrong."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from belated.core.errors import BelatedError, quote
+from belated.core.sheets.limits import MAX_BYTES, check_size
+from belated.core.sheets.parquet import read_parquet
+from belated.core.sheets.sheet import Sheet
+from belated.core.sheets.text import read_text
+from belated.core.sheets.workbook import read_workbook
+
+_PARQUET = b"PAR1"
+_WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")  # .xlsx and .ods; .xls
+
+
+def read_sheet(path: str | Path, wanted: Sequence[str] = ()) -> Sheet:
+    """Read the table in a file, keeping only the `wanted` columns if any are named.
+
+    The path is literal: never a pattern or a URL. Any fault in the file is a `BelatedError`.
+    """
+    file = Path(path)
+    try:
+        if not file.exists():
+            raise BelatedError(f"there is no file {quote(str(path))}; check its name and folder")
+        if not file.is_file():
+            kind = "a folder" if file.is_dir() else "a pipe or device"
+            raise BelatedError(f"{path} is {kind}; name a CSV, Excel or Parquet file")
+        check_size(str(path), file.stat().st_size, MAX_BYTES, "bytes")
+        with file.open("rb") as stream:
+            signature = stream.read(len(_PARQUET))
+        if signature == _PARQUET:
+            return read_parquet(str(path), wanted)
+        if signature in _WORKBOOKS:
+            return read_workbook(str(path), wanted)
+        return read_text(str(path), wanted)
+    except OSError as error:
+        raise BelatedError(
+            f"cannot read {quote(str(path))}: {error.strerror or error}; "
+            "check its name and permissions, and close any program that has it open"
+        ) from error

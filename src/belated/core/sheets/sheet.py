@@ -1,0 +1,88 @@
+"""A table that remembers where its cells came from, so that a message can point at one."""
+
+from dataclasses import dataclass
+
+import polars as pl
+
+from belated.core.errors import BelatedError, quote
+from belated.core.sheets.names import locate
+from belated.core.sheets.notation import filled, parse
+
+
+@dataclass(frozen=True, eq=False)
+class Sheet:
+    """The data rows of a user's file, without its titles, empty rows and repeated headers."""
+
+    path: str
+    names: tuple[str, ...]  # as in the header; a column without one is "column 3"
+    columns: tuple[pl.Series, ...]
+    rows: pl.Series  # each row's number in the file, from 1, titles and header included
+    decimal_mark: str | None  # for a column whose own cells leave it open, such as 1,234
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def find(self, name: str) -> str:
+        """Return the file's spelling of a name, ignoring case, blanks and underscores."""
+        return self.names[locate(self.path, self.names, name)]
+
+    def column(self, name: str) -> pl.Series:
+        """Return a column as stored: text from a text file, typed from Excel or Parquet."""
+        at = locate(self.path, self.names, name)
+        return self.columns[at].alias(self.names[at])
+
+    def numbers(self, name: str) -> pl.Series:
+        """Return a column as floats, with nulls for blanks and markers such as N/A."""
+        cells = self.column(name)
+        if cells.dtype.is_numeric() or cells.dtype == pl.Boolean or cells.is_null().all():
+            return cells.cast(pl.Float64)
+        if not is_text(cells):
+            raise self.fault(name, cells.is_not_null(), "is not a number; write a plain number")
+        text = filled(cells)
+        point, comma = parse(text, "."), parse(text, ",")
+        if (neither := text.is_not_null() & point.is_null() & comma.is_null()).any():
+            raise self.fault(
+                name, neither, "is not a number; write a plain number, or delete the row"
+            )
+        needs_point, needs_comma = (
+            comma.is_null() & point.is_not_null(),
+            point.is_null() & comma.is_not_null(),
+        )
+        if needs_point.any() and needs_comma.any():
+            raise self.fault(
+                name,
+                needs_comma,
+                f"has a decimal comma, but row {self.rows.filter(needs_point)[0]} has a decimal "
+                "point; use one of them throughout",
+            )
+        mark = "." if needs_point.any() else "," if needs_comma.any() else self.decimal_mark
+        if mark is None and (differ := point != comma).any():
+            low, high = sorted((point.filter(differ)[0], comma.filter(differ)[0]), key=abs)
+            raise self.fault(
+                name,
+                differ,
+                f"could mean {low:g} or {high:g}; remove the thousands separators or, "
+                "if these are decimals, add a 0 to the end of this one",
+            )
+        return comma if mark == "," else point
+
+    def fault(self, name: str, where: pl.Series, problem: str) -> BelatedError:
+        """Return an error that gives the row and value of the first cell `where` is true."""
+        cells, at = self.column(name), where.arg_true()[0]
+        value = quote(str(cells[at : at + 1].to_list()[0]))
+        return BelatedError(
+            f"{self.path}, row {self.rows[at]}, column {quote(cells.name)}: {value} {problem}"
+        )
+
+
+def is_text(cells: pl.Series) -> bool:
+    """Say whether a column holds strings, however they are stored."""
+    return cells.dtype in (pl.String, pl.Categorical, pl.Enum)
+
+
+def is_numeric(cells: pl.Series) -> bool:
+    """Say whether a column is meant as numbers: at least half of what it holds is."""
+    if not is_text(cells):
+        return cells.dtype.is_numeric() and cells.count() > 0
+    text = filled(cells).drop_nulls()
+    return 2 * parse(text, ".").fill_null(parse(text, ",")).count() >= len(text) > 0

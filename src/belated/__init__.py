@@ -1,0 +1,49 @@
+"""Belated: reinforcement learning when feedback comes late.
+
+The names here are the public ones, and all others are private. Each is imported on first use.
+"""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from belated import features as features
+    from belated.core.errors import BelatedError as BelatedError
+    from belated.episodic.agents.lpsvi import LPSVI as LPSVI
+    from belated.episodic.agents.psvi import PSVI as PSVI
+    from belated.episodic.agents.ucbvi import UCBVI as UCBVI
+    from belated.episodic.rollout import rollout as rollout
+    from belated.episodic.types import Episode as Episode
+    from belated.episodic.types import Policy as Policy
+    from belated.lab.results import Results as Results
+    from belated.lab.settings import load as load
+    from belated.lab.study import run as run
+
+__version__ = "0.1.0"
+
+_HOMES = {
+    "BelatedError": "core.errors",
+    "Episode": "episodic.types",
+    "LPSVI": "episodic.agents.lpsvi",
+    "PSVI": "episodic.agents.psvi",
+    "Policy": "episodic.types",
+    "Results": "lab.results",
+    "UCBVI": "episodic.agents.ucbvi",
+    "load": "lab.settings",
+    "rollout": "episodic.rollout",
+    "run": "lab.study",
+}
+__all__ = ["features", *_HOMES]
+
+
+def __getattr__(name: str) -> Any:
+    if name == "features":
+        return importlib.import_module("belated.features")
+    if name not in _HOMES:
+        raise AttributeError(f"module 'belated' has no attribute {name!r}")
+    value = globals()[name] = getattr(importlib.import_module(f"belated.{_HOMES[name]}"), name)
+    return value
+
+
+def __dir__() -> list[str]:
+    return sorted(__all__)

@@ -1,0 +1,41 @@
+"""The `belated` command. Each file is one command, and imports the library only when it runs."""
+
+from typing import Annotated
+
+import typer
+
+import belated
+from belated.cli import list as list_command
+from belated.cli import run
+from belated.cli.failures import plainly
+
+app = typer.Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+app.command("run")(run.command)
+app.command("list")(list_command.command)
+
+
+def _version(asked: bool) -> None:
+    if asked:
+        typer.echo(f"belated {belated.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_version, help="Show the version.")
+    ] = False,
+) -> None:
+    """Reinforcement learning when feedback comes late."""
+
+
+def main() -> None:
+    """Run the command that was typed."""
+    with plainly():
+        app(prog_name="belated")

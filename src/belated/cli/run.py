@@ -1,0 +1,48 @@
+"""`belated run`."""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+import belated
+
+
+def command(
+    problem: Annotated[
+        list[str],
+        Argument(
+            metavar="PROBLEM...", help="A name from 'belated list', a Gymnasium id or an .npz."
+        ),
+    ],
+    agent: Annotated[
+        list[str] | None,
+        Option(metavar="SPEC", help="Repeat to compare. [default: the setting's own]"),
+    ] = None,
+    delay: Annotated[
+        list[str] | None,
+        Option(metavar="SPEC", help="Such as poisson:50. Repeat to compare. [default: none]"),
+    ] = None,
+    length: Annotated[
+        int | None,
+        Option(metavar="N", help="Episodes, rounds or steps. [default: the setting's own]"),
+    ] = None,
+    seeds: Annotated[int, Option(metavar="N", help="Run seeds 0 to N - 1.")] = 5,
+    jobs: Annotated[int, Option(metavar="N", help="Processes that share the runs.")] = 1,
+    plot: Annotated[
+        Path | None, Option(metavar="FILE", help="Save learning curves as .png, .pdf or .svg.")
+    ] = None,
+    as_json: Annotated[bool, Option("--json", help="Print JSON, not a table.")] = False,
+) -> None:
+    """Compare agents on a problem, while their feedback arrives late."""
+    if plot:
+        from belated.lab.figures import check_path
+
+        check_path(plot)
+    results = belated.run(problem, agent, delay, length, seeds, jobs)
+    typer.echo(json.dumps(results.summary().to_dicts(), indent=2) if as_json else str(results))
+    if plot:
+        results.plot(plot)
+        typer.echo(f"Learning curves: {plot}", err=True)

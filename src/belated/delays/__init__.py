@@ -1,0 +1,1 @@
+"""Delay laws, and the queue that holds feedback until it is due."""

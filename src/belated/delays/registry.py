@@ -1,0 +1,85 @@
+"""Delays by name, and the stream of delays that a run faces."""
+
+import functools
+import inspect
+import itertools
+import math
+import numbers
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from belated.core import registry
+from belated.core.errors import BelatedError, quote
+from belated.core.specs import Spec
+from belated.delays import laws
+
+LAWS: registry.Registry = {
+    "none": laws.none,
+    "constant": laws.constant,
+    "uniform": laws.uniform,
+    "geometric": laws.geometric,
+    "poisson": laws.poisson,
+    "multinomial": laws.multinomial,
+    "pareto": laws.pareto,
+    "lognormal": laws.lognormal,
+    "log": laws.log,
+}
+_BLOCK = 4096  # delays drawn at once; fixed, so that a longer run starts with the same ones
+
+DelayFunction = Callable[[int, Any, np.random.Generator], float | None]
+"""A user's own delay, from (index, feedback, rng). None or infinity means never."""
+
+Delay = laws.Law | DelayFunction
+Delays = Callable[[int, Any], float]
+"""One run's delays: called with each index in turn, and that index's feedback."""
+
+
+def make_delay(given: str | Delay) -> Delay:
+    """Return the law or function that a spec names."""
+    if isinstance(given, laws.Law):
+        return given
+    if callable(given):
+        return _takes_three(given)
+    if not isinstance(given, str):
+        raise BelatedError(
+            f"a delay is a spec such as 'constant:20', or a function, not {quote(given)}"
+        )
+    spec = Spec.parse(given)
+    with registry.blaming("delay", given):
+        maker, rest = registry.find("delay", spec, LAWS)
+        if spec.name in LAWS:
+            law: laws.Law = maker(*rest.values, **rest.options)
+            return law
+        if rest.values:
+            raise BelatedError(f"{quote(rest.values[0])} needs a name; write key=value")
+        return _takes_three(functools.partial(maker, **rest.options))
+
+
+def _takes_three(function: DelayFunction) -> DelayFunction:
+    try:
+        inspect.signature(function).bind("index", "feedback", "rng")
+    except (TypeError, ValueError) as error:
+        raise BelatedError(f"{error}; a delay function takes (index, feedback, rng)") from None
+    return function
+
+
+def stream(delay: Delay, rng: np.random.Generator) -> Delays:
+    """Return the delays of one run."""
+    if isinstance(delay, laws.Law):
+        blocks = (delay.draw(rng, _BLOCK).tolist() for _ in itertools.count())
+        drawn = itertools.chain.from_iterable(blocks)
+        return lambda index, feedback: next(drawn)
+    return lambda index, feedback: _whole(delay(index, feedback, rng), index)
+
+
+def _whole(delay: object, index: int) -> float:
+    if delay is None or (isinstance(delay, float) and delay == math.inf):
+        return math.inf
+    if not isinstance(delay, numbers.Real) or not float(delay) >= 0:
+        raise BelatedError(
+            f"the delay function returned {quote(delay)} for index {index}; "
+            "return a number that is at least 0, or None for feedback that never arrives"
+        )
+    return float(np.floor(float(delay)))

@@ -1,0 +1,114 @@
+"""The agent around the value iteration: it owns the statistics, and draws the noise."""
+
+import math
+
+import numpy as np
+
+from belated.core import archive, memory
+from belated.core.arrays import Floats, Ints
+from belated.episodic.agents.planner import Planner
+from belated.episodic.planning import dense, diagonal, scales, statistics
+from belated.episodic.planning.value_iteration import LANGEVIN, Explorer, iterate
+from belated.episodic.types import Actions, check_horizon
+from belated.features.maps import Features, Table
+
+_DRAWS_AT_ONCE = 2**18  # bounds the memory of a plan, and the wait for Ctrl-C
+_WORK_AN_EPISODE = 50_000  # about half a millisecond of planning, in values of one-hot pairs
+_FLOPS_A_PAIR = 25  # the multiplications that take as long as one such value
+
+
+class LeastSquares(Planner):
+    """Least-squares value iteration over the episodes that have arrived."""
+
+    def __init__(
+        self,
+        features: Features,
+        horizon: int | None,
+        seed: int | None,
+        *,
+        explorer: Explorer,
+        paper: bool,
+        sigma: float | None,
+        ridge: float | None,
+        pooled: bool | None,
+        replan: int | None,
+    ) -> None:
+        horizon = check_horizon(horizon)
+        if pooled is None:
+            pooled = features.stationary and not paper
+        if replan is None:
+            replan = 1 if paper else _default_replan(features, horizon, pooled)
+        super().__init__(features, horizon, seed, replan)
+        self.options |= {"ridge": ridge, "pooled": pooled}
+        self._explorer = explorer
+        self._given = scales.Given(sigma or math.nan, ridge or math.nan, paper)
+        self._seen = scales.nothing_seen(horizon, features.states)
+        self._data: statistics.Statistics
+        self._omega: Floats
+        layers = 1 if pooled else horizon
+        if isinstance(features, Table):
+            self._data = dense.empty(features.array, layers, standardise=ridge is None)
+            dim = len(self._data.features)
+            self._omega = np.empty((dim, dim))
+            self._draws = dim * (explorer.steps if explorer.method == LANGEVIN else 1)
+        else:
+            self._data = diagonal.empty(features.dim, layers)
+            dim = self._draws = features.dim
+            self._omega = np.empty(dim)
+        shape = (horizon if explorer.warm_start else 1, 1 + explorer.samples, dim)
+        memory.require(
+            math.prod(shape) + explorer.samples * self._draws,
+            "the samples of a plan",
+            "use fewer samples or steps",
+        )
+        self._chains = np.zeros(shape)
+
+    def _table(self) -> Actions:
+        states, actions = self.features.states, self.features.actions
+        table, value = np.empty((self.horizon, states), np.int32), np.zeros(states)
+        samples = self._explorer.samples
+        at_once = max(_DRAWS_AT_ONCE // (samples * self._draws + states), 1)
+        for end in range(self.horizon, 0, -at_once):
+            steps = min(at_once, end)
+            iterate(
+                self._data,
+                self.options["pooled"],
+                self._given,
+                self._seen,
+                self._explorer,
+                self._chains,
+                self._omega,
+                self._rng.standard_normal((steps, samples, self._draws)),
+                self._rng.random((steps, states)),
+                end - steps,
+                value,
+                table,
+                states * actions,
+            )
+        return table
+
+    def _absorb(self, states: Ints, actions: Ints, rewards: Floats, terminated: bool) -> None:
+        if isinstance(self._data, diagonal.Diagonal):
+            self._data = diagonal.with_room(self._data, len(actions))
+        shape, pooled = (self.features.states, self.features.actions), self.options["pooled"]
+        statistics.absorb(
+            self._data, self._seen, pooled, shape, states, actions, rewards, terminated
+        )
+
+    def _learned(self) -> archive.Snapshot:
+        return {"data": self._data._asdict(), "seen": self._seen._asdict(), "chains": self._chains}
+
+    def _recall(self, learned: archive.Snapshot) -> None:
+        self._data = type(self._data)(**learned["data"])
+        self._seen = scales.Seen(**learned["seen"])
+        self._chains = learned["chains"]
+        self._omega = np.empty((self._chains.shape[-1],) * self._omega.ndim)
+
+
+def _default_replan(features: Features, horizon: int, pooled: bool) -> int:
+    """Hold a policy for as many episodes as keeps planning cheap beside playing."""
+    work = float(horizon * features.states * features.actions)
+    if isinstance(features, Table):
+        factorisations = 1 if pooled else horizon
+        work = (3 * work * features.dim + factorisations * features.dim**3 / 6) / _FLOPS_A_PAIR
+    return math.ceil(work / _WORK_AN_EPISODE)

@@ -1,0 +1,29 @@
+"""The agent that learns nothing."""
+
+import numpy as np
+
+from belated.core.options import Count, Seed, checked
+from belated.episodic.agents.planner import Planner
+from belated.episodic.types import Actions
+from belated.features.maps import Features
+
+
+class Random(Planner):
+    """Uniformly random actions: the floor under any comparison."""
+
+    name = "random"
+
+    @checked
+    def __init__(
+        self,
+        features: Features,
+        horizon: Count | None = None,
+        seed: Seed | None = None,
+        *,
+        replan: Count = 1,
+    ) -> None:
+        super().__init__(features, horizon, seed, replan)
+
+    def _table(self) -> Actions:
+        shape = (self.horizon, self.features.states)
+        return self._rng.integers(self.features.actions, size=shape, dtype=np.int32)

@@ -1,0 +1,58 @@
+"""Delayed-UCBVI: the value iteration of PSVI, with a bonus in place of its draws."""
+
+from belated.core.errors import BelatedError
+from belated.core.options import Count, NonNegative, Positive, Seed, checked
+from belated.episodic.agents.least_squares import LeastSquares
+from belated.episodic.planning.value_iteration import BONUS, Explorer
+from belated.episodic.types import check_horizon
+from belated.features.maps import Features
+
+_DEVIATIONS = 2.0  # with 1, an unlucky start can hide the best action for good
+
+
+class UCBVI(LeastSquares):
+    """Optimistic value iteration, with the bonus β·√(φᵀΩ⁻¹φ): the baseline of Kuang et al.
+
+    With `beta` or `c_beta` given it is the paper's algorithm, where Ω = ΦΦᵀ + λI and λ is 1 unless
+    given. Otherwise Ω is the posterior precision of `PSVI`, whose other arguments it shares.
+
+    Args:
+        beta: β.
+        c_beta: The slides' c_β, read as β = c_β·d·H.
+        nu: The bonus in posterior deviations, where neither of those is given.
+    """
+
+    name = "ucbvi"
+
+    @checked
+    def __init__(
+        self,
+        features: Features,
+        horizon: Count | None = None,
+        seed: Seed | None = None,
+        *,
+        beta: NonNegative | None = None,
+        c_beta: NonNegative | None = None,
+        nu: NonNegative | None = None,
+        ridge: Positive | None = None,
+        pooled: bool | None = None,
+        replan: Count | None = None,
+    ) -> None:
+        if [beta, c_beta, nu].count(None) < 2:
+            raise BelatedError("beta, c_beta and nu each set the bonus; give only one")
+        bonus = beta if c_beta is None else c_beta * features.dim * check_horizon(horizon)
+        paper = bonus is not None
+        if bonus is None:
+            bonus = _DEVIATIONS if nu is None else nu
+        super().__init__(
+            features,
+            horizon,
+            seed,
+            explorer=Explorer(BONUS, bonus, 0),
+            paper=paper,
+            sigma=1.0 if paper else None,
+            ridge=ridge or (1.0 if paper else None),
+            pooled=pooled,
+            replan=replan,
+        )
+        self.options |= {"beta": beta, "c_beta": c_beta, "nu": nu}

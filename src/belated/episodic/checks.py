@@ -1,0 +1,68 @@
+"""The check that every episode passes before an agent learns from it."""
+
+import numpy as np
+
+from belated.core.arrays import Floats, Ints, finite
+from belated.core.compiled import kernel
+from belated.core.errors import BelatedError, quote
+from belated.core.options import LARGEST_VALUE
+from belated.episodic.types import Episode
+from belated.features.maps import Features
+
+_PLAIN_TYPES = (np.dtype(np.int64), np.dtype(np.int64), np.dtype(np.float64))
+
+
+def numbered(episode: Episode, features: Features, horizon: int) -> tuple[Ints, Ints, Floats]:
+    """Return an episode's state numbers, action numbers and rewards, or say what is wrong."""
+    if not isinstance(episode, Episode):
+        raise BelatedError(
+            f"learn takes an Episode(states, actions, rewards), not {quote(episode)}"
+        )
+    if not isinstance(episode.terminated, int | np.bool_ | np.integer):
+        raise BelatedError(f"terminated should be True or False, not {quote(episode.terminated)}")
+    states, actions, rewards = _plain_arrays(episode, features) or (
+        features.state_numbers.numbers(episode.states),
+        features.action_numbers.numbers(episode.actions),
+        finite("rewards", episode.rewards),
+    )
+    steps = len(actions)
+    if len(states) != steps + 1 or rewards.shape != (steps,):
+        raise BelatedError(
+            f"the episode has {len(states)} states, {steps} actions and rewards of shape "
+            f"{rewards.shape}; give one reward for each action, and one more state"
+        )
+    if steps > horizon:
+        raise BelatedError(
+            f"the episode has {steps} steps, over the horizon of {horizon}; "
+            "cut it short, or give the agent a longer horizon"
+        )
+    return states, actions, rewards
+
+
+def _plain_arrays(episode: Episode, features: Features) -> tuple[Ints, Ints, Floats] | None:
+    """Pass the usual episode in one call. NumPy's checks would take a fifth of its whole time."""
+    try:
+        states, actions = np.array(episode.states), np.array(episode.actions)
+        rewards = np.array(episode.rewards)
+    except (TypeError, ValueError):
+        return None
+    plain = (
+        features.state_numbers.is_identity
+        and features.action_numbers.is_identity
+        and states.ndim == actions.ndim == rewards.ndim == 1
+        and (states.dtype, actions.dtype, rewards.dtype) == _PLAIN_TYPES
+        and _in_range(states, features.states, actions, features.actions, rewards)
+    )
+    return (states, actions, rewards) if plain else None
+
+
+@kernel
+def _in_range(states: Ints, n_states: int, actions: Ints, n_actions: int, rewards: Floats) -> bool:
+    fine = True
+    for state in states:
+        fine &= 0 <= state < n_states
+    for action in actions:
+        fine &= 0 <= action < n_actions
+    for reward in rewards:
+        fine &= abs(reward) <= LARGEST_VALUE
+    return fine

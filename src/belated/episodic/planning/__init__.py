@@ -1,0 +1,1 @@
+"""The kernels under PSVI, LPSVI and UCBVI. Start at `value_iteration`."""

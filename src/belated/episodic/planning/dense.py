@@ -1,0 +1,178 @@
+"""Sufficient statistics for any features, as dense matrices.
+
+A target is y = r + u(s′), where u is known only when a plan is made. So Φy = Σφr + (Σφ·e(s′)ᵀ)·u,
+and Σy² follows likewise: no history is kept. The next state S stands for termination.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from scipy import linalg
+
+from belated.core import memory
+from belated.core.arrays import Bools, Floats, Ints
+from belated.core.compiled import kernel
+from belated.episodic.planning.scales import PRIOR_NOISE, SMALLEST_PRECISION, Scales
+from belated.posterior import gaussian
+
+_INDEPENDENT = 1e-7  # a feature with a smaller share of its own repeats others, in single precision
+_SMALLEST_RIDGE = 1e-13  # as a share of the trace: any less is lost in rounding
+
+
+class Dense(NamedTuple):
+    """Sums over the transitions of each of L layers: one for each step, or one for all."""
+
+    features: Floats  # (d, S·A)
+    gram: Floats  # (L, d, d) Σφφᵀ
+    rewards: Floats  # (L, d + 1) Σφr, and last Σr²
+    successors: Floats  # (L, S + 1, d + 2) by next state: Σφ, then their count, and last Σr
+
+
+def empty(table: Floats, layers: int, *, standardise: bool) -> Dense:
+    """Return the statistics of no data, for features of shape (S, A, d)."""
+    states, _, dim = table.shape
+    memory.require(
+        3 * table.size + (layers + 2) * dim * (dim + states + 4),
+        f"the statistics of {dim:,} features over {states:,} states and {layers:,} steps",
+        "use fewer features, or pooled=true if the dynamics are the same at every step",
+    )
+    features = table.reshape(-1, dim)
+    features = np.array((_standardised(features) if standardise else features).T, order="C")
+    dim = len(features)
+    shapes = [(dim, dim), (dim + 1,), (states + 1, dim + 2)]
+    return Dense(features, *(np.zeros((layers, *shape)) for shape in shapes))
+
+
+def _standardised(features: Floats) -> Floats:
+    """Return orthogonal features with the same span, and a mean squared length of 1.
+
+    A prior on their weights is then the same whatever units or repeats the user's features have.
+    """
+    sizes = np.abs(features).max(axis=0)
+    basis, triangle, _ = linalg.qr(
+        features[:, sizes > 0] / sizes[sizes > 0], mode="economic", pivoting=True
+    )
+    own_share = np.abs(triangle.diagonal() / triangle[0, 0])
+    rank = int(np.sum(own_share > _INDEPENDENT))
+    return np.asarray(basis[:, :rank] * math.sqrt(len(features) / rank))
+
+
+@kernel
+def add(dense: Dense, layers: Ints, pairs: Ints, rewards: Floats, successors: Ints) -> None:
+    """Add transitions."""
+    features, gram, by_reward, by_successor = dense
+    dim = len(features)
+    phi = np.empty(dim)
+    for n in range(len(pairs)):
+        layer, reward, successor = layers[n], rewards[n], successors[n]
+        for i in range(dim):
+            phi[i] = features[i, pairs[n]]
+        for i in range(dim):
+            for j in range(dim):
+                gram[layer, i, j] += phi[i] * phi[j]
+            by_reward[layer, i] += phi[i] * reward
+            by_successor[layer, successor, i] += phi[i]
+        by_reward[layer, dim] += reward**2
+        by_successor[layer, successor, dim] += 1
+        by_successor[layer, successor, dim + 1] += reward
+
+
+@kernel
+def regress(dense: Dense, layer: int, later: Floats, moment: Floats, squares: Floats) -> None:
+    """Write Φy into `moment` and Σy² into `squares[0]`, for the targets y = r + later(s′)."""
+    _, _, by_reward, by_successor = dense
+    dim = len(moment)
+    for i in range(dim):
+        moment[i] = by_reward[layer, i]
+    squares[0] = by_reward[layer, dim]
+    for state in range(len(later)):
+        value, count = later[state], by_successor[layer, state, dim]
+        if count:
+            for i in range(dim):
+                moment[i] += by_successor[layer, state, i] * value
+            squares[0] += value * (count * value + 2 * by_successor[layer, state, dim + 1])
+
+
+@kernel
+def precision(dense: Dense, layer: int, scales: Scales, omega: Floats) -> None:
+    """Write σ²Ω = ΦΦᵀ + σ²λI."""
+    gram, dim, trace = dense.gram, len(omega), 0.0
+    for i in range(dim):
+        trace += gram[layer, i, i]
+        for j in range(dim):
+            omega[i, j] = gram[layer, i, j]
+    variance = scales.sigma**2
+    if math.isnan(variance):  # the residuals come later, so this is σ² without them
+        variance = (PRIOR_NOISE * scales.return_range) ** 2 / _freedom(dense, layer)
+    for i in range(dim):
+        omega[i, i] += max(variance * scales.ridge, _SMALLEST_RIDGE * trace, SMALLEST_PRECISION)
+
+
+@kernel
+def fit_noise(
+    dense: Dense,
+    layer: int,
+    scales: Scales,
+    weights: Floats,
+    moment: Floats,
+    squares: Floats,
+    sigma: Floats,
+) -> None:
+    """Write σ = √((prior² + RSS) / (1 + max(n − d, 0))), the same for every pair."""
+    gram, residual, prior = dense.gram, squares[0], PRIOR_NOISE * scales.return_range
+    for i in range(len(weights)):
+        fitted = 0.0
+        for j in range(len(weights)):
+            fitted += gram[layer, i, j] * weights[j]
+        residual += weights[i] * (fitted - 2 * moment[i])
+    sigma.fill(math.sqrt((prior**2 + max(residual, 0.0)) / _freedom(dense, layer)))
+
+
+@kernel
+def predict(dense: Dense, weights: Floats, values: Floats) -> None:
+    """Write φᵀw for every pair."""
+    features = dense.features
+    values.fill(0.0)
+    for i in range(len(weights)):
+        weight = weights[i]
+        for pair in range(len(values)):
+            values[pair] += features[i, pair] * weight
+
+
+@kernel
+def measure(dense: Dense, factor: Floats, widths: Floats) -> None:
+    """Write √(φᵀΩ⁻¹φ) for every pair, given Ω's factor."""
+    features, phi = dense.features, np.empty(len(factor))
+    for pair in range(len(widths)):
+        for i in range(len(phi)):
+            phi[i] = features[i, pair]
+        gaussian.whiten(factor, phi)
+        square = 0.0
+        for i in range(len(phi)):
+            square += phi[i] ** 2
+        widths[pair] = math.sqrt(square)
+
+
+@kernel
+def doubt(dense: Dense, layer: int, tries: float, doubted: Bools) -> None:
+    """Mark the pairs whose features have had fewer than `tries` visits.
+
+    1/Σ(φ_i²/G_ii) stands for the count of visits, and is that count for one-hot features.
+    """
+    features, gram = dense.features, dense.gram
+    rarity = np.zeros(len(doubted))
+    for i in range(len(features) if tries else 0):
+        weight = 1 / (gram[layer, i, i] + _SMALLEST_RIDGE)
+        for pair in range(len(doubted)):
+            rarity[pair] += features[i, pair] ** 2 * weight
+    for pair in range(len(doubted)):
+        doubted[pair] = tries * rarity[pair] > 1
+
+
+@kernel
+def _freedom(dense: Dense, layer: int) -> float:
+    by_successor, dim, count = dense.successors, len(dense.features), 0.0
+    for state in range(by_successor.shape[1]):
+        count += by_successor[layer, state, dim]
+    return 1 + max(count - dim, 0.0)

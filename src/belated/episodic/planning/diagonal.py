@@ -1,0 +1,147 @@
+"""Sufficient statistics for one-hot features: ΦΦᵀ is diagonal, and the successors are sparse.
+
+Each pair of state and action has a linked list of edges, one for each next state that it has led
+to. The next state S stands for termination.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from belated.core import memory
+from belated.core.arrays import Bools, Floats, Ints
+from belated.core.compiled import kernel
+from belated.episodic.planning.scales import PRIOR_NOISE, SMALLEST_PRECISION, Scales
+
+_STOCHASTIC = 0.25  # where this share of pairs has several next states, any pair may have
+_MOST_TRIES = 5000  # over all pairs: on a large table, trying each many times costs too much
+
+
+class Diagonal(NamedTuple):
+    """Sums over the transitions of each of L layers: one for each step, or one for all."""
+
+    counts: Floats  # (L, S·A)
+    squares: Floats  # (L, S·A) Σr²
+    heads: Ints  # (L, S·A) each pair's first edge, or 0 for none
+    links: Ints  # (E, 2) each edge's next state, and the pair's next edge; [0, 0] counts edges
+    edges: Floats  # (E, 2) the count, and Σr
+
+
+def empty(pairs: int, layers: int) -> Diagonal:
+    """Return the statistics of no data."""
+    memory.require(
+        (3 * layers + 10) * pairs,
+        f"the statistics of {pairs:,} state-action pairs over {layers:,} steps",
+        "use fewer states, or a table of features",
+    )
+    heads, links = np.zeros((layers, pairs), np.int64), np.zeros((1, 2), np.int64)
+    return Diagonal(np.zeros(heads.shape), np.zeros(heads.shape), heads, links, np.zeros((1, 2)))
+
+
+def with_room(diagonal: Diagonal, transitions: int) -> Diagonal:
+    """Return the statistics with room for that many new edges."""
+    needed = diagonal.links[0, 0] + 1 + transitions
+    if needed <= len(diagonal.links):
+        return diagonal
+    more = ((0, needed), (0, 0))
+    return diagonal._replace(links=np.pad(diagonal.links, more), edges=np.pad(diagonal.edges, more))
+
+
+@kernel
+def add(diagonal: Diagonal, layers: Ints, pairs: Ints, rewards: Floats, successors: Ints) -> None:
+    """Add transitions, for which there must be room."""
+    counts, reward_squares, heads, links, edges = diagonal
+    for n in range(len(pairs)):
+        layer, pair, reward = layers[n], pairs[n], rewards[n]
+        edge = heads[layer, pair]
+        while edge and links[edge, 0] != successors[n]:
+            edge = links[edge, 1]
+        if not edge:
+            edge = links[0, 0] = links[0, 0] + 1
+            links[edge, 0], links[edge, 1] = successors[n], heads[layer, pair]
+            heads[layer, pair] = edge
+        edges[edge, 0] += 1
+        edges[edge, 1] += reward
+        counts[layer, pair] += 1
+        reward_squares[layer, pair] += reward**2
+
+
+@kernel
+def regress(diagonal: Diagonal, layer: int, later: Floats, moment: Floats, squares: Floats) -> None:
+    """Write each pair's Σy and Σy², for the targets y = r + later(s′)."""
+    _, reward_squares, heads, links, edges = diagonal
+    for pair in range(len(moment)):
+        total, square, edge = 0.0, reward_squares[layer, pair], heads[layer, pair]
+        while edge:
+            value, count, rewards = later[links[edge, 0]], edges[edge, 0], edges[edge, 1]
+            total += rewards + count * value
+            square += value * (count * value + 2 * rewards)
+            edge = links[edge, 1]
+        moment[pair], squares[pair] = total, square
+
+
+@kernel
+def precision(diagonal: Diagonal, layer: int, scales: Scales, omega: Floats) -> None:
+    """Write the diagonal of σ²Ω = ΦΦᵀ + σ²λI."""
+    counts, prior = diagonal.counts, PRIOR_NOISE * scales.reward_range
+    for pair in range(len(omega)):
+        count, variance = counts[layer, pair], scales.sigma**2
+        if math.isnan(variance):  # the residuals come later, so this is σ² without them
+            variance = prior**2 / max(count, 1.0)
+        omega[pair] = count + max(variance * scales.ridge, SMALLEST_PRECISION)
+
+
+@kernel
+def fit_noise(
+    diagonal: Diagonal,
+    layer: int,
+    scales: Scales,
+    weights: Floats,
+    moment: Floats,
+    squares: Floats,
+    sigma: Floats,
+) -> None:
+    """Write each pair's own σ = √((prior² + typical variance + RSS) / n).
+
+    A pair's first few targets often agree by chance, so it borrows the variance of the others.
+    """
+    counts, variances, repeated = diagonal.counts[layer], 0.0, 0.0
+    for pair in range(len(sigma)):
+        count = counts[pair]
+        residual = max(squares[pair] - moment[pair] ** 2 / max(count, 1.0), 0.0)
+        sigma[pair] = residual
+        variances += residual / max(count - 1, 1.0)
+        repeated += count > 1
+    prior = (PRIOR_NOISE * scales.reward_range) ** 2
+    typical = variances / max(repeated, 1.0)
+    for pair in range(len(sigma)):
+        count = counts[pair]
+        sigma[pair] = math.sqrt((prior + typical * min(count, 1.0) + sigma[pair]) / max(count, 1.0))
+
+
+@kernel
+def predict(diagonal: Diagonal, weights: Floats, values: Floats) -> None:
+    """Write φᵀw for every pair."""
+    for pair in range(len(values)):
+        values[pair] = weights[pair]
+
+
+@kernel
+def measure(diagonal: Diagonal, factor: Floats, widths: Floats) -> None:
+    """Write √(φᵀΩ⁻¹φ) for every pair, given Ω's factor."""
+    predict(diagonal, factor, widths)
+
+
+@kernel
+def doubt(diagonal: Diagonal, layer: int, tries: float, doubted: Bools) -> None:
+    """Mark the pairs with fewer than `tries` visits: fewer still where repeats rarely differ."""
+    counts, _, heads, links, _ = diagonal
+    tried = repeated = branching = 1
+    for pair in range(len(doubted)):
+        tried += counts[layer, pair] > 0
+        repeated += counts[layer, pair] > 1
+        branching += heads[layer, pair] > 0 and links[heads[layer, pair], 1] > 0
+    tries = min(tries, tries * branching / repeated / _STOCHASTIC, _MOST_TRIES / tried)
+    for pair in range(len(doubted)):
+        doubted[pair] = counts[layer, pair] < tries

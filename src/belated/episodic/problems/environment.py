@@ -1,0 +1,84 @@
+"""Gymnasium environments as problems: through their tables where they have them, or stepped."""
+
+from typing import Any
+
+import gymnasium
+import numpy as np
+
+from belated.core import registry
+from belated.core.arrays import finite
+from belated.core.errors import BelatedError
+from belated.core.options import Count, checked
+from belated.episodic.problems.published import published
+from belated.episodic.problems.tabular import Tabular
+from belated.episodic.rollout import rollout
+from belated.episodic.types import AnyPolicy, Episode, check_horizon
+from belated.features.spaces import for_env
+
+Env = gymnasium.Env[Any, Any]
+
+
+class Stepped:
+    """An environment whose tables are unknown. A policy's value is the return that it got."""
+
+    optimum: float | None = None
+
+    def __init__(self, env: Env, horizon: int) -> None:
+        self.env = env
+        self.horizon = check_horizon(horizon)
+        self.features = for_env(env)
+        self._seeded = False
+
+    def play(self, policy: AnyPolicy, rng: np.random.Generator) -> tuple[Episode, float]:
+        """Return an episode, and its return."""
+        seed, self._seeded = None if self._seeded else int(rng.integers(2**32)), True
+        episode = rollout(self.env, policy, seed, horizon=self.horizon, rng=rng)
+        return episode, float(finite("rewards", episode.rewards).sum())
+
+    def close(self) -> None:
+        """Release the environment."""
+        self.env.close()
+
+
+def from_env(env: Env) -> Tabular | Stepped:
+    """Return an environment as a problem, whose horizon is its time limit."""
+    for_env(env)  # unusable spaces are the first thing to mention
+    stepped = Stepped(env, _time_limit(env))
+    tabular = published(env, stepped.features, stepped.horizon)
+    if tabular is None:
+        return stepped
+    env.close()
+    return tabular
+
+
+@checked
+def from_id(
+    name: str, /, *, horizon: Count | None = None, module: str | None = None, **options: Any
+) -> Tabular | Stepped:
+    """Make a registered environment. `module` is imported first, to register it."""
+    if module:
+        registry.import_module(module)
+    options.setdefault("max_episode_steps", horizon)
+    try:
+        env = gymnasium.make(name, **options)
+    except Exception as error:  # an environment refuses its options in any way that it likes
+        cause = str(error).split(" was raised from the environment creator")[0]
+        raise BelatedError(
+            f"gymnasium.make failed with {type(error).__name__}: {cause}; check the id and options"
+        ) from None
+    return from_env(env)
+
+
+def _time_limit(env: Env) -> int:
+    limits, layer = [], env
+    while isinstance(layer, gymnasium.Wrapper):
+        if isinstance(layer, gymnasium.wrappers.TimeLimit):
+            limits.append(layer._max_episode_steps)
+        layer = layer.env
+    if not limits:
+        fix = f"write {env.spec.id}:horizon=100, or " if env.spec else ""
+        raise BelatedError(
+            f"it has no time limit, so it needs a horizon; {fix}"
+            "wrap it in gymnasium.wrappers.TimeLimit"
+        )
+    return int(min(limits))

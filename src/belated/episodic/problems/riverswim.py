@@ -1,0 +1,11 @@
+"""RiverSwim, after Strehl and Littman."""
+
+from belated.core.options import Count, checked
+from belated.core.river import river
+from belated.episodic.problems.tabular import Tabular
+
+
+@checked
+def riverswim(states: Count = 6, horizon: Count = 20) -> Tabular:
+    """A small sure reward downstream, and a large one against the current."""
+    return Tabular(river(states), horizon)

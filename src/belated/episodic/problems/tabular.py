@@ -1,0 +1,86 @@
+"""A problem whose tables are known: its values are exact, and its episodes are compiled."""
+
+import numpy as np
+
+from belated.core import memory
+from belated.core.errors import BelatedError, quote
+from belated.core.mdp_file import MDPFile
+from belated.core.tables import Tables
+from belated.episodic import solver
+from belated.episodic.types import Actions, AnyPolicy, Episode, Policy, check_horizon
+from belated.features.maps import Features, OneHot, Table
+
+
+class Tabular:
+    """An episodic MDP. Without `features` it is one-hot, and stationary if it has one layer."""
+
+    optimum: float | None
+
+    def __init__(self, tables: Tables, horizon: int, features: Features | None = None) -> None:
+        layers, states, actions = tables.means.shape
+        self.tables = tables
+        self.horizon = check_horizon(horizon)
+        self.features = features or OneHot(states, actions, stationary=layers == 1)
+        memory.require(horizon * states, "its optimal policy", "use a shorter horizon")
+        self.best = np.empty((horizon, states), np.int32)
+        self.optimum = solver.solve(tables, self.best)
+        self._valued: tuple[Actions | None, float] = (None, 0.0)
+
+    def play(self, policy: AnyPolicy, rng: np.random.Generator) -> tuple[Episode, float]:
+        """Return an episode, and the policy's exact value."""
+        table = self._table(policy, rng)
+        if table is not self._valued[0]:
+            self._valued = table, solver.evaluate(self.tables, table)
+        path, rewards = np.empty((2, self.horizon + 1), np.int64), np.empty(self.horizon)
+        uniforms = rng.random(2 * self.horizon + 1)
+        steps, terminated = solver.sample(self.tables, table, uniforms, path, rewards)
+        episode = Episode(
+            self.features.state_numbers.values(path[0, : steps + 1]),
+            self.features.action_numbers.values(path[1, :steps]),
+            rewards[:steps],
+            terminated,
+            getattr(policy, "id", None),
+        )
+        return episode, self._valued[1]
+
+    def _table(self, policy: AnyPolicy, rng: np.random.Generator) -> Actions:
+        if not isinstance(policy, Policy):
+            return self._tabulate(policy, rng)
+        if policy.table.shape != self.best.shape or policy.actions.count > self.features.actions:
+            raise BelatedError(
+                f"the policy has {policy.horizon} steps, {policy.states.count} states and "
+                f"{policy.actions.count} actions; build the agent for this problem's "
+                f"{self.horizon}, {self.features.states} and {self.features.actions}"
+            )
+        return policy.table
+
+    def _tabulate(self, policy: AnyPolicy, rng: np.random.Generator) -> Actions:
+        """Ask a user's policy once about each step and state that it can reach.
+
+        An episode meets each of them at most once, so a policy that draws its actions plays as it
+        should, and the table's value is an unbiased estimate of the policy's.
+        """
+        if not callable(policy):
+            raise BelatedError(
+                f"plan() returned {quote(policy)}; return a function of (step, state, rng)"
+            )
+        start, means, rows, _, successors, _, ends, _ = self.tables
+        layers, states, actions = means.shape
+        table, reached = np.zeros_like(self.best), set(np.flatnonzero(start).tolist())
+        for step in range(self.horizon):
+            here, reached = sorted(reached), set()
+            for state in here:
+                chosen = policy(step, self.features.state_numbers.value(state), rng)
+                action = table[step, state] = self.features.action_numbers.number(chosen)
+                row = (step % layers * states + state) * actions + action
+                outcomes = slice(rows[row], rows[row + 1])
+                reached.update(successors[outcomes][~ends[outcomes]].tolist())
+        table.setflags(write=False)
+        return table
+
+
+def from_file(mdp: MDPFile) -> Tabular:
+    """Return the problem in a user's file."""
+    stationary = len(mdp.tables.means) == 1
+    features = None if mdp.features is None else Table(mdp.features, stationary=stationary)
+    return Tabular(mdp.tables, check_horizon(mdp.horizon), features)

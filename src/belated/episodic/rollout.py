@@ -1,0 +1,59 @@
+"""Playing a policy in a Gymnasium environment."""
+
+import itertools
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from belated.core.errors import BelatedError, quote
+from belated.episodic.types import LONGEST_HORIZON, AnyPolicy, Episode
+
+if TYPE_CHECKING:
+    from gymnasium import Env
+
+
+def rollout(
+    env: "Env[Any, Any]",
+    policy: AnyPolicy,
+    seed: int | None = None,
+    *,
+    horizon: int | None = None,
+    rng: np.random.Generator | None = None,
+) -> Episode:
+    """Play one episode, until the environment ends it or the policy's horizon is reached.
+
+    Args:
+        env: Reset, and then stepped.
+        policy: From an agent's `plan`, or any function of (step, state, rng).
+        seed: Passed to `env.reset`. Give it for the first episode alone.
+        horizon: The most steps to take, if not the policy's own horizon.
+        rng: For a policy that draws its actions. By default, the environment's.
+    """
+    if not callable(policy):
+        raise BelatedError(f"rollout takes a policy from agent.plan(), not {quote(policy)}")
+    horizon = horizon or getattr(policy, "horizon", None)
+    state, _ = env.reset(seed=seed)
+    rng = rng or env.np_random
+    states, actions, rewards = [_kept(state)], [], []
+    for step in itertools.count():
+        action = policy(step, state, rng)
+        state, reward, terminated, truncated, _ = env.step(action)
+        states.append(_kept(state))
+        actions.append(action)
+        rewards.append(float(reward))
+        if terminated or truncated or step + 1 == horizon:
+            break
+        if step == LONGEST_HORIZON:
+            raise BelatedError(f"the episode has not ended in {step:,} steps; give horizon=")
+    return Episode(
+        np.array(states),
+        np.array(actions),
+        np.array(rewards),
+        bool(terminated),
+        getattr(policy, "id", None),
+    )
+
+
+def _kept(state: Any) -> Any:
+    """Some environments return one array, which they overwrite at each step."""
+    return state.copy() if isinstance(state, np.ndarray) else state

@@ -1,0 +1,1 @@
+"""The lab: running comparisons, and their results."""

@@ -1,0 +1,38 @@
+"""One problem, agent and delay, over all seeds: one row of a summary."""
+
+from dataclasses import dataclass
+from statistics import fmean
+from typing import Any
+
+from belated.core.intervals import half_width
+from belated.lab.job import Trace
+
+
+@dataclass(frozen=True)
+class Cell:
+    """The specs as typed, and one trace for each seed."""
+
+    problem: str
+    agent: str
+    delay: str
+    unit: str
+    traces: tuple[Trace, ...] = ()
+
+    def row(self) -> dict[str, Any]:
+        """Return the summary's row. What needs the optimum is None without it."""
+        optima = [trace.optimum for trace in self.traces if trace.optimum is not None]
+        regrets = [float(trace.regret[-1]) for trace in self.traces if trace.regret is not None]
+        exact = len(optima) == len(self.traces)
+        return {
+            "problem": self.problem,
+            "agent": self.agent,
+            "delay": self.delay,
+            "length": int(self.traces[0].ends[-1]),
+            "seeds": len(self.traces),
+            "optimum": fmean(optima) if exact else None,
+            "final": fmean(trace.final for trace in self.traces),
+            "regret": fmean(regrets) if exact else None,
+            "regret_ci": half_width(regrets) if exact else None,
+            "regrets": regrets if exact else None,
+            "seconds": fmean(trace.seconds for trace in self.traces),
+        }

@@ -1,0 +1,84 @@
+"""Learning curves."""
+
+import itertools
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+import matplotlib as mpl
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from belated.core.errors import BelatedError
+from belated.core.files import StrPath, atomically
+from belated.core.intervals import half_width
+from belated.lab.cell import Cell
+
+# Okabe and Ito's palette, which colour-blind readers can tell apart.
+COLOURS = ["#0072B2", "#E69F00", "#009E73", "#D55E00", "#CC79A7", "#56B4E9", "#000000", "#F0E442"]
+STYLE: dict[Any, Any] = {
+    "text.parse_math": False,  # a name with a $ in it is a name
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.grid": True,
+    "grid.alpha": 0.25,
+}
+_DASHES = ["-", "--", "-.", ":"]
+_FORMATS = (".png", ".pdf", ".svg")
+
+
+def learning_curves(cells: Sequence[Cell]) -> Figure:
+    """Draw a row for each problem: value, and regret. Agents have colours, and delays dashes."""
+    problems = list(dict.fromkeys(cell.problem for cell in cells))
+    colours = _assign((cell.agent for cell in cells), COLOURS)
+    dashes = _assign((cell.delay for cell in cells), _DASHES)
+    with mpl.rc_context(STYLE):
+        figure = Figure((10, 0.6 + 3.2 * len(problems)), dpi=150, layout="constrained")
+        panels = dict(zip(problems, figure.subplots(len(problems), 2, squeeze=False), strict=True))
+        legend = {}
+        for cell in cells:
+            style = {"color": colours[cell.agent], "linestyle": dashes[cell.delay]}
+            value, regret = panels[cell.problem]
+            ends, row = cell.traces[0].ends, cell.row()
+            values = [trace.values / trace.lengths for trace in cell.traces]
+            legend[f"{cell.agent}, {cell.delay}"] = _band(value, ends, values, style)
+            value.set(title=cell.problem, xlabel=f"{cell.unit}s", ylabel=f"value per {cell.unit}")
+            regret.set(title=cell.problem, xlabel=f"{cell.unit}s", ylabel="cumulative regret")
+            if row["optimum"] is None:
+                regret.set_visible(False)
+            else:
+                _band(regret, ends, [trace.regret for trace in cell.traces], style)
+                optimum = value.axhline(row["optimum"], color="0.4", linewidth=0.8, zorder=1)
+                legend["optimum"] = optimum
+        names = sorted(legend, key=lambda name: name == "optimum")
+        lines = [legend[name] for name in names]
+        figure.legend(lines, names, loc="outside lower center", ncols=4, frameon=False)
+    return figure
+
+
+def check_path(path: StrPath) -> None:
+    """Refuse a path that a figure could not be saved to."""
+    if Path(path).suffix.lower() not in _FORMATS or not Path(path).parent.is_dir():
+        raise BelatedError(
+            f"cannot save a figure as {str(path)!r}; name a {', '.join(_FORMATS)} file, "
+            "in a folder that exists"
+        )
+
+
+def save(figure: Figure, path: StrPath) -> None:
+    """Write a figure in the format that its name asks for."""
+    check_path(path)
+    with atomically(path) as file:
+        figure.savefig(file, format=Path(path).suffix[1:].lower())
+
+
+def _band(axes: Axes, x: Any, curves: Sequence[Any], style: dict[str, Any]) -> Any:
+    mean, half = np.mean(curves, axis=0), half_width(curves)
+    if half is not None:
+        axes.fill_between(x, mean - half, mean + half, color=style["color"], alpha=0.15, lw=0)
+    return axes.plot(x, mean, linewidth=1.4, **style)[0]
+
+
+def _assign(names: Iterable[str], looks: Sequence[str]) -> dict[str, str]:
+    return dict(zip(dict.fromkeys(names), itertools.cycle(looks)))

@@ -1,0 +1,84 @@
+"""One run: one problem, agent, delay and seed."""
+
+import copy
+import math
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from belated.core.arrays import Floats, Ints
+from belated.delays.registry import Delay
+from belated.lab.agents import make_agent
+from belated.lab.problems import make_problem
+
+_POINTS = 200  # on a curve: as many as a figure can show
+
+
+@dataclass(frozen=True)
+class Trace:
+    """What a run leaves: the summed value of each stretch, and where the stretch ends."""
+
+    ends: Ints
+    values: Floats
+    optimum: float | None
+    seconds: float
+
+    @property
+    def lengths(self) -> Ints:
+        """The length of each stretch."""
+        return np.diff(self.ends, prepend=0)
+
+    @property
+    def regret(self) -> Floats | None:
+        """The cumulative regret at the end of each stretch."""
+        if self.optimum is None:
+            return None
+        return np.cumsum(self.optimum * self.lengths - self.values)
+
+    @property
+    def final(self) -> float:
+        """The mean value over the last tenth of the run."""
+        last = self.ends > _last_tenth(self.ends[-1])
+        return float(self.values[last].sum() / self.lengths[last].sum())
+
+
+@dataclass(frozen=True)
+class Job:
+    """All that decides a run's numbers."""
+
+    problem: object
+    agent: object
+    delay: Delay
+    length: int
+    seed: int
+
+    def run(self, advance: Callable[[float], None] = lambda share: None) -> Trace:
+        """Play the run, and tell `advance` each share of it that is done."""
+        marks = np.linspace(0, self.length, _POINTS + 1).round().astype(np.int64)
+        ends = np.setdiff1d([*marks, _last_tenth(self.length)], [0])
+        lengths = np.diff(ends, prepend=0).tolist()
+        setting, problem = make_problem(self.problem, self.seed)
+        try:
+            agent = make_agent(self.agent, setting, problem, self.delay, self.seed)
+            setting.warm_up()
+            values, started = [], time.perf_counter()
+            stretches = setting.play(agent, problem, copy.deepcopy(self.delay), self.seed, lengths)
+            for length, value in zip(lengths, stretches, strict=True):
+                values.append(value)
+                advance(length / self.length)
+            seconds = time.perf_counter() - started
+        finally:
+            release(problem)
+        return Trace(ends, np.array(values, np.float64), getattr(problem, "optimum", None), seconds)
+
+
+def release(problem: object) -> None:
+    """Close a problem that holds a simulator."""
+    getattr(problem, "close", lambda: None)()
+
+
+def _last_tenth(length: int) -> int:
+    """Return where the last tenth of a run begins."""
+    return length - math.ceil(length / 10)

@@ -1,0 +1,56 @@
+"""From what a user gave as a problem to the problem of one seed, and its setting."""
+
+import copy
+import inspect
+import os
+import re
+from typing import Any
+
+import gymnasium
+
+from belated.core import registry
+from belated.core.errors import BelatedError, quote
+from belated.core.mdp_file import read_mdp
+from belated.core.setting import Setting
+from belated.core.specs import Spec
+from belated.episodic.problems import environment, tabular
+from belated.lab.settings import SETTINGS
+
+_VERSIONED_ID = re.compile(r".+-v\d+")
+
+
+def make_problem(given: object, seed: int) -> tuple[Setting, Any]:
+    """Build a spec, call a function or class, or copy an object, which stays as it was."""
+    with registry.blaming("problem", registry.label(given)):
+        if isinstance(given, str | os.PathLike):
+            problem = _from_spec(Spec.parse(os.fspath(given)), seed)
+        elif callable(given):
+            problem = _seeded(given, Spec("", ""), seed)
+        else:
+            problem = copy.deepcopy(given)
+        if isinstance(problem, gymnasium.Env):
+            problem = environment.from_env(problem)
+        for setting in SETTINGS.values():
+            if setting.owns(problem):
+                return setting, problem
+        raise BelatedError(
+            f"{quote(problem)} is not a problem; give a spec, a Gymnasium environment, "
+            "or a function that returns one"
+        )
+
+
+def _from_spec(spec: Spec, seed: int) -> object:
+    if spec.name.lower().endswith(".npz"):
+        return tabular.from_file(read_mdp(spec.name, *spec.values, **spec.options))
+    if spec.name in gymnasium.registry or "module" in spec.options:
+        return environment.from_id(spec.name, *spec.values, **spec.options)
+    if spec.values and _VERSIONED_ID.fullmatch(str(spec.values[0])):  # Gymnasium's module:Id-v0
+        return environment.from_id(*spec.values, module=spec.name, **spec.options)
+    known = {name: maker for one in SETTINGS.values() for name, maker in one.problems.items()}
+    return _seeded(*registry.find("problem", spec, known, also=gymnasium.registry), seed)
+
+
+def _seeded(maker: registry.Maker, spec: Spec, seed: int) -> object:
+    """A problem that takes a seed is drawn from the run's, unless its spec fixes one."""
+    seeded = {"seed": seed} if "seed" in inspect.signature(maker).parameters else {}
+    return registry.call(maker, *spec.values, **(seeded | spec.options))

@@ -1,0 +1,20 @@
+"""Every setting, and `load`, which finds the one that a saved agent belongs to."""
+
+from typing import Any
+
+from belated.core import archive
+from belated.core.errors import BelatedError
+from belated.core.files import StrPath
+from belated.episodic.registry import EPISODIC
+
+SETTINGS = {setting.name: setting for setting in (EPISODIC,)}
+
+
+def load(path: StrPath) -> Any:
+    """Return the agent that `save` wrote. It goes on exactly as the original would."""
+    kind, snapshot = archive.load(path)
+    setting, _, name = kind.partition("/")
+    agent: Any = SETTINGS[setting].agents.get(name) if setting in SETTINGS else None
+    if agent is None:
+        raise BelatedError(f"{str(path)!r} holds a {kind} agent, from a newer Belated; upgrade")
+    return agent._restore(snapshot)

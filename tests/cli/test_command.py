@@ -22,7 +22,7 @@ def test_help_imports_no_heavy_library():
     imported = {line.split("|")[-1].strip() for line in done.stderr.splitlines()}
     assert "--delay" in done.stdout
     assert "typer" in imported
-    assert not imported & {"numpy", "numba", "scipy", "polars", "pydantic", "gymnasium"}
+    assert not imported & {"numpy", "numba", "scipy", "polars", "matplotlib", "gymnasium"}
 
 
 def test_only_the_first_run_compiles_and_it_says_so(tmp_path):

@@ -43,6 +43,10 @@ def test_a_small_sure_reward_does_not_trap_an_agent_that_hears_at_once(agent):
     assert row["final"] >= 0.98 * row["optimum"]
 
 
+def test_langevin_chains_keep_exploring_a_feature_that_was_never_active():
+    assert summary("synthetic", "lpsvi", "none", length=400, seeds=10)["final"][0] > 11.9
+
+
 @pytest.mark.parametrize("change", CHANGES)
 @pytest.mark.parametrize("make", [synthetic, random_linear])
 def test_units_do_not_change_regret(make, change):

@@ -37,26 +37,28 @@ Fraction = Annotated[float, Field(allow_inf_nan=False, gt=0, le=1), _NUMBER]
 def checked(function: Callable[_P, _T]) -> Callable[_P, _T]:
     """Make a function check its arguments against their annotations, and name the bad one."""
     validated = validate_call(config=ConfigDict(arbitrary_types_allowed=True))(function)
-    names = list(inspect.signature(function).parameters)
+    parameters = list(inspect.signature(function).parameters.values())
 
     @functools.wraps(function)
     def call(*args: _P.args, **kwargs: _P.kwargs) -> _T:
         try:
             return validated(*args, **kwargs)
         except ValidationError as error:
-            raise BelatedError(_explain(error.errors()[0], names)) from None
+            raise BelatedError(_explain(error.errors()[0], parameters)) from None
 
     return call
 
 
-def _explain(error: Mapping[str, Any], names: Sequence[str]) -> str:
-    place = error["loc"][0]
-    name = names[min(place, len(names) - 1)] if isinstance(place, int) else place
+def _explain(error: Mapping[str, Any], parameters: Sequence[inspect.Parameter]) -> str:
+    name = error["loc"][0]
+    if isinstance(name, int):  # a place among the values, of which the last may take many
+        placed = [one.name for one in parameters if one.kind <= one.VAR_POSITIONAL]
+        name = placed[min(name, len(placed) - 1)] if placed else ""
     if error["type"].startswith("missing"):
         return f"{name} is missing; give it a value"
     if error["type"] == "unexpected_keyword_argument":
-        known = [known for known in names if known != "self"]
-        return f"unknown option {name!r};{suggest(name, known)} the options are {_listed(known)}"
+        known = [one.name for one in parameters if one.name != "self"]
+        return f"unknown option {name!r};{suggest(name, known)} the options are {', '.join(known)}"
     if error["type"] == "unexpected_positional_argument":
         return f"the value {quote(error['input'])} is one too many; name it, as key=value"
     if error["type"] == "multiple_argument_values":
@@ -67,7 +69,3 @@ def _explain(error: Mapping[str, Any], names: Sequence[str]) -> str:
     if error["type"] == "less_than_equal":
         rule = f"should be at most {error['ctx']['le']:g}"
     return f"{name} {rule}, not {quote(error['input'])}"
-
-
-def _listed(names: Sequence[str]) -> str:
-    return ", ".join(names) or "none"

@@ -3,17 +3,20 @@
 import multiprocessing
 import os
 import pickle
+import queue
 import signal
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ProcessPoolExecutor, as_completed
+from concurrent.futures import Future, ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 import cloudpickle
 
 from belated.core.errors import BelatedError
 from belated.lab.job import Job, Trace
+
+_PATIENCE = 0.1  # seconds
 
 
 def run_all(jobs: Sequence[Job], workers: int, advance: Callable[[float], None]) -> list[Trace]:
@@ -33,7 +36,7 @@ def run_all(jobs: Sequence[Job], workers: int, advance: Callable[[float], None])
         try:
             with _interrupts_held():
                 futures = [pool.submit(_run, parcel) for parcel in parcels]
-            for future in as_completed(futures):
+            for future in _as_completed(futures):
                 future.result()
                 advance(1)
         except BaseException as error:
@@ -46,6 +49,18 @@ def run_all(jobs: Sequence[Job], workers: int, advance: Callable[[float], None])
                 ) from None
             raise
     return [future.result() for future in futures]
+
+
+def _as_completed(futures: Sequence[Future[Trace]]) -> Iterator[Future[Trace]]:
+    """Wait in short spells: once Polars is imported, Ctrl-C no longer ends an endless wait."""
+    done = queue.SimpleQueue[Future[Trace]]()
+    for future in futures:
+        future.add_done_callback(done.put)
+    waiting = len(futures)
+    while waiting:
+        with suppress(queue.Empty):
+            yield done.get(timeout=_PATIENCE)
+            waiting -= 1
 
 
 def _run(parcel: bytes) -> Trace:

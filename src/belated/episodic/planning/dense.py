@@ -8,15 +8,14 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from scipy import linalg
 
 from belated.core import memory
 from belated.core.arrays import Bools, Floats, Ints
 from belated.core.compiled import kernel
 from belated.episodic.planning.scales import PRIOR_NOISE, SMALLEST_PRECISION, Scales
+from belated.features.standard import standardised
 from belated.posterior import gaussian
 
-_INDEPENDENT = 1e-7  # a feature with a smaller share of its own repeats others, in single precision
 _SMALLEST_RIDGE = 1e-13  # as a share of the trace: any less is lost in rounding
 
 
@@ -38,24 +37,10 @@ def empty(table: Floats, layers: int, *, standardise: bool) -> Dense:
         "use fewer features, or pooled=true if the dynamics are the same at every step",
     )
     features = table.reshape(-1, dim)
-    features = np.array((_standardised(features) if standardise else features).T, order="C")
+    features = np.array((standardised(features) if standardise else features).T, order="C")
     dim = len(features)
     shapes = [(dim, dim), (dim + 1,), (states + 1, dim + 2)]
     return Dense(features, *(np.zeros((layers, *shape)) for shape in shapes))
-
-
-def _standardised(features: Floats) -> Floats:
-    """Return orthogonal features with the same span, and a mean squared length of 1.
-
-    A prior on their weights is then the same whatever units or repeats the user's features have.
-    """
-    sizes = np.abs(features).max(axis=0)
-    basis, triangle, _ = linalg.qr(
-        features[:, sizes > 0] / sizes[sizes > 0], mode="economic", pivoting=True
-    )
-    own_share = np.abs(triangle.diagonal() / triangle[0, 0])
-    rank = int(np.sum(own_share > _INDEPENDENT))
-    return np.asarray(basis[:, :rank] * math.sqrt(len(features) / rank))
 
 
 @kernel

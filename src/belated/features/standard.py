@@ -1,0 +1,26 @@
+"""Features in a standard form, so that one prior suits them whatever their units."""
+
+import math
+
+import numpy as np
+
+from belated.core.arrays import Floats
+
+_INDEPENDENT = 1e-6  # a feature with a smaller share of its own repeats others, in single precision
+
+
+def standardised(features: Floats) -> Floats:
+    """Return orthogonal columns with the same span, whose rows have a mean squared length of 1.
+
+    This is Gram-Schmidt from the sparsest column on. A feature that is seldom active thus keeps an
+    axis of its own, which is where a diagonal preconditioner can see that it is untried.
+    """
+    basis, rank = np.empty((min(features.shape), len(features))), 0
+    for column in np.argsort(np.count_nonzero(features, axis=0), kind="stable"):
+        own = features[:, column] / (np.abs(features[:, column]).max() or 1)
+        whole = np.linalg.norm(own)
+        for _ in range(2):  # the second pass removes the rounding error of the first
+            own -= basis[:rank] @ own @ basis[:rank]
+        if (rest := np.linalg.norm(own)) > _INDEPENDENT * whole:
+            basis[rank], rank = own / rest, rank + 1
+    return basis[:rank].T * math.sqrt(len(features) / rank)

@@ -154,7 +154,7 @@ def test_no_accepted_reward_makes_a_plan_infinite(make, rewards, dense):
         (lambda: belated.PSVI(OneHot(2, 2)), "horizon is missing"),
         (lambda: belated.PSVI(OneHot(2, 2), horizon=0), "horizon should be greater"),
         (lambda: belated.PSVI(OneHot(2, 2), 10**7), "horizon should be at most"),
-        (lambda: belated.PSVI(np.eye(2), 5), "features should be"),
+        (lambda: belated.PSVI(np.eye(2), 5), "should come from belated.features"),
         (lambda: belated.PSVI(OneHot(2, 2), 5, sigma=-1), "sigma should be greater than 0, not -1"),
         (lambda: belated.PSVI(OneHot(2, 2), 5, nu=np.nan), "nu should be a finite number"),
         (lambda: belated.PSVI(OneHot(2, 2), 5, samples=2.5), "samples should be a valid integer"),

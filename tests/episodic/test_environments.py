@@ -36,6 +36,20 @@ class ListedCorridor(Corridor):
         return {s: {a: [(1.0, to, to == 8, to == 8)] for a, to in moves[s].items()} for s in moves}
 
 
+class Misstated(gymnasium.Env):
+    """Pays 1 time in 10, and lists 9."""
+
+    observation_space = action_space = spaces.Discrete(1)
+    P = (([(0.9, 0, 1, True), (0.1, 0, 0, True)],),)
+
+    def reset(self, *, seed=None, options=None):
+        super().reset(seed=seed)
+        return 0, {}
+
+    def step(self, action):
+        return 0, self.np_random.random() < 0.1, True, False, {}
+
+
 @pytest.mark.parametrize(
     ("name", "horizon", "optimum"),
     [
@@ -75,8 +89,12 @@ def test_a_horizon_replaces_the_time_limit():
 
 def test_a_table_that_does_not_tell_the_truth_is_not_used():
     doubled = wrappers.TransformReward(gymnasium.make("FrozenLake-v1"), lambda reward: 2 * reward)
-    assert isinstance(from_env(doubled), Stepped)
-    assert isinstance(from_id("Taxi-v4", fickle_passenger=True), Stepped)
+    with pytest.warns(UserWarning, match="TransformReward"):
+        assert isinstance(from_env(doubled), Stepped)
+    with pytest.warns(UserWarning, match="contradict"):
+        assert isinstance(from_id("Taxi-v4", fickle_passenger=True), Stepped)
+    with pytest.warns(UserWarning, match="contradict"):
+        assert isinstance(from_env(wrappers.TimeLimit(Misstated(), 1)), Stepped)
     assert isinstance(from_id("Taxi-v4", is_rainy=True), Tabular)
 
 
@@ -109,6 +127,7 @@ def test_a_rollout_tells_truncation_from_termination():
         ("Pendulum-v1", "actions are continuous"),
         ("FrozenLake-v1:slippery=true", "slippery"),
         ("FrozenLake-v1:horizon=-1", "horizon should be"),
+        ("FrozenLake-v1:horizon=5,max_episode_steps=7", "give only horizon"),
         ("FrozenLak-v1", "did you mean 'FrozenLake-v1'"),
         ("Taxi-v3", "did you mean 'Taxi-v4'"),
         ("Mine-v0:module=no_such_module", "cannot import 'no_such_module'"),

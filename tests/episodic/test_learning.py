@@ -43,6 +43,27 @@ def test_a_small_sure_reward_does_not_trap_an_agent_that_hears_at_once(agent):
     assert row["final"] >= 0.98 * row["optimum"]
 
 
+def test_features_need_no_constant():
+    phi = np.array([[[1.0], [2.0], [3.0]]])
+    mdp = tables.from_dense(np.ones((1, 1, 3, 1)), phi.reshape(1, 1, 3))
+    problem = Tabular(mdp, 1, belated.features.Table(phi))
+    assert (summary(problem, ["psvi", "lpsvi", "ucbvi"], "none", 300)["final"] > 2.99).all()
+
+
+def test_an_arm_that_seldom_pays_much_beats_a_sure_small_one():
+    outcomes = np.array([0, 1, 1]), np.array([1, 0.3, 0.7]), np.zeros(3), np.array([1.0, 10, 0])
+    problem = Tabular(tables.from_outcomes((1, 1, 2), *outcomes), 1)
+    assert summary(problem, delay="none", length=300, seeds=20)["final"][0] > 2.9
+
+
+def test_a_huge_penalty_that_is_easy_to_avoid_does_not_spoil_the_rest():
+    rng = np.random.default_rng(0)
+    transitions, rewards = rng.dirichlet(np.full(20, 0.1), (1, 20, 5)), rng.random((1, 20, 5))
+    rewards[0, 3, rewards[0, 3].argmin()] = -1000
+    row = summary(Tabular(tables.from_dense(transitions, rewards), 20)).row(0, named=True)
+    assert row["final"] > 0.99 * row["optimum"]
+
+
 def test_langevin_chains_keep_exploring_a_feature_that_was_never_active():
     assert summary("synthetic", "lpsvi", "none", length=400, seeds=10)["final"][0] > 11.9
 

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import belated
-from belated.episodic.planning import dense, diagonal, scales, statistics
+from belated.episodic.planning import dense, diagonal, statistics
 from belated.episodic.problems.environment import from_id
 from belated.episodic.problems.random_linear import random_linear
 from belated.episodic.problems.riverswim import riverswim
@@ -83,11 +83,6 @@ def transitions(seed, count, states=4, actions=3):
     return pairs, rng.normal(size=count), successors, rng.normal(size=states + 1)
 
 
-def unit_scales():
-    given = scales.Given(np.nan, np.nan, False)
-    return scales.choose(given, scales.nothing_seen(1, 4))  # both ranges are 1
-
-
 @given(st.integers(0, 1000), st.integers(0, 80))
 def test_dense_statistics_give_the_regression_on_the_history(seed, count):
     pairs, rewards, successors, later = transitions(seed, count)
@@ -96,7 +91,7 @@ def test_dense_statistics_give_the_regression_on_the_history(seed, count):
     statistics.add(data, np.zeros(count, np.int64), pairs, rewards, successors)
     moment, squares, sigma, weights = np.empty(5), np.empty(12), np.empty(12), np.arange(5.0)
     statistics.regress(data, 0, later, moment, squares)
-    statistics.fit_noise(data, 0, unit_scales(), weights, moment, squares, sigma)
+    statistics.fit_noise(data, 0, 0.2, weights, moment, squares, sigma)
 
     y = rewards + later[successors]
     residual = np.sum((y - phi[pairs] @ weights) ** 2)
@@ -111,7 +106,7 @@ def test_diagonal_statistics_give_each_pair_its_own_variance(seed, count):
     statistics.add(data, np.zeros(count, np.int64), pairs, rewards, successors)
     moment, squares, sigma = np.empty((3, 12))
     statistics.regress(data, 0, later, moment, squares)
-    statistics.fit_noise(data, 0, unit_scales(), moment, moment, squares, sigma)
+    statistics.fit_noise(data, 0, 0.2, moment, moment, squares, sigma)
 
     targets = [(rewards + later[successors])[pairs == pair] for pair in range(12)]
     typical = np.mean([y.var(ddof=1) for y in targets if len(y) > 1] or [0])

@@ -7,7 +7,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
-from belated.core.errors import BelatedError
+from belated.core.errors import BelatedError, quote
 
 StrPath = str | os.PathLike[str]
 
@@ -15,10 +15,14 @@ StrPath = str | os.PathLike[str]
 @contextmanager
 def atomically(path: StrPath) -> Iterator[BinaryIO]:
     """Open a file for writing that takes the place of `path` only once it is whole."""
+    if not isinstance(path, str | os.PathLike):
+        raise BelatedError(f"cannot write to {quote(path)}; give the path of a file")
     target = Path(path).resolve()
     draft = target.parent / f".belated-{secrets.token_hex(8)}.part"
     try:
         with draft.open("xb") as file:
+            with suppress(OSError):  # a file that is replaced keeps its permissions
+                draft.chmod(target.stat().st_mode)
             yield file
             file.flush()
             os.fsync(file.fileno())

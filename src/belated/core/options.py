@@ -27,7 +27,7 @@ _NUMBER = BeforeValidator(_plain)
 Whole = Annotated[int, Field(ge=0, le=10**15), _NUMBER]
 Count = Annotated[int, Field(ge=1, le=10**15), _NUMBER]
 Seed = Annotated[int, Field(ge=0), _NUMBER]
-Real = Annotated[float, Field(allow_inf_nan=False), _NUMBER]
+Reward = Annotated[float, Field(allow_inf_nan=False, ge=-LARGEST_VALUE, le=LARGEST_VALUE), _NUMBER]
 NonNegative = Annotated[float, Field(allow_inf_nan=False, ge=0, le=LARGEST_VALUE), _NUMBER]
 Positive = Annotated[float, Field(allow_inf_nan=False, gt=0, le=LARGEST_VALUE), _NUMBER]
 Share = Annotated[float, Field(allow_inf_nan=False, ge=0, le=1), _NUMBER]
@@ -44,7 +44,9 @@ def checked(function: Callable[_P, _T]) -> Callable[_P, _T]:
         try:
             return validated(*args, **kwargs)
         except ValidationError as error:
-            raise BelatedError(_explain(error.errors()[0], parameters)) from None
+            # A misspelt option also leaves one missing, and the spelling is the cause.
+            first = min(error.errors(), key=lambda fault: fault["type"].startswith("missing"))
+            raise BelatedError(_explain(first, parameters)) from None
 
     return call
 
@@ -66,6 +68,8 @@ def _explain(error: Mapping[str, Any], parameters: Sequence[inspect.Parameter]) 
     rule = error["msg"].removeprefix("Input ").removeprefix("Value error, ").split(",")[0]
     if error["type"] == "literal_error":
         rule = f"should be {error['ctx']['expected']}"
+    if error["type"] == "is_instance_of" and name == "features":
+        rule = "should come from belated.features: for_env(env), OneHot or Table(array)"
     if error["type"] == "less_than_equal":
         rule = f"should be at most {error['ctx']['le']:g}"
     return f"{name} {rule}, not {quote(error['input'])}"

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from belated.core.errors import BelatedError, quote
-from belated.episodic.types import LONGEST_HORIZON, AnyPolicy, Episode
+from belated.episodic.types import LONGEST_HORIZON, AnyPolicy, Episode, check_policy
 
 if TYPE_CHECKING:
     from gymnasium import Env
@@ -29,10 +29,11 @@ def rollout(
         horizon: The most steps to take, if not the policy's own horizon.
         rng: For a policy that draws its actions. By default, the environment's.
     """
-    if not callable(policy):
-        raise BelatedError(f"rollout takes a policy from agent.plan(), not {quote(policy)}")
+    check_policy(policy)
+    if not hasattr(env, "reset"):
+        raise BelatedError(f"{quote(env)} is not an environment; make one with gymnasium.make")
     horizon = horizon or getattr(policy, "horizon", None)
-    state, _ = env.reset(seed=seed)
+    state, _ = env.reset(seed=None if seed is None else int(seed))
     rng = rng or env.np_random
     states, actions, rewards = [_kept(state)], [], []
     for step in itertools.count():

@@ -1,5 +1,6 @@
 """What passes round the episodic loop: policies go out, and episodes come back."""
 
+import inspect
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, Protocol
@@ -81,6 +82,18 @@ class Problem(Protocol):
 
     def play(self, policy: AnyPolicy, rng: np.random.Generator) -> tuple[Episode, float]:
         """Return an episode, and the policy's exact value or, if that is unknown, the return."""
+
+
+def check_policy(policy: AnyPolicy) -> None:
+    """Refuse what cannot be called as a policy is."""
+    if not isinstance(policy, Policy):
+        try:
+            inspect.signature(policy).bind("step", "state", "rng")
+        except TypeError:
+            raise BelatedError(
+                f"{quote(policy)} is not a policy; give a function of (step, state, rng), "
+                "as agent.plan() returns"
+            ) from None
 
 
 def check_horizon(horizon: int | None) -> int:

@@ -10,11 +10,12 @@ _INDEPENDENT = 1e-6  # a feature with a smaller share of its own repeats others,
 
 
 def standardised(features: Floats) -> Floats:
-    """Return orthogonal columns with the same span, whose rows have a mean squared length of 1.
+    """Return orthogonal columns that span the features and a constant, with rows of length about 1.
 
     This is Gram-Schmidt from the sparsest column on. A feature that is seldom active thus keeps an
     axis of its own, which is where a diagonal preconditioner can see that it is untried.
     """
+    features = np.c_[features, np.ones(len(features))]  # lets values have a prior mean besides 0
     basis, rank = np.empty((min(features.shape), len(features))), 0
     for column in np.argsort(np.count_nonzero(features, axis=0), kind="stable"):
         own = features[:, column] / (np.abs(features[:, column]).max() or 1)

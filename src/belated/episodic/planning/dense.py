@@ -12,7 +12,7 @@ import numpy as np
 from belated.core import memory
 from belated.core.arrays import Bools, Floats, Ints
 from belated.core.compiled import kernel
-from belated.episodic.planning.scales import PRIOR_NOISE, SMALLEST_PRECISION, Scales
+from belated.episodic.planning.scales import PRIOR_NOISE, SMALLEST_PRECISION, TRIES, Scales
 from belated.features.standard import standardised
 from belated.posterior import gaussian
 
@@ -34,7 +34,7 @@ def empty(table: Floats, layers: int, *, standardise: bool) -> Dense:
     memory.require(
         3 * table.size + (layers + 2) * dim * (dim + states + 4),
         f"the statistics of {dim:,} features over {states:,} states and {layers:,} steps",
-        "use fewer features, or pooled=true if the dynamics are the same at every step",
+        "use fewer features",
     )
     features = table.reshape(-1, dim)
     features = np.array((standardised(features) if standardise else features).T, order="C")
@@ -80,32 +80,33 @@ def regress(dense: Dense, layer: int, later: Floats, moment: Floats, squares: Fl
 
 
 @kernel
-def precision(dense: Dense, layer: int, scales: Scales, omega: Floats) -> None:
-    """Write σ²Ω = ΦΦᵀ + σ²λI."""
+def precision(dense: Dense, layer: int, scales: Scales, omega: Floats) -> float:
+    """Write σ²Ω = ΦΦᵀ + σ²λI, and return the prior value of σ."""
     gram, dim, trace = dense.gram, len(omega), 0.0
     for i in range(dim):
         trace += gram[layer, i, i]
         for j in range(dim):
             omega[i, j] = gram[layer, i, j]
-    variance = scales.sigma**2
+    variance, prior = scales.sigma**2, PRIOR_NOISE * scales.return_range
     if math.isnan(variance):  # the residuals come later, so this is σ² without them
-        variance = (PRIOR_NOISE * scales.return_range) ** 2 / _freedom(dense, layer)
+        variance = prior**2 / _freedom(dense, layer)
     for i in range(dim):
         omega[i, i] += max(variance * scales.ridge, _SMALLEST_RIDGE * trace, SMALLEST_PRECISION)
+    return prior
 
 
 @kernel
 def fit_noise(
     dense: Dense,
     layer: int,
-    scales: Scales,
+    prior: float,
     weights: Floats,
     moment: Floats,
     squares: Floats,
     sigma: Floats,
 ) -> None:
     """Write σ = √((prior² + RSS) / (1 + max(n − d, 0))), the same for every pair."""
-    gram, residual, prior = dense.gram, squares[0], PRIOR_NOISE * scales.return_range
+    gram, residual = dense.gram, squares[0]
     for i in range(len(weights)):
         fitted = 0.0
         for j in range(len(weights)):
@@ -140,13 +141,13 @@ def measure(dense: Dense, factor: Floats, widths: Floats) -> None:
 
 
 @kernel
-def doubt(dense: Dense, layer: int, tries: float, doubted: Bools) -> None:
-    """Mark the pairs whose features have had fewer than `tries` visits.
+def doubt(dense: Dense, layer: int, budget: float, doubted: Bools) -> None:
+    """Mark the pairs whose features have had too few visits.
 
     1/Σ(φ_i²/G_ii) stands for the count of visits, and is that count for one-hot features.
     """
     features, gram = dense.features, dense.gram
-    rarity = np.zeros(len(doubted))
+    rarity, tries = np.zeros(len(doubted)), min(TRIES, budget / (len(gram) * len(features)))
     for i in range(len(features) if tries else 0):
         weight = 1 / (gram[layer, i, i] + _SMALLEST_RIDGE)
         for pair in range(len(doubted)):

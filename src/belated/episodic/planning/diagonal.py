@@ -12,10 +12,15 @@ import numpy as np
 from belated.core import memory
 from belated.core.arrays import Bools, Floats, Ints
 from belated.core.compiled import kernel
-from belated.episodic.planning.scales import PRIOR_NOISE, SMALLEST_PRECISION, Scales
+from belated.episodic.planning.scales import (
+    PRIOR_NOISE,
+    ROUNDING,
+    SMALLEST_PRECISION,
+    TRIES,
+    Scales,
+)
 
-_STOCHASTIC = 0.25  # where this share of pairs has several next states, any pair may have
-_MOST_TRIES = 5000  # over all pairs: on a large table, trying each many times costs too much
+_STOCHASTIC = 0.25  # where this share of pairs has several outcomes, any pair may have
 
 
 class Diagonal(NamedTuple):
@@ -82,21 +87,22 @@ def regress(diagonal: Diagonal, layer: int, later: Floats, moment: Floats, squar
 
 
 @kernel
-def precision(diagonal: Diagonal, layer: int, scales: Scales, omega: Floats) -> None:
-    """Write the diagonal of σ²Ω = ΦΦᵀ + σ²λI."""
-    counts, prior = diagonal.counts, PRIOR_NOISE * scales.reward_range
+def precision(diagonal: Diagonal, layer: int, scales: Scales, omega: Floats) -> float:
+    """Write the diagonal of σ²Ω = ΦΦᵀ + σ²λI, and return the prior value of σ."""
+    counts, prior = diagonal.counts, PRIOR_NOISE * _typical_gap(diagonal, layer, scales)
     for pair in range(len(omega)):
         count, variance = counts[layer, pair], scales.sigma**2
         if math.isnan(variance):  # the residuals come later, so this is σ² without them
             variance = prior**2 / max(count, 1.0)
         omega[pair] = count + max(variance * scales.ridge, SMALLEST_PRECISION)
+    return prior
 
 
 @kernel
 def fit_noise(
     diagonal: Diagonal,
     layer: int,
-    scales: Scales,
+    prior: float,
     weights: Floats,
     moment: Floats,
     squares: Floats,
@@ -113,11 +119,10 @@ def fit_noise(
         sigma[pair] = residual
         variances += residual / max(count - 1, 1.0)
         repeated += count > 1
-    prior = (PRIOR_NOISE * scales.reward_range) ** 2
     typical = variances / max(repeated, 1.0)
     for pair in range(len(sigma)):
         count = counts[pair]
-        sigma[pair] = math.sqrt((prior + typical * min(count, 1.0) + sigma[pair]) / max(count, 1.0))
+        sigma[pair] = math.sqrt((prior**2 + typical * (count > 0) + sigma[pair]) / max(count, 1.0))
 
 
 @kernel
@@ -134,14 +139,36 @@ def measure(diagonal: Diagonal, factor: Floats, widths: Floats) -> None:
 
 
 @kernel
-def doubt(diagonal: Diagonal, layer: int, tries: float, doubted: Bools) -> None:
-    """Mark the pairs with fewer than `tries` visits: fewer still where repeats rarely differ."""
-    counts, _, heads, links, _ = diagonal
-    tried = repeated = branching = 1
+def doubt(diagonal: Diagonal, layer: int, budget: float, doubted: Bools) -> None:
+    """Mark the pairs with too few visits. Fewer are enough where repeats rarely differ."""
+    counts, reward_squares, heads, links, edges = diagonal
+    tried = repeated = varied = 1
     for pair in range(len(doubted)):
-        tried += counts[layer, pair] > 0
-        repeated += counts[layer, pair] > 1
-        branching += heads[layer, pair] > 0 and links[heads[layer, pair], 1] > 0
-    tries = min(tries, tries * branching / repeated / _STOCHASTIC, _MOST_TRIES / tried)
+        count, edge = counts[layer, pair], heads[layer, pair]
+        tried += count > 0
+        if count > 1:
+            alike = edges[edge, 1] ** 2 >= (1 - 1e-9) * count * reward_squares[layer, pair]
+            repeated += 1
+            varied += links[edge, 1] > 0 or not alike
+    tries = min(TRIES, TRIES * varied / repeated / _STOCHASTIC, budget / (len(counts) * tried))
     for pair in range(len(doubted)):
         doubted[pair] = counts[layer, pair] < tries
+
+
+@kernel
+def _typical_gap(diagonal: Diagonal, layer: int, scales: Scales) -> float:
+    """Return the geometric mean of how far the pairs' mean rewards fall short of the highest.
+
+    Unlike the range, it is hardly moved by one huge penalty on an action that is easy to avoid.
+    """
+    counts, _, heads, links, edges = diagonal
+    logarithms = gaps = 0.0
+    for pair in range(counts.shape[1]):
+        total, edge = 0.0, heads[layer, pair]
+        while edge:
+            total, edge = total + edges[edge, 1], links[edge, 1]
+        if counts[layer, pair]:
+            gap = scales.top - total / counts[layer, pair]
+            if gap > math.sqrt(ROUNDING) * scales.reward_range:
+                logarithms, gaps = logarithms + math.log(gap), gaps + 1
+    return math.exp(logarithms / gaps) if gaps else scales.reward_range

@@ -12,10 +12,13 @@ from belated.core.arrays import Bools, Floats, Ints
 from belated.core.compiled import kernel
 
 _SMALLEST_RANGE = 1e-100  # its square is still a float
-_ROUNDING = 1e-12  # rewards that differ by a smaller share are equal
-# A state that nobody has met may pay far more than anything seen, and may lie behind an action that
-# seldom works. One that works 3 times in 10 fails this many tries in a row only once in 300.
-_TRIES = 16.0
+ROUNDING = 1e-12  # rewards that differ by a smaller share are equal
+# An action that seldom works may pay far more than anything seen. One that works 3 times in 10
+# fails this many tries in a row only once in 300.
+TRIES = 16.0
+# That insurance is dear on a large problem, so all pairs share a budget of tries. It is larger
+# while some state has never been met, since that is where a large reward is likely to hide.
+_BUDGET, _BUDGET_TO_DISCOVER = 300.0, 5000.0
 SMALLEST_PRECISION = 1e-100  # its inverse square is still a float
 PRIOR_NOISE = 0.2  # σ before any residual, as a share of a range: less sticks, and more wanders
 
@@ -26,7 +29,7 @@ class Seen(NamedTuple):
     rewards: Floats  # the first, the lowest and the highest
     worst: Floats  # (H,) the lowest return from each step on
     best: Floats  # (H,) the highest
-    states: Bools  # (S,) which states have been met
+    states: Bools  # (S,) which have been met
 
 
 class Given(NamedTuple):
@@ -45,10 +48,11 @@ class Scales(NamedTuple):
     return_range: float
     ridge: float  # the prior precision λ
     origin: float  # rewards are stored less this, so that their squares keep their digits
+    top: float  # the highest reward, less the origin
     centre: Floats  # (H,) the prior mean of an action's value
     floor: Floats  # (H,) values are clipped to lie between this and the next
     ceiling: Floats
-    tries: float  # a pair that was tried less often is worth at least the prior mean
+    budget: float  # of tries, during which a pair is worth at least the prior mean
 
 
 def nothing_seen(horizon: int, states: int) -> Seen:
@@ -84,7 +88,7 @@ def choose(given: Given, seen: Seen) -> Scales:
     if blind:
         low = high = 0.0
     reward_range = high - low
-    if reward_range <= max(_SMALLEST_RANGE, _ROUNDING * abs(high)):
+    if reward_range <= max(_SMALLEST_RANGE, ROUNDING * abs(high)):
         reward_range = 1 + abs(high)  # while all rewards are equal, any unit gives the same policy
     return_range = reward_range
     for step in range(0 if blind else horizon):
@@ -99,7 +103,6 @@ def choose(given: Given, seen: Seen) -> Scales:
         floor[step] = -math.inf if given.paper else left * low - return_range
         ceiling[step] = left if given.paper else left * high + 2 * return_range
     ridge = 1 / return_range**2 if own_prior else given.ridge
-    tries = _TRIES if own_prior and not seen.states.all() else 0.0
-    return Scales(
-        given.sigma, reward_range, return_range, ridge, origin, centre, floor, ceiling, tries
-    )
+    budget = (_BUDGET if seen.states.all() else _BUDGET_TO_DISCOVER) if own_prior else 0.0
+    ranges, top = (reward_range, return_range), high - origin
+    return Scales(given.sigma, *ranges, ridge, origin, top, centre, floor, ceiling, budget)

@@ -59,7 +59,7 @@ def iterate(
     q, sigma, optimism = np.empty(pairs), np.empty(pairs), np.empty(pairs)
     squares, later = np.empty(pairs), np.empty(len(value) + 1)
     doubted = np.empty(pairs, np.bool_)
-    last = first + len(noise) - 1
+    last, prior = first + len(noise) - 1, 0.0
     for step in range(last, first - 1, -1):  # line 4
         layer = 0 if pooled else step
         chain = chains[step if explorer.warm_start else 0]
@@ -73,8 +73,8 @@ def iterate(
 
         # Line 7: Ω, and ŵ.
         if step == last or not pooled:
-            statistics.precision(data, layer, scale, omega)
-            statistics.doubt(data, layer, scale.tries, doubted)
+            prior = statistics.precision(data, layer, scale, omega)
+            statistics.doubt(data, layer, scale.budget, doubted)
             if explorer.method == LANGEVIN:
                 langevin.tune(omega, explorer.step_size, explorer.precondition, rates)
             else:
@@ -91,7 +91,7 @@ def iterate(
 
         # Line 8: the posterior is N(ŵ, ν²Ω⁻¹), and Ω⁻¹ is σ² times the inverse of `omega`.
         if math.isnan(scale.sigma):
-            statistics.fit_noise(data, layer, scale, mean, moment, squares, sigma)
+            statistics.fit_noise(data, layer, prior, mean, moment, squares, sigma)
         else:
             sigma.fill(scale.sigma)
 

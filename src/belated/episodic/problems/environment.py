@@ -44,6 +44,7 @@ def from_env(env: Env) -> Tabular | Stepped:
     """Return an environment as a problem, whose horizon is its time limit."""
     for_env(env)  # unusable spaces are the first thing to mention
     stepped = Stepped(env, _time_limit(env))
+    _try_a_step(env)
     tabular = published(env, stepped.features, stepped.horizon)
     if tabular is None:
         return stepped
@@ -58,7 +59,8 @@ def from_id(
     """Make a registered environment. `module` is imported first, to register it."""
     if module:
         registry.import_module(module)
-    options.setdefault("max_episode_steps", horizon)
+    if options.setdefault("max_episode_steps", horizon) != horizon and horizon:
+        raise BelatedError("horizon and max_episode_steps differ; give only horizon")
     try:
         env = gymnasium.make(name, **options)
     except Exception as error:  # an environment refuses its options in any way that it likes
@@ -67,6 +69,17 @@ def from_id(
             f"gymnasium.make failed with {type(error).__name__}: {cause}; check the id and options"
         ) from None
     return from_env(env)
+
+
+def _try_a_step(env: Env) -> None:
+    try:
+        _, _ = env.reset(seed=0)
+        _, _, _, _, _ = env.step(getattr(env.action_space, "start", 0))
+    except (TypeError, ValueError, gymnasium.error.Error) as error:
+        raise BelatedError(
+            f"its first step failed with {type(error).__name__}: {error}; in Gymnasium, "
+            "reset(seed=) returns (state, info), and step returns five values"
+        ) from error
 
 
 def _time_limit(env: Env) -> int:

@@ -1,6 +1,8 @@
 """The table `P` that some environments publish, used only where it tells the truth."""
 
 import math
+import warnings
+from collections import Counter
 from typing import Any
 
 import gymnasium
@@ -23,24 +25,33 @@ _TRANSPARENT = (
 )
 _PROBE_STEPS = 1000  # enough to catch Taxi's fickle passenger, whom `P` leaves out
 _PROBE_RANDOMNESS = 0.3  # otherwise the probe acts optimally, so that it reaches the rewards
+_DEVIATIONS = 6  # by which an outcome's count may miss: chance alone never does
 _RESETS = 2000  # to estimate a start law that is not published; exact if it is one state
 
 
 def published(env: Env, features: Features, horizon: int) -> Tabular | None:
     """Return the problem that `P` describes, or None if the environment must be stepped."""
+    if not hasattr(env.unwrapped, "P"):
+        return None
     layer = env
     while isinstance(layer, gymnasium.Wrapper):
         if type(layer) not in _TRANSPARENT:
-            return None
+            return _distrusted(f"the wrapper {type(layer).__name__} may change what it lists")
         layer = layer.env
     try:
         mdp = _read(env, features)
-    except (AttributeError, LookupError, TypeError, ValueError):  # no `P`, or not toy-text's kind
-        return None
+    except (AttributeError, LookupError, TypeError, ValueError):
+        return _distrusted("it is not P[s][a] = [(chance, next state, reward, terminated), ...]")
     if not np.allclose(np.add.reduceat(mdp.chances, mdp.rows[:-1]), 1) or not mdp.start.any():
-        return None
+        return _distrusted("its chances do not sum to 1")
     problem = Tabular(mdp, horizon, features)
-    return problem if _behaves_as_listed(env, problem) else None
+    return problem if _behaves_as_listed(env, problem) else _distrusted("its steps contradict it")
+
+
+def _distrusted(reason: str) -> Tabular | None:
+    message = f"regret is unknown: the environment's table P is not used, since {reason}"
+    warnings.warn(message, stacklevel=1)
+    return None
 
 
 def _read(env: Env, features: Features) -> tables.Tables:
@@ -77,9 +88,10 @@ def _start(env: Env, features: Features) -> Floats:
 
 
 def _behaves_as_listed(env: Env, problem: Tabular) -> bool:
-    """Step the environment for a while, and see that nothing happens which the tables rule out."""
+    """Step the environment for a while, and see that all happens about as often as listed."""
     mdp, features, rng = problem.tables, problem.features, np.random.default_rng(0)
     step = state = 0
+    tries, outcomes = Counter[int](), Counter[tuple[int, tuple[int, ...]]]()
     for probe in range(_PROBE_STEPS):
         if step == 0:
             state = features.state_numbers.number(env.reset(seed=probe)[0])
@@ -90,12 +102,19 @@ def _behaves_as_listed(env: Env, problem: Tabular) -> bool:
         row = state * features.actions + action
         observed, reward, terminated, truncated, _ = env.step(features.action_numbers.value(action))
         state = features.state_numbers.number(observed)
-        cut_early = truncated and step + 1 < problem.horizon
-        if cut_early or not any(
-            (mdp.successors[outcome], mdp.ends[outcome]) == (state, terminated)
-            and math.isclose(mdp.rewards[outcome], float(reward), rel_tol=1e-6)
+        listed = tuple(
+            outcome
             for outcome in range(mdp.rows[row], mdp.rows[row + 1])
-        ):
+            if (mdp.successors[outcome], mdp.ends[outcome]) == (state, terminated)
+            and math.isclose(mdp.rewards[outcome], float(reward), rel_tol=1e-6)
+        )
+        if not listed or (truncated and step + 1 < problem.horizon):
             return False
+        tries[row] += 1
+        outcomes[row, listed] += 1
         step = 0 if terminated or truncated else step + 1
+    for (row, listed), count in outcomes.items():
+        expected = tries[row] * mdp.chances[list(listed)].sum()
+        if abs(count - expected) > _DEVIATIONS * (1 + math.sqrt(expected)):
+            return False
     return True

@@ -3,11 +3,11 @@
 import numpy as np
 
 from belated.core import memory
-from belated.core.errors import BelatedError, quote
+from belated.core.errors import BelatedError
 from belated.core.mdp_file import MDPFile
 from belated.core.tables import Tables
 from belated.episodic import solver
-from belated.episodic.types import Actions, AnyPolicy, Episode, Policy, check_horizon
+from belated.episodic.types import Actions, AnyPolicy, Episode, Policy, check_horizon, check_policy
 from belated.features.maps import Features, OneHot, Table
 
 
@@ -46,7 +46,7 @@ class Tabular:
     def _table(self, policy: AnyPolicy, rng: np.random.Generator) -> Actions:
         if not isinstance(policy, Policy):
             return self._tabulate(policy, rng)
-        if policy.table.shape != self.best.shape or policy.actions.count > self.features.actions:
+        if policy.table.shape != self.best.shape or policy.actions.count != self.features.actions:
             raise BelatedError(
                 f"the policy has {policy.horizon} steps, {policy.states.count} states and "
                 f"{policy.actions.count} actions; build the agent for this problem's "
@@ -60,10 +60,7 @@ class Tabular:
         An episode meets each of them at most once, so a policy that draws its actions plays as it
         should, and the table's value is an unbiased estimate of the policy's.
         """
-        if not callable(policy):
-            raise BelatedError(
-                f"plan() returned {quote(policy)}; return a function of (step, state, rng)"
-            )
+        check_policy(policy)
         start, means, rows, _, successors, _, ends, _ = self.tables
         layers, states, actions = means.shape
         table, reached = np.zeros_like(self.best), set(np.flatnonzero(start).tolist())

@@ -8,6 +8,9 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from belated import features as features
+    from belated.continuing.agents.dpsrl import DPSRL as DPSRL
+    from belated.continuing.agents.ducrl2 import DUCRL2 as DUCRL2
+    from belated.continuing.wrapper import DelayedReward as DelayedReward
     from belated.core.errors import BelatedError as BelatedError
     from belated.episodic.agents.lpsvi import LPSVI as LPSVI
     from belated.episodic.agents.psvi import PSVI as PSVI
@@ -17,12 +20,16 @@ if TYPE_CHECKING:
     from belated.episodic.types import Policy as Policy
     from belated.lab.results import Results as Results
     from belated.lab.settings import load as load
+    from belated.lab.solution import solve as solve
     from belated.lab.study import run as run
 
 __version__ = "0.1.0"
 
 _HOMES = {
     "BelatedError": "core.errors",
+    "DPSRL": "continuing.agents.dpsrl",
+    "DUCRL2": "continuing.agents.ducrl2",
+    "DelayedReward": "continuing.wrapper",
     "Episode": "episodic.types",
     "LPSVI": "episodic.agents.lpsvi",
     "PSVI": "episodic.agents.psvi",
@@ -32,6 +39,7 @@ _HOMES = {
     "load": "lab.settings",
     "rollout": "episodic.rollout",
     "run": "lab.study",
+    "solve": "lab.solution",
 }
 __all__ = ["features", *_HOMES]
 

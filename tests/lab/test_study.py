@@ -85,6 +85,11 @@ def test_objects_run_as_their_specs_do_and_stay_unchanged():
     assert agent.plan().id == 0
 
 
+def test_objects_of_one_class_get_different_names():
+    results = belated.run("riverswim", [Swimmer(None, 0, 0, way) for way in (0, 1)], length=1)
+    assert results.summary()["agent"].to_list() == ["Swimmer 1", "Swimmer 2"]
+
+
 def test_names_stay_text_in_the_table_and_the_figure(tmp_path):
     agent = functools.partial(Swimmer)
     agent.__name__ = name = r"_[bold]$\nosuch$"

@@ -2,9 +2,16 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from belated.core.registry import Maker, Registry
+
+
+class Stretch(NamedTuple):
+    """Sums over a stretch of a run."""
+
+    value: float  # free of noise, where the problem's tables allow
+    reward: float | None = None  # as it fell, in a setting whose paper counts regret by that
 
 
 @dataclass(frozen=True)
@@ -21,7 +28,7 @@ class Setting:
     """Whether an object is a problem of this setting."""
     arguments: Callable[[Maker, Any, Any], tuple[tuple[Any, ...], dict[str, Any]]]
     """From (an agent's class, the problem, the delay) to all that the agent is told."""
-    play: Callable[[Any, Any, Any, int, Sequence[int]], Iterator[float]]
-    """From (agent, problem, delay, seed, lengths) to the summed value of each stretch in turn."""
+    play: Callable[[Any, Any, Any, int, Sequence[int]], Iterator[Stretch]]
+    """From (agent, problem, delay, seed, lengths) to each stretch in turn."""
     warm_up: Callable[[], None]
     """Compile every kernel of the setting, or load it from the cache."""

@@ -11,6 +11,8 @@ from belated.core.arrays import Floats
 from belated.core.errors import BelatedError, quote
 from belated.core.options import Fraction, NonNegative, Positive, Share, Whole, checked
 
+LONGEST_SPREAD = 10_000  # lags
+_NEGLIGIBLE_TAIL = 1e-9
 _LARGEST_MEAN = 1e15  # NumPy's Poisson sampler overflows soon after
 
 
@@ -27,6 +29,18 @@ class Law:
             delays = np.floor(self.distribution.rvs(size=size, random_state=rng), dtype=np.float64)
         return np.where(rng.random(size) < self.lost, math.inf, delays)
 
+    def spread(self) -> Floats:
+        """Return the share that arrives at each lag from 0. The tail arrives at the last lag."""
+        whole = not isinstance(getattr(self.distribution, "dist", None), stats.rv_continuous)
+        tail = self.distribution.sf(np.arange(LONGEST_SPREAD) + (0 if whole else 1))  # P(τ > lag)
+        shares: Floats = -np.diff(np.r_[1.0, tail[tail >= _NEGLIGIBLE_TAIL], 0.0])
+        return (1 - self.lost) * shares
+
+    @property
+    def longest(self) -> float:
+        """The longest delay that can be drawn, which may be infinite."""
+        return math.inf if self.lost else float(self.distribution.support()[1])
+
 
 @dataclass(frozen=True)
 class _Finite:
@@ -37,6 +51,14 @@ class _Finite:
 
     def rvs(self, size: int, random_state: np.random.Generator) -> Floats:
         return random_state.choice(self.values, size, p=self.chances)
+
+    def sf(self, lags: Floats) -> Floats:
+        order = np.argsort(self.values)
+        from_here_on: Floats = np.r_[np.cumsum(self.chances[order][::-1])[::-1], 0.0]
+        return np.minimum(from_here_on[np.searchsorted(self.values[order], lags, "right")], 1.0)
+
+    def support(self) -> tuple[float, float]:
+        return self.values.min(), self.values.max()
 
 
 @checked
@@ -62,7 +84,7 @@ def uniform(low: Whole, high: Whole, *, lost: Share = 0.0) -> Law:
 @checked
 def geometric(chance: Fraction, *, lost: Share = 0.0) -> Law:
     """Arrives with this chance at each moment, from 0."""
-    return Law(stats.geom(chance, loc=-1), lost)
+    return Law(stats.geom(chance, loc=-1), lost) if chance < 1 else none(lost=lost)
 
 
 @checked
@@ -70,7 +92,7 @@ def poisson(mean: NonNegative, *, lost: Share = 0.0) -> Law:
     """Poisson, with this mean."""
     if mean > _LARGEST_MEAN:
         raise BelatedError(f"mean should be at most {_LARGEST_MEAN:g}, not {mean}")
-    return Law(stats.poisson(mean), lost)
+    return Law(stats.poisson(mean), lost) if mean else none(lost=lost)
 
 
 @checked

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from belated.core import registry
+from belated.core.buffer import BLOCK
 from belated.core.errors import BelatedError, quote
 from belated.core.specs import Spec
 from belated.delays import laws
@@ -26,7 +27,6 @@ LAWS: registry.Registry = {
     "lognormal": laws.lognormal,
     "log": laws.log,
 }
-_BLOCK = 4096  # delays drawn at once; fixed, so that a longer run starts with the same ones
 
 DelayFunction = Callable[[int, Any, np.random.Generator], float | None]
 """A user's own delay, from (index, feedback, rng). None or infinity means never."""
@@ -42,7 +42,7 @@ def make_delay(given: str | Delay) -> Delay:
         return given
     if callable(given):
         return _takes_three(given)
-    if not isinstance(given, str):
+    if not isinstance(given, str) or given.strip().isdigit():
         raise BelatedError(
             f"a delay is a spec such as 'constant:20', or a function, not {quote(given)}"
         )
@@ -68,7 +68,7 @@ def _takes_three(function: DelayFunction) -> DelayFunction:
 def stream(delay: Delay, rng: np.random.Generator) -> Delays:
     """Return the delays of one run."""
     if isinstance(delay, laws.Law):
-        blocks = (delay.draw(rng, _BLOCK).tolist() for _ in itertools.count())
+        blocks = (delay.draw(rng, BLOCK).tolist() for _ in itertools.count())
         drawn = itertools.chain.from_iterable(blocks)
         return lambda index, feedback: next(drawn)
     return lambda index, feedback: _whole(delay(index, feedback, rng), index)

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 
 from belated.core import seeds
-from belated.core.setting import Setting
+from belated.core.setting import Setting, Stretch
 from belated.delays import laws
 from belated.delays.registry import Delay, stream
 from belated.episodic.agents.lpsvi import LPSVI
@@ -22,10 +22,10 @@ from belated.episodic.types import Agent, Problem
 
 def _stretches(
     agent: Agent, problem: Problem, delay: Delay, seed: int, lengths: Sequence[int]
-) -> Iterator[float]:
+) -> Iterator[Stretch]:
     delays = stream(delay, seeds.stream(seed, "delays"))
     values = play(agent, problem, delays, seeds.stream(seed, "dynamics"))
-    return (sum(itertools.islice(values, length)) for length in lengths)
+    return (Stretch(sum(itertools.islice(values, length))) for length in lengths)
 
 
 @cache

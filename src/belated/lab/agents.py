@@ -19,7 +19,7 @@ def make_agent(given: Any, setting: Setting, problem: Any, delay: Delay, seed: i
     """Build a spec or a class for the problem, or copy an agent, which stays as it was."""
     with registry.blaming("agent", registry.label(given)):
         if isinstance(given, str) or callable(given):
-            maker, spec = _find(given, setting) if isinstance(given, str) else (given, Spec("", ""))
+            maker, spec = _find(given, setting)
             if taken := FROM_THE_RUN.intersection(spec.options):
                 raise BelatedError(f"{min(taken)} is set by the problem or the run; leave it out")
             if spec.values:
@@ -39,12 +39,13 @@ def make_agent(given: Any, setting: Setting, problem: Any, delay: Delay, seed: i
         return agent
 
 
-def _find(text: str, setting: Setting) -> tuple[registry.Maker, Spec]:
-    spec = Spec.parse(text)
+def _find(given: str | registry.Maker, setting: Setting) -> tuple[registry.Maker, Spec]:
+    spec = Spec.parse(given) if isinstance(given, str) else Spec("", "")
     for other in SETTINGS.values():
-        if spec.name in other.agents and spec.name not in setting.agents:
+        known = spec.name in other.agents or given in other.agents.values()
+        if known and other is not setting and spec.name not in setting.agents:
             raise BelatedError(
                 f"it is for {other.name} problems, and this one is {setting.name}; "
                 f"use {', '.join(setting.agents)}"
             )
-    return registry.find("agent", spec, setting.agents)
+    return registry.find("agent", spec, setting.agents) if isinstance(given, str) else (given, spec)

@@ -12,7 +12,7 @@ Other problems
   FrozenLake-v1
       Any Gymnasium id with discrete states and actions. Options: horizon, module, and its own.
   mine.npz
-      Your own tables. Options: noise, horizon."""
+      Your own tables. Options: noise, horizon; with no horizon, feedback and arrival."""
 
 
 def catalogue() -> str:
@@ -35,7 +35,7 @@ def _entry(name: str, maker: Maker, hidden: set[str]) -> str:
     for option in inspect.signature(maker).parameters.values():
         if option.name in hidden:
             continue
-        if option.default is None:
+        if option.default is None or option.name == "spillover":  # the lab gives the true one
             unset.append(option.name)
         elif option.default is option.empty:
             shown.append(option.name.upper())

@@ -23,6 +23,7 @@ class Cell:
         optima = [trace.optimum for trace in self.traces if trace.optimum is not None]
         regrets = [float(trace.regret[-1]) for trace in self.traces if trace.regret is not None]
         exact = len(optima) == len(self.traces)
+        realised = [one.realised_regret for one in self.traces if one.realised_regret is not None]
         return {
             "problem": self.problem,
             "agent": self.agent,
@@ -35,4 +36,4 @@ class Cell:
             "regret_ci": half_width(regrets) if exact else None,
             "regrets": regrets if exact else None,
             "seconds": fmean(trace.seconds for trace in self.traces),
-        }
+        } | ({"realised_regret": fmean(realised)} if realised else {})

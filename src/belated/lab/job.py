@@ -24,6 +24,7 @@ class Trace:
     values: Floats
     optimum: float | None
     seconds: float
+    realised_regret: float | None
 
     @property
     def lengths(self) -> Ints:
@@ -63,15 +64,19 @@ class Job:
         try:
             agent = make_agent(self.agent, setting, problem, self.delay, self.seed)
             setting.warm_up()
-            values, started = [], time.perf_counter()
+            done, started = [], time.perf_counter()
             stretches = setting.play(agent, problem, copy.deepcopy(self.delay), self.seed, lengths)
-            for length, value in zip(lengths, stretches, strict=True):
-                values.append(value)
+            for length, stretch in zip(lengths, stretches, strict=True):
+                done.append(stretch)
                 advance(length / self.length)
             seconds = time.perf_counter() - started
         finally:
             release(problem)
-        return Trace(ends, np.array(values, np.float64), getattr(problem, "optimum", None), seconds)
+        optimum = getattr(problem, "optimum", None)
+        rewards = [stretch.reward for stretch in done if stretch.reward is not None]
+        realised = self.length * problem.optimum - sum(rewards) if rewards else None
+        values = np.array([stretch.value for stretch in done], np.float64)
+        return Trace(ends, values, optimum, seconds, realised)
 
 
 def release(problem: object) -> None:

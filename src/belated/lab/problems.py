@@ -8,12 +8,14 @@ from typing import Any
 
 import gymnasium
 
+from belated.continuing.problems import tabular as continuing
 from belated.core import registry
 from belated.core.errors import BelatedError, quote
 from belated.core.mdp_file import read_mdp
 from belated.core.setting import Setting
 from belated.core.specs import Spec
-from belated.episodic.problems import environment, tabular
+from belated.episodic.problems import environment
+from belated.episodic.problems import tabular as episodic
 from belated.lab.settings import SETTINGS
 
 _VERSIONED_ID = re.compile(r".+-v\d+")
@@ -41,13 +43,26 @@ def make_problem(given: object, seed: int) -> tuple[Setting, Any]:
 
 def _from_spec(spec: Spec, seed: int) -> object:
     if spec.name.lower().endswith(".npz"):
-        return tabular.from_file(read_mdp(spec.name, *spec.values, **spec.options))
+        return _from_file(spec)
     if spec.name in gymnasium.registry or "module" in spec.options:
         return environment.from_id(spec.name, *spec.values, **spec.options)
     if spec.values and _VERSIONED_ID.fullmatch(str(spec.values[0])):  # Gymnasium's module:Id-v0
         return environment.from_id(*spec.values, module=spec.name, **spec.options)
+    if any(spec.name in setting.agents for setting in SETTINGS.values()):
+        raise BelatedError("that is an agent; write --agent before each agent")
     known = {name: maker for one in SETTINGS.values() for name, maker in one.problems.items()}
     return _seeded(*registry.find("problem", spec, known, also=gymnasium.registry), seed)
+
+
+def _from_file(spec: Spec) -> object:
+    options = dict(spec.options)
+    model = {key: options.pop(key) for key in ("feedback", "arrival") if key in options}
+    mdp = read_mdp(spec.name, *spec.values, **options)
+    if mdp.horizon is None:
+        return continuing.from_file(mdp, **model)
+    if model:
+        raise BelatedError(f"{min(model)} is for an MDP with no horizon; leave one of them out")
+    return episodic.from_file(mdp)
 
 
 def _seeded(maker: registry.Maker, spec: Spec, seed: int) -> object:

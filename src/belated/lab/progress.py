@@ -5,14 +5,14 @@ from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 
 from rich.console import Console
-from rich.progress import Progress
+from rich.progress import BarColumn, Progress, SpinnerColumn, TaskProgressColumn, TimeElapsedColumn
 
 from belated.core import compiled
 
 
 def compiling_notice() -> AbstractContextManager[None]:
     """Explain the wait, if anything has to be compiled in the block."""
-    notice = "Compiling kernels. This takes about half a minute, and happens once."
+    notice = "Compiling kernels. This takes up to half a minute, and happens once."
     return compiled.announcing(lambda: print(notice, file=sys.stderr, flush=True))
 
 
@@ -21,8 +21,9 @@ def progress_bar(title: str, total: float, *, shown: bool) -> Iterator[Callable[
     """Yield a function that advances a bar. The bar is drawn only for a person to see."""
     console = Console(stderr=True)
     visible = shown and (console.is_terminal or console.is_jupyter)
+    columns = SpinnerColumn(), title, BarColumn(), TaskProgressColumn(), TimeElapsedColumn()
     with Progress(
-        console=console, transient=True, disable=not visible, redirect_stdout=False
+        *columns, console=console, transient=True, disable=not visible, redirect_stdout=False
     ) as bar:
         task = bar.add_task(title, total=total)
         yield lambda done: bar.advance(task, done)

@@ -24,7 +24,8 @@ class Results:
     def summary(self) -> pl.DataFrame:
         """Return one row for each problem, then agent, then delay, with the keys of `--json`."""
         types = _MAY_BE_NULL | {"regrets": pl.List(pl.Float64)}
-        return pl.DataFrame([cell.row() for cell in self._cells], schema_overrides=types)
+        rows = [cell.row() for cell in self._cells]
+        return pl.DataFrame(rows, schema_overrides=types, infer_schema_length=None)
 
     def curves(self) -> pl.DataFrame:
         """Return about 200 points of each run.

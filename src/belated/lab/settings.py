@@ -2,12 +2,13 @@
 
 from typing import Any
 
+from belated.continuing.registry import CONTINUING
 from belated.core import archive
 from belated.core.errors import BelatedError
 from belated.core.files import StrPath
 from belated.episodic.registry import EPISODIC
 
-SETTINGS = {setting.name: setting for setting in (EPISODIC,)}
+SETTINGS = {setting.name: setting for setting in (EPISODIC, CONTINUING)}
 
 
 def load(path: StrPath) -> Any:

@@ -1,7 +1,8 @@
 """`belated.run`: every problem with every agent, delay and seed."""
 
 import itertools
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -61,15 +62,16 @@ def _checked_cells(
     problems: list[Any], agents: list[Any], delays: list[Any], length: int | None
 ) -> list[tuple[Cell, Job]]:
     """Build everything once, so that a mistake in the last spec costs none of the first runs."""
-    laws = [(label(delay), make_delay(delay)) for delay in delays]
+    laws = [(name, make_delay(delay)) for name, delay in _named(delays)]
     cells, warm_ups = [], []
-    for given in problems:
+    for problem_name, given in _named(problems):
         setting, problem = make_problem(given, 0)
         release(problem)
         warm_ups.append(setting.warm_up)
-        for agent, (name, delay) in itertools.product(agents or list(setting.agents)[:1], laws):
+        named_agents = _named(agents or list(setting.agents)[:1])
+        for (agent_name, agent), (delay_name, delay) in itertools.product(named_agents, laws):
             make_agent(agent, setting, problem, delay, 0)
-            cell = Cell(label(given), label(agent), name, setting.unit)
+            cell = Cell(problem_name, agent_name, delay_name, setting.unit)
             cells.append((cell, Job(given, agent, delay, length or setting.length, 0)))
     for warm_up in warm_ups:  # before workers start, or each would compile for itself
         warm_up()
@@ -79,4 +81,15 @@ def _checked_cells(
 def _listed(given: Any) -> list[Any]:
     if given is None:
         return []
-    return list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+    several = isinstance(given, Iterable) and not isinstance(given, str | Mapping)
+    return list(given) if several else [given]
+
+
+def _named(things: list[Any]) -> list[tuple[str, Any]]:
+    """Specs keep their text. Objects that would share a name are numbered."""
+    names = [label(thing) for thing in things]
+    counts = Counter(names)
+    return [
+        (name if counts[name] == 1 or isinstance(thing, str) else f"{name} {number}", thing)
+        for number, (name, thing) in enumerate(zip(names, things, strict=True), 1)
+    ]

@@ -1,0 +1,164 @@
+"""DUCRL2: Algorithm 1 of Mondal and Aggarwal. "Line n" is its line."""
+
+import math
+
+import numpy as np
+
+from belated.continuing.agents.epochal import Epochal
+from belated.continuing.planning import extended
+from belated.continuing.types import Epoch
+from belated.core import archive
+from belated.core.arrays import Floats, Ints
+from belated.core.compiled import kernel
+from belated.core.errors import BelatedError
+from belated.core.options import Count, Fraction, NonNegative, Reward, Seed, checked
+
+_ROUNDING = 1e-6  # the share by which a sum of parts in single precision may miss the whole
+NEEDS_STATES = "ducrl2 needs a reward total for each state; use feedback=per-state, or dpsrl"
+
+
+class DUCRL2(Epochal):
+    """Delayed UCRL2: optimism, with radii widened by the reward that spills between epochs.
+
+    Args:
+        states: S.
+        actions: A.
+        spillover: d of the paper's Assumption 2, in units of the largest reward.
+        seed: Unused, since the agent draws nothing.
+        delta: δ, the chance that the regret bound fails.
+        low: The least reward of a step.
+        high: The greatest.
+    """
+
+    name = "ducrl2"
+
+    @checked
+    def __init__(
+        self,
+        states: Count,
+        actions: Count,
+        spillover: NonNegative | None = 2.0,
+        seed: Seed | None = None,
+        *,
+        delta: Fraction = 0.05,
+        low: Reward = 0.0,
+        high: Reward = 1.0,
+    ) -> None:
+        if spillover is None:
+            raise BelatedError(
+                "this delay has no finite spillover d, since it is unbounded or loses rewards; "
+                "give one, as in ducrl2:spillover=100, or use dpsrl"
+            )
+        if low >= high:
+            raise BelatedError(f"low should be below high, which is {high}, not {low}")
+        super().__init__(states, actions, seed)
+        self.options = {"spillover": spillover, "delta": delta, "low": low, "high": high}
+        self._spillover = spillover
+        self._credited = np.zeros((states, actions))  # the numerator of r̂
+        self._appearances = np.zeros((states, actions))  # E: the epochs in which a pair appeared
+        self._this_epoch = np.zeros((2, states))  # each state's visits, and its Σx
+        self._room = np.zeros((2, states))  # how far each state's total may still fall, and rise
+
+    def _plan(self) -> Epoch:
+        # Lines 7 to 10: the epoch's totals go to the action held, in the states that it visited.
+        visited = np.flatnonzero(self._this_epoch[0])
+        held = visited, self._epoch.policy[0, visited]
+        self._appearances[held] += 1
+        self._credited[held] += self._this_epoch[1, visited]
+        self._this_epoch.fill(0.0)
+
+        rewards, transitions, reward_radii, transition_radii = self._confidence_set()
+        policy, epsilon = np.zeros(self.states, np.int64), 1 / math.sqrt(self._steps + 1)
+        optimistic = np.minimum(rewards + reward_radii, 1)  # an MDP's rewards are at most 1
+        extended.iterate(transitions, transition_radii, optimistic, epsilon, policy)
+        return self._until_doubled(policy)  # lines 17 and 18
+
+    def _confidence_set(self) -> tuple[Floats, Floats, Floats, Floats]:
+        """Return r̂, p̂, and their radii (5) and (6), for rewards mapped to [0, 1]."""
+        delta, low, high = (self.options[key] for key in ("delta", "low", "high"))
+        states, actions, now = self.states, self.actions, self._steps + 1
+        visits = self._transitions.sum(axis=2)
+        counts = np.maximum(visits, 1)
+        rewards = (self._credited - low * visits) / counts / (high - low)
+        spillover = self._spillover * max(-low, high) / (high - low)
+        reward_radii = (
+            np.sqrt(7 * math.log(2 * states * actions * now / delta) / (2 * counts))
+            + spillover * self._appearances / counts
+        )
+        transition_radii = np.sqrt(14 * states * math.log(2 * actions * now / delta) / counts)
+        return rewards, self._transitions / counts[..., None], reward_radii, transition_radii
+
+    def _credit(self, states: Ints, actions: Ints, arrived: Floats) -> None:
+        if arrived.shape[1] < self.states and self._spillover:
+            raise BelatedError(NEEDS_STATES)
+        low, high = self.options["low"], self.options["high"]
+        room, this_epoch = self._room.copy(), self._this_epoch.copy()
+        step, channel = _tally(states, arrived, min(low, 0.0), max(high, 0.0), room, this_epoch)
+        if step >= 0:
+            whose = f" for state {channel}" if arrived.shape[1] > 1 else ""
+            raise BelatedError(
+                f"a total of {arrived[step, channel]:g} arrived{whose}, which rewards from {low:g} "
+                f"to {high:g} cannot explain; give their real range, as low= and high="
+            )
+        self._room, self._this_epoch = room, this_epoch
+
+    def _learned(self) -> archive.Snapshot:
+        return {
+            "credited": self._credited,
+            "appearances": self._appearances,
+            "this_epoch": self._this_epoch,
+            "room": self._room,
+        }
+
+    def _recall(self, learned: archive.Snapshot) -> None:
+        self._credited, self._appearances = learned["credited"], learned["appearances"]
+        self._this_epoch, self._room = learned["this_epoch"], learned["room"]
+
+
+class UCRL2(DUCRL2):
+    """UCRL2 of Jaksch, Ortner and Auer: DUCRL2 with d = 0, which ignores the delay.
+
+    Given one total, it credits the latest step.
+    """
+
+    name = "ucrl2"
+
+    @checked
+    def __init__(
+        self,
+        states: Count,
+        actions: Count,
+        seed: Seed | None = None,
+        *,
+        delta: Fraction = 0.05,
+        low: Reward = 0.0,
+        high: Reward = 1.0,
+    ) -> None:
+        super().__init__(states, actions, 0.0, seed, delta=delta, low=low, high=high)
+        del self.options["spillover"]
+
+
+@kernel
+def _tally(
+    states: Ints, arrived: Floats, low: float, high: float, room: Floats, this_epoch: Floats
+) -> tuple[int, int]:
+    """Add steps to the epoch. Return the first (step, channel) whose total is impossible, or −1.
+
+    No more can arrive than has been earned, and no part of a reward has a sign that it lacks.
+    """
+    channels, slack = arrived.shape[1], _ROUNDING * (high - low)
+    for step in range(len(arrived)):
+        state = states[step]
+        own = state if channels > 1 else 0
+        this_epoch[0, state] += 1
+        room[0, own] += slack - low
+        room[1, own] += slack + high
+        for channel in range(channels):
+            total = arrived[step, channel]
+            this_epoch[1, channel if channels > 1 else state] += total
+            room[0, channel] += total if low < 0 else 0.0
+            room[1, channel] -= total if high > 0 else 0.0
+            wrong_sign = (total < -slack and low == 0) | (total > slack and high == 0)
+            if wrong_sign | (min(room[0, channel], room[1, channel]) < 0):
+                return step, channel
+    return -1, -1

@@ -1,0 +1,126 @@
+"""What our continuing agents share: epochs, counts of transitions, `act`, `observe` and `save`."""
+
+from typing import Any, ClassVar, Self
+
+import numpy as np
+
+from belated.continuing.problems.tabular import require_room
+from belated.continuing.types import Epoch
+from belated.core import archive
+from belated.core.arrays import Floats, Ints, finite
+from belated.core.compiled import kernel
+from belated.core.errors import BelatedError
+from belated.core.files import StrPath
+from belated.features.numbering import Numbering
+
+UNLIMITED = 2**62  # steps or visits
+
+
+class Epochal:
+    """An agent that holds a policy for an epoch. A subclass plans it, and takes in the rewards.
+
+    The lab calls `_commit` and `_absorb` with many steps at once. `act` and `observe` call them
+    with one, so the two ways decide alike.
+    """
+
+    name: ClassVar[str]
+
+    def __init__(self, states: int, actions: int, seed: int | None) -> None:
+        require_room(states, actions)
+        self.states, self.actions = states, actions
+        self.options: dict[str, Any] = {}
+        self._state_numbers = Numbering("state", (states,))
+        self._rng = np.random.default_rng(seed)
+        self._transitions = np.zeros((states, actions, states))  # counts
+        self._epoch = Epoch(np.zeros((1, states), np.int64), np.zeros(states, np.int64), 0)
+        self._steps = self._epochs = 0
+        self._acted: list[int] | None = None  # the state and action that await `observe`
+
+    def act(self, state: int) -> int:
+        """Return the action to take in a state."""
+        state = self._state_numbers.number(state)
+        policy, _, steps = self._commit(state)
+        self._acted = [state, int(policy[steps % len(policy), state])]
+        return self._acted[1]
+
+    def observe(self, reward: Any, next_state: int) -> None:
+        """Take in the outcome of the last `act`. A refused one changes nothing.
+
+        `reward` is what arrived at this step, from any earlier ones: one total, or a vector with
+        a total for each state that earned it.
+        """
+        if self._acted is None:
+            raise BelatedError("observe came before act; call act(state), then observe, in turn")
+        arrived = finite("reward", reward)
+        if arrived.shape not in ((), (self.states,)):
+            raise BelatedError(
+                f"reward has shape {arrived.shape}; give one number, "
+                f"or one for each of the {self.states} states"
+            )
+        state, action = self._acted
+        states = np.array([state, self._state_numbers.number(next_state)])
+        self._absorb(states, np.array([action]), arrived.reshape(1, -1))
+        self._acted = None
+
+    def save(self, path: StrPath) -> None:
+        """Write everything, random state included, to a file that `belated.load` reads."""
+        snapshot = {
+            "options": self.options,
+            "rng": self._rng.bit_generator.state,
+            "transitions": self._transitions,
+            "epoch": self._epoch._asdict(),
+            "steps": self._steps,
+            "epochs": self._epochs,
+            "acted": self._acted,
+            "learned": self._learned(),
+        }
+        archive.save(path, f"continuing/{self.name}", snapshot)
+
+    @classmethod
+    def _restore(cls, saved: archive.Snapshot) -> Self:
+        states, actions, _ = saved["transitions"].shape
+        agent = cls(states, actions, **saved["options"])
+        agent._rng.bit_generator.state = saved["rng"]
+        agent._transitions, agent._epoch = saved["transitions"], Epoch(**saved["epoch"])
+        agent._steps, agent._epochs, agent._acted = saved["steps"], saved["epochs"], saved["acted"]
+        agent._recall(saved["learned"])
+        return agent
+
+    def _commit(self, state: int) -> Epoch:
+        """Return an epoch with room for a step from this state."""
+        if not (self._epoch.steps and self._epoch.visits[state]):
+            self._epoch = self._plan()
+            self._epochs += 1
+        return self._epoch
+
+    def _absorb(self, states: Ints, actions: Ints, arrived: Floats) -> None:
+        """Learn from steps of this epoch. `arrived` has a row a step, and 1 or S columns."""
+        self._credit(states, actions, arrived)
+        policy, visits, steps = self._epoch
+        _count(self._transitions, visits, states, actions)
+        self._epoch = Epoch(policy, visits, steps - len(actions))
+        self._steps += len(actions)
+
+    def _until_doubled(self, policy: Ints, steps: int = UNLIMITED) -> Epoch:
+        """Return the epoch that ends when the count of a pair has doubled, or after `steps`."""
+        counts = self._transitions[np.arange(self.states), policy].sum(axis=1)
+        return Epoch(policy[None], np.maximum(counts, 1).astype(np.int64), steps)
+
+    def _plan(self) -> Epoch:
+        raise NotImplementedError
+
+    def _credit(self, states: Ints, actions: Ints, arrived: Floats) -> None:
+        """Take in rewards, or refuse them before anything has changed."""
+
+    def _learned(self) -> archive.Snapshot:
+        return {}
+
+    def _recall(self, learned: archive.Snapshot) -> None:
+        """Take back what `_learned` gave."""
+
+
+@kernel
+def _count(transitions: Floats, visits: Ints, states: Ints, actions: Ints) -> None:
+    for step in range(len(actions)):
+        transitions[states[step], actions[step], states[step + 1]] += 1
+        visits[states[step]] -= 1

@@ -1,0 +1,67 @@
+"""The continuing loop."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from belated.continuing.agents.epochal import Epochal
+from belated.continuing.arrivals import InFlight
+from belated.continuing.problems.tabular import Tabular
+from belated.continuing.types import Agent, Epoch
+from belated.core.arrays import Floats, Ints
+from belated.core.buffer import Buffer
+from belated.core.errors import BelatedError
+from belated.core.setting import Stretch
+from belated.features.numbering import Numbering
+
+
+def play(
+    agent: Agent,
+    problem: Tabular,
+    in_flight: InFlight,
+    rng: np.random.Generator,
+    lengths: Sequence[int],
+) -> Iterator[Stretch]:
+    """Yield the worth and the reward of each stretch of steps, while the rewards arrive late."""
+    learner = _in_epochs(agent, problem)
+    state, uniforms = problem.start(rng), Buffer(lambda count: rng.random((count, 2)))
+    for left in lengths:
+        value = reward = 0.0
+        while left:
+            steps, worth = problem.play(learner._commit(state), state, uniforms.peek(left))
+            channels = steps.states[:-1] * (problem.feedback == "per-state")
+            learner._absorb(steps.states, steps.actions, in_flight.carry(channels, steps.rewards))
+            uniforms.drop(len(steps.actions))
+            state, left = int(steps.states[-1]), left - len(steps.actions)
+            value, reward = value + worth, reward + steps.rewards.sum()
+        yield Stretch(value, reward)
+
+
+class _Stepwise:
+    """An agent with only `act` and `observe`, as one whose epochs last a step."""
+
+    def __init__(self, agent: Agent, problem: Tabular) -> None:
+        self._agent, self._per_state = agent, problem.feedback == "per-state"
+        self._actions = Numbering("action", (problem.actions,))
+        self._epoch = Epoch(
+            np.zeros((1, problem.states), np.int64), np.ones(problem.states, int), 1
+        )
+
+    def _commit(self, state: int) -> Epoch:
+        self._epoch.policy[0, state] = self._actions.number(self._agent.act(state))
+        return self._epoch
+
+    def _absorb(self, states: Ints, actions: Ints, arrived: Floats) -> None:
+        self._agent.observe(arrived[0] if self._per_state else arrived.item(), int(states[1]))
+
+
+def _in_epochs(agent: Agent, problem: Tabular) -> Epochal | _Stepwise:
+    kind = type(agent)
+    if not isinstance(agent, Epochal) or (kind.act, kind.observe) != (Epochal.act, Epochal.observe):
+        return _Stepwise(agent, problem)
+    if (agent.states, agent.actions) != (problem.states, problem.actions):
+        raise BelatedError(
+            f"the agent has {agent.states} states and {agent.actions} actions; "
+            f"build it for this problem's {problem.states} and {problem.actions}"
+        )
+    return agent

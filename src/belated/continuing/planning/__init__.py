@@ -1,0 +1,1 @@
+"""The kernels and regressions under the continuing agents."""

@@ -1,0 +1,53 @@
+"""The exact gain, bias and diameter of a continuing MDP."""
+
+import math
+
+import numpy as np
+from scipy.sparse.csgraph import connected_components
+
+from belated.continuing.planning.value_iteration import iterate, travel_times
+from belated.core.arrays import Floats
+from belated.core.errors import BelatedError
+
+_PRECISION = 1e-10  # of the gain, as a share of the range of the rewards
+_SETTLED = 1e-6  # gains whose gap closes by a smaller share in a round will never meet
+_SWEEPS = 2000  # in a round
+_MOST_WORK = 2e10  # multiplications: some ten seconds
+
+
+def gain_and_bias(transitions: Floats, rewards: Floats) -> tuple[float, Floats]:
+    """Return ρ* and h, with h(0) = 0, such that ρ* + h(s) = max_a r(s, a) + P(s, a)·h."""
+    low, unit = rewards.min(), np.ptp(rewards) or 1.0
+    bias, gains, policy = (
+        np.zeros(len(rewards)),
+        np.zeros(len(rewards)),
+        np.zeros(len(rewards), int),
+    )
+    gap = math.inf
+    for _ in range(max(int(_MOST_WORK / _SWEEPS / (transitions.size + 1000)), 10)):
+        tolerance = _PRECISION + 1e-14 * np.ptp(bias)  # a large bias has fewer digits to spare
+        if iterate(transitions, (rewards - low) / unit, tolerance, _SWEEPS, bias, gains, policy):
+            return float(low + unit * gains.mean()), unit * bias
+        gap, before = np.ptp(gains), gap
+        if gap > (1 - _SETTLED) * before and not _communicates(transitions):
+            best, worst = gains.argmax(), gains.argmin()
+            raise BelatedError(
+                f"its best gain depends on the start: {low + unit * gains[best]:.4g} from state "
+                f"{best}, but {low + unit * gains[worst]:.4g} from state {worst}; "
+                f"add a way out of state {worst}, or give a horizon"
+            )
+    raise BelatedError(
+        "its states reach each other too rarely to find the best gain; "
+        "raise the smallest chances, use fewer states, or give a horizon"
+    )
+
+
+def diameter(transitions: Floats) -> float:
+    """Return D, the longest of the least expected times from one state to another."""
+    if not _communicates(transitions):
+        return math.inf
+    return max(float(travel_times(transitions, target).max()) for target in range(len(transitions)))
+
+
+def _communicates(transitions: Floats) -> bool:
+    return bool(connected_components(transitions.any(axis=1), connection="strong")[0] == 1)

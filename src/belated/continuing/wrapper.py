@@ -1,0 +1,56 @@
+"""The reward model as a Gymnasium wrapper, for agents of other libraries."""
+
+from typing import Any, SupportsFloat
+
+import gymnasium
+import numpy as np
+from gymnasium.utils import RecordConstructorArgs
+
+from belated.continuing.arrivals import in_flight
+from belated.continuing.types import Arrival
+from belated.core import seeds
+from belated.core.arrays import finite
+from belated.core.errors import BelatedError, quote
+from belated.core.options import checked
+from belated.delays.registry import make_delay
+
+
+class DelayedReward(gymnasium.Wrapper[Any, Any, Any, Any], RecordConstructorArgs):
+    """An environment whose rewards arrive late, and summed.
+
+    A step's own reward is in `info["true_reward"]`. What is still in flight is paid on the last
+    step of an episode, so returns are unchanged unless the delay loses feedback.
+
+    Args:
+        env: Any environment.
+        delay: A delay spec or, for lumps, a function of (step, reward, rng).
+        arrival: Whether a reward is spread over the delay's lags, or comes in one lump.
+    """
+
+    @checked
+    def __init__(self, env: Any, delay: Any, arrival: Arrival = "spread") -> None:
+        if not isinstance(env, gymnasium.Env):
+            raise BelatedError(f"{quote(env)} is not an environment; make one with gymnasium.make")
+        RecordConstructorArgs.__init__(self, delay=delay, arrival=arrival)
+        super().__init__(env)
+        self._model = (make_delay(delay), arrival, 1)
+        self._in_flight = in_flight(*self._model, np.random.default_rng())
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Any, dict[str, Any]]:
+        """Start an episode with nothing in flight. A seed fixes the delays too."""
+        start = super().reset(seed=seed, options=options)
+        if seed is not None:
+            self._in_flight = in_flight(*self._model, seeds.stream(seed, "delays"))
+        self._in_flight.flush()
+        return start
+
+    def step(self, action: Any) -> tuple[Any, SupportsFloat, bool, bool, dict[str, Any]]:
+        """Take a step, and pay what has arrived."""
+        state, reward, terminated, truncated, info = super().step(action)
+        sent = finite("the reward", reward).reshape(1)
+        arrived = self._in_flight.carry(np.zeros(1, np.int64), sent).item()
+        if terminated or truncated:
+            arrived += self._in_flight.flush()
+        return state, arrived, terminated, truncated, info | {"true_reward": reward}

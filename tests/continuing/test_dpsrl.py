@@ -1,0 +1,92 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import belated
+from belated import BelatedError
+from belated.continuing.planning import blocks, rewards
+from belated.continuing.problems.garnet import garnet
+from belated.continuing.problems.tabular import Tabular
+
+
+def summed(pairs, totals, channels, dim):
+    sums = blocks.with_room(blocks.empty(channels, dim), len(pairs))
+    blocks.add(sums, 0, pairs, totals)
+    return sums
+
+
+def regret(problem, agent, delay, length=200_000, seeds=3):
+    return belated.run(problem, agent, delay, length, seeds).summary()["regret"][0]
+
+
+@given(st.integers(0, 1000), st.integers(1, 200), st.sampled_from([1, 3]))
+def test_with_no_delay_the_levels_add_up_to_the_regression_of_each_step(seed, steps, channels):
+    rng, dim = np.random.default_rng(seed), 6 // channels
+    pairs, reward = rng.integers(6, size=steps), rng.normal(size=steps)
+    sums = summed(pairs, np.eye(channels)[pairs // dim] * reward[:, None], channels, dim)
+    for channel in range(channels):
+        rows = np.c_[np.eye(dim)[pairs % dim], reward][pairs // dim == channel]
+        unmerged = sums.waiting[sums.waiting[:, channel, -1] > 0, channel]
+        unmerged = unmerged[:, :-1] / np.sqrt(unmerged[:, -1:])
+        whole = sums.scatter[:, channel].sum(axis=0) + unmerged.T @ unmerged
+        np.testing.assert_allclose(whole, rows.T @ rows, atol=1e-9)
+
+
+@pytest.mark.parametrize(("lag", "least", "most"), [(0, 0, 0.25), (4, 1, 32), (100, 32, 1024)])
+def test_the_delay_and_the_rewards_are_recovered_from_one_total(lag, least, most):
+    rng, means = np.random.default_rng(0), np.array([0.1, 0.4, 0.6, 0.9])
+    pairs = np.concatenate([rng.choice(4, 1500, p=rng.dirichlet(np.ones(4))) for _ in range(100)])
+    earned = rng.random(len(pairs)) < means[pairs]
+    arrived = np.r_[np.zeros(lag), earned][: len(pairs), None]
+    mean, root, spillover = rewards.fit(summed(pairs, arrived, 1, 4), top=1.0, unit=1.0)
+    deviation = np.sqrt((root[0] ** 2).sum(axis=1))
+    assert least <= spillover <= most
+    assert (abs(1 + mean[0] - means) < 3 * deviation).all()
+    assert deviation.max() < (0.03 if lag else 0.003)
+
+
+@pytest.mark.parametrize("problem", ["garnet", "riverswim-continuing", "storefront"])
+def test_with_one_total_it_beats_ducrl2_with_a_total_for_each_state(problem):
+    ours = regret(f"{problem}:feedback=total", "dpsrl", "constant:20")
+    assert ours < regret(problem, "ducrl2", "constant:20") / 4
+
+
+def test_it_pays_little_for_a_delay_that_is_not_there():
+    assert regret("garnet:feedback=total", "dpsrl", "none") < 2 * regret("garnet", "psrl", "none")
+
+
+def test_a_total_for_each_state_helps():
+    one = regret("garnet:feedback=total", "dpsrl", "constant:20")
+    assert regret("garnet", "dpsrl", "constant:20") < 0.9 * one
+
+
+def test_no_seed_settles_for_the_small_reward_downstream():
+    problem = "riverswim-continuing:feedback=total"
+    regrets = belated.run(problem, None, "geometric:0.5", 20_000, 20).summary()["regrets"][0]
+    assert regrets.max() < 4000
+
+
+@pytest.mark.parametrize("feedback", ["total", "per-state"])
+@pytest.mark.parametrize(("factor", "shift"), [(1e3, 0), (1e-20, 0), (1e20, 0), (1, -1)])
+def test_units_do_not_matter(feedback, factor, shift):
+    def problem(factor, shift):
+        mdp = garnet().tables
+        units = {key: factor * getattr(mdp, key) + shift for key in ("means", "rewards")}
+        return Tabular(mdp._replace(**units, bernoulli=False), feedback=feedback)
+
+    plain, other = (
+        regret(problem(*u), "dpsrl", "poisson:3", 30_000) for u in ((1, 0), (factor, shift))
+    )
+    assert 1 / 2 < other / factor / plain < 2
+
+
+def test_one_total_cannot_follow_totals_by_state_but_the_reverse_can():
+    by_state, overall = belated.DPSRL(2, 2), belated.DPSRL(2, 2)
+    for agent, reward in ((by_state, [1, 0]), (overall, 1), (overall, [1, 2])):
+        agent.act(0)
+        agent.observe(reward, 0)
+    by_state.act(0)
+    with pytest.raises(BelatedError, match="go on giving a vector"):
+        by_state.observe(1, 0)
+    assert overall._blocks.extremes.tolist() == [1, 3]

@@ -23,6 +23,7 @@ def found(pattern):
 
 @pytest.fixture(autouse=True)
 def scratch(tmp_path, monkeypatch):
+    (tmp_path / "examples").symlink_to(ROOT / "examples")
     monkeypatch.chdir(tmp_path)
 
 

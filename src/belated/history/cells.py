@@ -1,0 +1,69 @@
+"""Read a log's columns of names, flags, amounts and durations."""
+
+from dataclasses import replace
+
+import polars as pl
+
+from belated.core.options import LARGEST_VALUE
+from belated.core.sheets import Sheet
+from belated.core.sheets.notation import MISSING, filled
+from belated.core.sheets.sheet import is_text
+from belated.history.spans import LONGEST, unit_days
+
+_NO_NAME = [*(marker for marker in MISSING if marker != "none"), "nan"]  # "none" is an action
+_YES = "1 true t yes y on x ✓ ja j wahr oui vrai sí si sim verdadero verdadeiro vero waar"
+_NO = "0 false f no n off nein falsch non faux não nao falso nee onwaar"
+_FLAGS = dict.fromkeys(_YES.split(), True) | dict.fromkeys(_NO.split(), False)
+_CURRENCY = r"(?:R|US|A|C)?\p{Sc}|\b(?:USD|EUR|GBP|CHF|BRL|JPY|INR|CAD|AUD)\b"
+
+
+def names(sheet: Sheet, column: str) -> pl.Series:
+    """Return a column as text, with nulls for blanks."""
+    cells = sheet.column(column)
+    if cells.dtype.is_nested() or cells.dtype in (pl.Binary, pl.Duration):
+        raise sheet.fault(column, cells.is_not_null(), "is not a name; use a column of text")
+    text = cells.cast(pl.String).str.strip_chars()
+    if cells.dtype.is_float():  # a workbook stores arm 1 as 1.0
+        text = text.str.strip_suffix(".0")
+    blanks = [name for name in text.unique().drop_nulls() if name.lower() in _NO_NAME]
+    return text.set(text.is_in(blanks).fill_null(False), None) if blanks else text
+
+
+def flags(sheet: Sheet, column: str) -> pl.Series:
+    """Return a column of yes and no, with nulls for blanks."""
+    text = filled(names(sheet, column))
+    words = text.str.to_lowercase().str.replace(r"[.,]0+$", "")
+    found = words.replace_strict(_FLAGS, default=None, return_dtype=pl.Boolean)
+    if (unread := text.is_not_null() & found.is_null()).any():
+        raise sheet.fault(column, unread, "is neither yes nor no; write 1 or 0, or true or false")
+    return found
+
+
+def amounts(sheet: Sheet, column: str) -> pl.Series:
+    """Return a column of amounts in one currency, with nulls for blanks."""
+    cells = sheet.column(column)
+    bare = sheet
+    if is_text(cells):
+        text = cells.cast(pl.String)
+        signs = text.str.extract(_CURRENCY, 0)
+        if signs.count():
+            if (other := signs != signs.drop_nulls()[0]).any():
+                raise sheet.fault(column, other, "is in a second currency; convert it")
+            text = text.str.replace(rf"\s*(?:{_CURRENCY})\s*", "")
+            bare = replace(sheet, names=(cells.name,), columns=(text,))
+    found = bare.numbers(column).fill_nan(None)
+    if (huge := found.abs() > LARGEST_VALUE).any():
+        raise sheet.fault(column, huge, f"is too large; an amount is at most {LARGEST_VALUE:g}")
+    return found
+
+
+def durations(sheet: Sheet, column: str, unit: str) -> pl.Series:
+    """Return a column of durations in days, with nulls for blanks."""
+    cells = sheet.column(column)
+    if cells.dtype == pl.Duration:
+        days = cells.dt.total_milliseconds() * unit_days("ms")
+    else:
+        days = sheet.numbers(column).fill_nan(None) * unit_days(unit)
+    if (huge := days.abs() > LONGEST).any():
+        raise sheet.fault(column, huge, "is over a thousand years; correct it, or give --unit")
+    return days

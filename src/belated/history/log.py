@@ -1,0 +1,132 @@
+"""Read a log with one row for each past decision, and account for every row that is left out."""
+
+from dataclasses import dataclass
+from typing import NamedTuple, cast
+
+import polars as pl
+
+from belated.core.errors import BelatedError, quote, suggest
+from belated.core.files import StrPath
+from belated.core.sheets import Sheet, read_sheet
+from belated.core.sheets.dates import read_date, read_dates
+from belated.core.sheets.names import listed
+from belated.history import cells
+from belated.history.layout import Layout
+
+_ROWS_NAMED = 5  # enough to find the pattern in the file
+_PLACES = 9  # of a day: coarser than the rounding of a date, so that 90 days is exactly 90
+
+Reasons = dict[str, pl.Expr]
+
+
+class Skipped(NamedTuple):
+    """The rows that were left out for one reason."""
+
+    total: int
+    first_rows: list[int]
+
+
+@dataclass(frozen=True, eq=False)
+class Log:
+    """The usable rows of a log, in the file's order.
+
+    `decisions` has the columns `row` (in the file), `action`, `event` (whether the outcome came)
+    and `days` (until it came, or else for which the row was watched). Where the log gives them,
+    it also has `decided` (days since 1970) and `value` (null if blank).
+    """
+
+    path: str
+    rows: int  # those left out included
+    decisions: pl.DataFrame
+    skipped: dict[str, Skipped]
+    as_of: float | None
+
+
+def read_log(path: StrPath, layout: Layout) -> Log:
+    """Read a log in either form. An unreadable cell is an error; an unusable row is counted."""
+    sheet = read_sheet(str(path), layout.columns())
+    if not len(sheet):
+        raise BelatedError(f"{path} has no rows below its header; add one for each decision")
+    table, rows = _table(sheet, layout), len(sheet)
+    del sheet  # its text is most of the memory
+    as_of = _as_of(table, layout)
+    reasons = _reasons(layout, as_of)
+    skipped = {}
+    for reason, applies in reasons.items():
+        out = table.select(applies.fill_null(False)).to_series()
+        if out.any():
+            skipped[reason] = Skipped(int(out.sum()), list(table["row"].filter(out)[:_ROWS_NAMED]))
+            table = table.filter(~out)
+    days, event = pl.col("days"), pl.col("event")
+    if as_of is not None:
+        age = (as_of - pl.col("decided")).round(_PLACES)
+        table = table.with_columns(days=pl.min_horizontal(days, age), event=event & (days <= age))
+    return Log(str(path), rows, table.drop("kept", "latest", strict=False), skipped, as_of)
+
+
+def _table(sheet: Sheet, layout: Layout) -> pl.DataFrame:
+    table = pl.DataFrame({"row": sheet.rows, "action": cells.names(sheet, layout.action)})
+    table = table.with_columns(kept=True)
+    for column, lists in layout.filters().items():
+        table = table.with_columns(pl.col("kept") & _matches(sheet, column, lists))
+    if layout.value:
+        table = table.with_columns(value=cells.amounts(sheet, layout.value))
+    dated = [name for name in (layout.decided, layout.outcome_at) if name]
+    dates = read_dates(sheet, dated, layout.date_order)
+    table = table.with_columns(**dict(zip(("decided", "latest"), dates, strict=False)))
+    decided, ended = pl.col("decided"), pl.col("latest")
+    if layout.duration and layout.event:
+        days = cells.durations(sheet, layout.duration, layout.unit)
+        table = table.with_columns(days=days, event=cells.flags(sheet, layout.event))
+        return table.with_columns(latest=decided + pl.col("days")) if dated else table
+    # An outcome with no time of day, on the day of its decision, did not come before it.
+    delay = pl.when(ended == decided.floor()).then(0.0).otherwise(ended - decided)
+    return table.with_columns(days=delay.round(_PLACES), event=ended.is_not_null())
+
+
+def _matches(sheet: Sheet, column: str, lists: list[str]) -> pl.Series:
+    text = cells.names(sheet, column)
+    known = text.unique().drop_nulls().sort().to_list()
+    folded = {name.casefold() for name in known}
+    wanted = set()
+    for values in lists:
+        for value in [values] if values.strip().casefold() in folded else values.split(","):
+            if value.strip().casefold() not in folded:
+                raise BelatedError(
+                    f"--only: column {quote(column)} never holds {quote(value)};"
+                    f"{suggest(value, known)} it holds {listed(known)}"
+                )
+            wanted.add(value.strip().casefold())
+    return text.is_in([name for name in known if name.casefold() in wanted]).fill_null(False)
+
+
+def _as_of(table: pl.DataFrame, layout: Layout) -> float | None:
+    if not layout.decided:
+        return None
+    times = pl.concat([table["decided"], table["latest"]])
+    if not layout.as_of:
+        return cast(float | None, times.max())
+    day = read_date(layout.as_of, "--as-of", layout.date_order)
+    # A log taken on a day includes what it records of that day.
+    return cast(float, times.filter(times.floor() == day).max() or day)
+
+
+def _reasons(layout: Layout, as_of: float | None) -> Reasons:
+    """Return the reasons to leave a row out. It is counted under the first that applies."""
+    decided, days = pl.col("decided"), pl.col("days")
+    reasons = {"not chosen by --only": ~pl.col("kept")}
+    if layout.since:
+        since = read_date(layout.since, "--since", layout.date_order)
+        reasons["decided before --since"] = decided < since
+    if layout.as_of:
+        reasons["decided after --as-of"] = decided > as_of
+    reasons["no action"] = pl.col("action").is_null()
+    if layout.decided:
+        reasons["no decision date"] = decided.is_null()
+    if not layout.duration:
+        return reasons | {"outcome before decision": days < 0}
+    return reasons | {
+        "no duration": days.is_null(),
+        "negative duration": days < 0,
+        "no event flag": pl.col("event").is_null(),
+    }

@@ -12,6 +12,8 @@ from belated import BelatedError
 from belated.continuing.arrivals import in_flight
 from belated.delays.registry import make_delay
 
+pytestmark = pytest.mark.filterwarnings("ignore:.*of each reward is due")
+
 DELAYS = ["none", "constant:7", "uniform:2,9", "geometric:0.5", "pareto", "lognormal:median=3"]
 cuts = st.lists(st.integers(1, 60), min_size=1, max_size=6)
 
@@ -76,6 +78,11 @@ def test_the_wrapper_pays_late_and_settles_on_the_last_step(arrival):
     steps = [env.step(action) for action in (1, 0, 0, 0, 0)]
     assert [step[4]["true_reward"] for step in steps] == [-100, -1, -1, -1, -1]
     assert [step[1] for step in steps] == [0, 0, -100, -1, -3]
+
+
+def test_a_spread_that_is_cut_short_says_so():
+    with pytest.warns(UserWarning, match="5% of each reward is due at lag 10,000 or later"):
+        belated.run("garnet", delays="pareto", length=1, seeds=1)
 
 
 def test_a_function_cannot_be_spread():

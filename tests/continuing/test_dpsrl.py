@@ -8,6 +8,7 @@ from belated import BelatedError
 from belated.continuing.planning import blocks, rewards
 from belated.continuing.problems.garnet import garnet
 from belated.continuing.problems.tabular import Tabular
+from belated.core import tables
 
 
 def summed(pairs, totals, channels, dim):
@@ -59,6 +60,14 @@ def test_it_pays_little_for_a_delay_that_is_not_there():
 def test_a_total_for_each_state_helps():
     one = regret("garnet:feedback=total", "dpsrl", "constant:20")
     assert regret("garnet", "dpsrl", "constant:20") < 0.9 * one
+
+
+@pytest.mark.parametrize("start", [0, 8])
+def test_a_state_out_of_reach_is_not_chased(start):
+    rng, transitions = np.random.default_rng(0), np.zeros((1, 9, 3, 9))
+    transitions[..., :8] = rng.dirichlet(np.full(8, 0.3), (1, 9, 3))
+    mdp = tables.from_dense(transitions, rng.random((1, 9, 3)), np.eye(9)[start])
+    assert regret(Tabular(mdp), "dpsrl", "none", 100_000) < 1000
 
 
 def test_no_seed_settles_for_the_small_reward_downstream():

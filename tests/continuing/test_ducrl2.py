@@ -92,7 +92,7 @@ def test_a_reward_range_makes_other_units_equivalent():
         ({}, [0, 0.5], "for state 1"),
         ({}, [-0.1, 0], "low= and high="),
         ({"low": -2, "high": -1}, [0.5, 0], "from -2 to -1"),
-        ({"low": -2, "high": 1}, [-2.5, 0], "cannot explain"),
+        ({"low": -2, "high": 1}, [-250, 0], "cannot explain"),
         ({}, 1.0, "needs a reward total for each state"),
     ],
 )
@@ -102,6 +102,18 @@ def test_totals_that_contradict_the_range_are_refused(options, reward, message):
     with pytest.raises(BelatedError, match=message):
         agent.observe(reward, 1)
     agent.observe([options.get("low", 1), 0], 1)
+
+
+def test_the_range_is_held_however_long_the_run():
+    agent = belated.DUCRL2(1, 2, spillover=1)
+    for _ in range(1000):
+        agent.act(0)
+        agent.observe([0], 0)
+    agent.act(0)
+    with pytest.raises(BelatedError, match="a total of 50 arrived"):
+        agent.observe([50], 0)
+    with pytest.raises(BelatedError, match="from 5 to 10"):
+        belated.run("garnet", "ducrl2:low=5,high=10")
 
 
 def test_ucrl2_is_the_case_of_no_spillover():

@@ -65,6 +65,20 @@ def test_the_diameter_of_a_river_is_its_time_upstream():
     assert belated.solve("riverswim-continuing").diameter == pytest.approx(sum(crossings))
 
 
+def test_the_diameter_of_a_queue_that_seldom_fills_is_found_at_once(tmp_path):
+    queue = 0.3 * np.eye(18, k=1) + 0.7 * np.eye(18, k=-1) + np.diag([0.7] + [0] * 16 + [0.3])
+    crossings = [1 / 0.3]
+    for _ in range(16):
+        crossings.append((1 + 0.7 * crossings[-1]) / 0.3)
+    solution = belated.solve(saved(tmp_path, queue[:, None], np.ones((18, 1))))
+    assert solution.diameter == pytest.approx(sum(crossings))
+
+
+def test_a_dear_investment_is_not_taken_for_a_trap(tmp_path):
+    path = saved(tmp_path, np.eye(2)[[[0, 1], [1, 1]]], [[10, -5000], [11, 11]])
+    assert belated.solve(path).gain == pytest.approx(11)
+
+
 def test_a_gain_that_depends_on_the_start_is_refused(tmp_path):
     with pytest.raises(BelatedError, match=r"0\.8 from state 1, but 0\.1 from state 0"):
         belated.run(saved(tmp_path, np.eye(2)[:, None], [[0.1], [0.8]]))

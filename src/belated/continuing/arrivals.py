@@ -4,6 +4,7 @@ A channel is what the learner can tell apart: each state, or with one channel, n
 """
 
 import math
+import warnings
 from functools import partial
 
 import numpy as np
@@ -14,8 +15,10 @@ from belated.core.arrays import Floats, Ints
 from belated.core.buffer import Buffer
 from belated.core.compiled import kernel
 from belated.core.errors import BelatedError
-from belated.delays.laws import Law
+from belated.delays.laws import LONGEST_SPREAD, Law
 from belated.delays.registry import Delay, stream
+
+_NOTICEABLE = 0.01  # the share of a reward whose delay may be cut short without a word
 
 
 class Spread:
@@ -96,7 +99,14 @@ def _shares(delay: Delay) -> Floats:
         raise BelatedError(
             "a delay function has no probabilities to spread a reward by; use arrival=lump"
         )
-    return delay.spread()
+    shares = delay.spread()
+    if len(shares) > LONGEST_SPREAD and shares[-1] > _NOTICEABLE:
+        warnings.warn(
+            f"{shares[-1]:.0%} of each reward is due at lag {LONGEST_SPREAD:,} or later, and "
+            "arrives at that lag; use arrival=lump for longer delays",
+            stacklevel=1,
+        )
+    return shares
 
 
 @kernel

@@ -14,6 +14,7 @@ from belated.core.errors import BelatedError
 from belated.core.options import Count, Fraction, NonNegative, Reward, Seed, checked
 
 _ROUNDING = 1e-6  # the share by which a sum of parts in single precision may miss the whole
+_LEEWAY = 10  # a d that was guessed too low by less than this factor does not stop a run
 NEEDS_STATES = "ducrl2 needs a reward total for each state; use feedback=per-state, or dpsrl"
 
 
@@ -57,7 +58,7 @@ class DUCRL2(Epochal):
         self._credited = np.zeros((states, actions))  # the numerator of r̂
         self._appearances = np.zeros((states, actions))  # E: the epochs in which a pair appeared
         self._this_epoch = np.zeros((2, states))  # each state's visits, and its Σx
-        self._room = np.zeros((2, states))  # how far each state's total may still fall, and rise
+        self._room = np.zeros((2, states))  # the least and the most that can be in flight
 
     def _plan(self) -> Epoch:
         # Lines 7 to 10: the epoch's totals go to the action held, in the states that it visited.
@@ -93,12 +94,15 @@ class DUCRL2(Epochal):
             raise BelatedError(NEEDS_STATES)
         low, high = self.options["low"], self.options["high"]
         room, this_epoch = self._room.copy(), self._this_epoch.copy()
-        step, channel = _tally(states, arrived, min(low, 0.0), max(high, 0.0), room, this_epoch)
+        # With d = 0 the delay is ignored, not absent, so nothing bounds what is in flight.
+        in_flight = _LEEWAY * self._spillover * max(-low, high) or math.inf
+        step, channel = _tally(states, arrived, low, high, in_flight, room, this_epoch)
         if step >= 0:
             whose = f" for state {channel}" if arrived.shape[1] > 1 else ""
             raise BelatedError(
                 f"a total of {arrived[step, channel]:g} arrived{whose}, which rewards from {low:g} "
-                f"to {high:g} cannot explain; give their real range, as low= and high="
+                f"to {high:g} cannot explain; give their real range as low= and high=, "
+                "or a larger spillover"
             )
         self._room, self._this_epoch = room, this_epoch
 
@@ -140,25 +144,33 @@ class UCRL2(DUCRL2):
 
 @kernel
 def _tally(
-    states: Ints, arrived: Floats, low: float, high: float, room: Floats, this_epoch: Floats
+    states: Ints,
+    arrived: Floats,
+    low: float,
+    high: float,
+    in_flight: float,
+    room: Floats,
+    this_epoch: Floats,
 ) -> tuple[int, int]:
     """Add steps to the epoch. Return the first (step, channel) whose total is impossible, or −1.
 
-    No more can arrive than has been earned, and no part of a reward has a sign that it lacks.
+    `room` holds the least and the most that can be in flight in each channel. That is all that was
+    earned and has not arrived, it has the rewards' sign, and its size is at most `in_flight`.
     """
     channels, slack = arrived.shape[1], _ROUNDING * (high - low)
+    least, most = -in_flight if low < 0 else 0.0, in_flight if high > 0 else 0.0
     for step in range(len(arrived)):
         state = states[step]
         own = state if channels > 1 else 0
         this_epoch[0, state] += 1
-        room[0, own] += slack - low
-        room[1, own] += slack + high
+        room[0, own] += low - slack
+        room[1, own] += high + slack
         for channel in range(channels):
             total = arrived[step, channel]
             this_epoch[1, channel if channels > 1 else state] += total
-            room[0, channel] += total if low < 0 else 0.0
-            room[1, channel] -= total if high > 0 else 0.0
-            wrong_sign = (total < -slack and low == 0) | (total > slack and high == 0)
-            if wrong_sign | (min(room[0, channel], room[1, channel]) < 0):
+            room[0, channel] = max(room[0, channel] - total, least - slack)
+            room[1, channel] = min(room[1, channel] - total, most + slack)
+            wrong_sign = (total < -slack and low >= 0) | (total > slack and high <= 0)
+            if wrong_sign | (room[0, channel] > room[1, channel]):
                 return step, channel
     return -1, -1

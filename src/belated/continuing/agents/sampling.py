@@ -27,7 +27,11 @@ class Sampling(Epochal):
         weights = self._rng.standard_gamma(self._transitions + 1 / self.states) + 1e-300
         transitions = weights / weights.sum(axis=2, keepdims=True)
         counts = self._transitions.sum(axis=2)
-        states, actions = np.nonzero(counts < (1 if counts.any(axis=1).all() else _TRIES))
+        met = counts.any(axis=1)
+        # Every pair leaks a little to any state, so only a state that some step has led to may
+        # draw the plan to it. Any other may be out of reach.
+        reached = self._transitions.sum(axis=(0, 1))[:, None] > 0
+        states, actions = np.nonzero(reached & (counts < (1 if met.all() else _TRIES)))
         if len(states):  # as in R-max: an untried pair is taken to stay put, and to pay the most
             transitions[states, actions] = 0.0
             transitions[states, actions, states] = 1.0

@@ -2,8 +2,6 @@
 
 import math
 
-import numpy as np
-
 from belated.core.arrays import Floats, Ints
 from belated.core.compiled import kernel
 
@@ -45,24 +43,3 @@ def iterate(
         for state in range(states):
             bias[state] += (1 - _STAY) * (gains[state] - gains[0])
     return False
-
-
-@kernel
-def travel_times(transitions: Floats, target: int) -> Floats:
-    """Return the least expected steps from each state to a target that all can reach."""
-    states, actions, _ = transitions.shape
-    times, change = np.zeros(states), math.inf
-    while change > 1e-11:
-        change = 0.0
-        for state in range(states):
-            best = 0.0 if state == target else math.inf
-            for action in range(actions):
-                steps, moves = 1.0, 0.0
-                for successor in range(states):
-                    if successor != state:
-                        steps += transitions[state, action, successor] * times[successor]
-                        moves += transitions[state, action, successor]
-                best = min(best, steps / moves)
-            change = max(change, (best - times[state]) / max(best, 1.0))
-            times[state] = best
-    return times

@@ -8,6 +8,9 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from belated import features as features
+    from belated.bandit.agents.linucb import LinUCB as LinUCB
+    from belated.bandit.agents.pslb import PSLB as PSLB
+    from belated.bandit.types import Choice as Choice
     from belated.continuing.agents.dpsrl import DPSRL as DPSRL
     from belated.continuing.agents.ducrl2 import DUCRL2 as DUCRL2
     from belated.continuing.wrapper import DelayedReward as DelayedReward
@@ -27,11 +30,14 @@ __version__ = "0.1.0"
 
 _HOMES = {
     "BelatedError": "core.errors",
+    "Choice": "bandit.types",
     "DPSRL": "continuing.agents.dpsrl",
     "DUCRL2": "continuing.agents.ducrl2",
     "DelayedReward": "continuing.wrapper",
     "Episode": "episodic.types",
     "LPSVI": "episodic.agents.lpsvi",
+    "LinUCB": "bandit.agents.linucb",
+    "PSLB": "bandit.agents.pslb",
     "PSVI": "episodic.agents.psvi",
     "Policy": "episodic.types",
     "Results": "lab.results",

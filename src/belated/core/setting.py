@@ -12,6 +12,7 @@ class Stretch(NamedTuple):
 
     value: float  # free of noise, where the problem's tables allow
     reward: float | None = None  # as it fell, in a setting whose paper counts regret by that
+    best: float | None = None  # the most that `value` could be, where that varies in a run
 
 
 @dataclass(frozen=True)

@@ -17,11 +17,11 @@ Other problems
 
 def catalogue() -> str:
     """Return the problems, agents and delays, each with its options and one line about it."""
-    sections = []
+    sections, told = [], FROM_THE_RUN | {"window"}
     for setting in SETTINGS.values():
         name = setting.name.capitalize()
         sections.append(_section(f"{name} problems", setting.problems, {"seed"}))
-        sections.append(_section(f"{name} agents, the default first", setting.agents, FROM_THE_RUN))
+        sections.append(_section(f"{name} agents, the default first", setting.agents, told))
     delays = _section("Delays, each with lost=0, the share that never arrives", LAWS, {"lost"})
     return "\n\n".join([*sections, _OTHER_PROBLEMS, delays])
 

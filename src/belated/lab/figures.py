@@ -49,8 +49,9 @@ def learning_curves(cells: Sequence[Cell]) -> Figure:
                 regret.set_visible(False)
             else:
                 _band(regret, ends, [trace.regret for trace in cell.traces], style)
-                optimum = value.axhline(row["optimum"], color="0.4", linewidth=0.8, zorder=1)
-                legend["optimum"] = optimum
+                known = [one.bests / one.lengths for one in cell.traces if one.bests is not None]
+                best = np.mean(known, axis=0)
+                [legend["optimum"]] = value.plot(ends, best, color="0.4", linewidth=0.8, zorder=1)
         names = sorted(legend, key=lambda name: name == "optimum")
         lines = [legend[name] for name in names]
         figure.legend(lines, names, loc="outside lower center", ncols=4, frameon=False)

@@ -22,7 +22,7 @@ class Trace:
 
     ends: Ints
     values: Floats
-    optimum: float | None
+    bests: Floats | None  # the most that each value could be, if that is known
     seconds: float
     realised_regret: float | None
 
@@ -32,11 +32,14 @@ class Trace:
         return np.diff(self.ends, prepend=0)
 
     @property
+    def optimum(self) -> float | None:
+        """The best value of an episode, round or step, averaged over the run."""
+        return None if self.bests is None else math.fsum(self.bests) / int(self.ends[-1])
+
+    @property
     def regret(self) -> Floats | None:
         """The cumulative regret at the end of each stretch."""
-        if self.optimum is None:
-            return None
-        return np.cumsum(self.optimum * self.lengths - self.values)
+        return None if self.bests is None else np.cumsum(self.bests - self.values)
 
     @property
     def final(self) -> float:
@@ -73,10 +76,13 @@ class Job:
         finally:
             release(problem)
         optimum = getattr(problem, "optimum", None)
+        bests = None if optimum is None else optimum * np.array(lengths)
+        if done[0].best is not None:
+            bests = np.array([stretch.best for stretch in done], np.float64)
         rewards = [stretch.reward for stretch in done if stretch.reward is not None]
         realised = self.length * problem.optimum - sum(rewards) if rewards else None
         values = np.array([stretch.value for stretch in done], np.float64)
-        return Trace(ends, values, optimum, seconds, realised)
+        return Trace(ends, values, bests, seconds, realised)
 
 
 def release(problem: object) -> None:

@@ -2,13 +2,14 @@
 
 from typing import Any
 
+from belated.bandit.registry import BANDIT
 from belated.continuing.registry import CONTINUING
 from belated.core import archive
 from belated.core.errors import BelatedError
 from belated.core.files import StrPath
 from belated.episodic.registry import EPISODIC
 
-SETTINGS = {setting.name: setting for setting in (EPISODIC, CONTINUING)}
+SETTINGS = {setting.name: setting for setting in (EPISODIC, BANDIT, CONTINUING)}
 
 
 def load(path: StrPath) -> Any:

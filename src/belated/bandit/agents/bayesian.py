@@ -1,0 +1,60 @@
+"""What PSLB and LinUCB share: a posterior that is refitted as the evidence grows."""
+
+import numpy as np
+
+from belated.bandit.agents.chooser import Chooser
+from belated.bandit.evidence.fit import Posterior, fit
+from belated.bandit.types import Pending
+from belated.core import archive
+from belated.core.arrays import Floats
+
+_REFIT_SHARE = 0.04  # of the evidence, by which it must have changed
+_LONGEST_WAIT = 200  # rounds between refits, plus the dim, so that a new arm is soon judged
+
+
+class Bayesian(Chooser):
+    """An agent that picks by a Gaussian posterior over the weights."""
+
+    def __init__(
+        self,
+        dim: int,
+        window: float | None,
+        seed: int | None,
+        *,
+        pending: Pending,
+        half_life: float | None,
+        sigma: float | None,
+        ridge: float | None,
+    ) -> None:
+        super().__init__(dim, window, seed, pending, half_life)
+        self.options = {"pending": pending, "half_life": half_life, "sigma": sigma, "ridge": ridge}
+        self._posterior = Posterior._make([np.zeros(0)] * 4)  # fitted at the first choice
+        self._patience = 0.0
+        self._prepared: dict[str, Floats] = {}
+
+    def _refit(self) -> None:
+        """Fit again if enough has changed: with the paper's parameters given, if anything has."""
+        if self._news > self._patience:
+            sigma, ridge = self.options["sigma"], self.options["ridge"]
+            self._posterior, self._news = fit(self._sums, sigma, ridge), 0.0
+            counts = self._sums.gram[:, 0, 0]
+            longest = (_LONGEST_WAIT + self.dim) * len(counts)
+            self._patience = 0.0 if sigma and ridge else min(_REFIT_SHARE * counts.sum(), longest)
+            self._prepare()
+
+    def _root(self) -> Floats:
+        """Return R, such that R times standard normal draws are the weights' deviations."""
+        basis, _, axes, variances = self._posterior
+        return basis @ (axes * np.sqrt(variances))
+
+    def _prepare(self) -> None:
+        """Put in `_prepared` what each round needs from a new posterior."""
+        raise NotImplementedError
+
+    def _learned(self) -> archive.Snapshot:
+        posterior = self._posterior._asdict()
+        return {"posterior": posterior, "patience": self._patience, "prepared": self._prepared}
+
+    def _recall(self, learned: archive.Snapshot) -> None:
+        self._posterior = Posterior(**learned["posterior"])
+        self._patience, self._prepared = learned["patience"], learned["prepared"]

@@ -1,0 +1,166 @@
+"""What our bandit agents share: the clock, the ledger, `choose`, `learn` and `save`."""
+
+import math
+import numbers
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from belated.bandit.evidence import ledger, sums
+from belated.bandit.types import Choice, Pending, Status
+from belated.core import archive
+from belated.core.arrays import Floats, finite
+from belated.core.compiled import kernel
+from belated.core.errors import BelatedError, quote
+from belated.core.files import StrPath
+from belated.core.options import LARGEST_VALUE, Count, checked
+
+
+class Chooser:
+    """An agent that keeps its choices until their window closes. A subclass picks the arm."""
+
+    name: ClassVar[str]
+
+    def __init__(
+        self,
+        dim: int,
+        window: float | None,
+        seed: int | None,
+        pending: Pending = "wait",
+        half_life: float | None = None,
+    ) -> None:
+        self.dim, self.window = dim, window
+        self.options: dict[str, Any] = {}
+        self._rng = np.random.default_rng(seed)
+        edges = ledger.bucket_edges(window, pending)
+        self._sums = sums.empty(len(edges), dim, half_life)
+        self._ledger = ledger.empty(dim, edges, pending)
+        self._made = 0
+        self._clock: float | None = None  # the latest `now`, if the caller keeps the time
+        self._news = math.inf  # how much the sums have changed since a subclass last read them
+
+    def choose(self, arms: ArrayLike, now: float | None = None) -> Choice:
+        """Pick a row of `arms`, which has shape (n, dim) and may differ from call to call.
+
+        Pass `now` on every call or on none. Without it, time is counted in choices.
+        """
+        if type(arms) is np.ndarray and arms.dtype == np.float64:
+            offered = np.array(arms, order="C")
+        else:
+            offered = finite("arms", arms)
+        if offered.ndim != 2 or offered.shape[1] != self.dim or not len(offered):
+            raise BelatedError(
+                f"arms has shape {offered.shape}; give at least one arm, "
+                f"each a row of {self.dim} features"
+            )
+        if now is None and self._clock is not None:
+            raise BelatedError("earlier choices had now=; pass it to every choice")
+        time = self._time(now)
+        news = _begin(self._ledger, self._sums, offered, self._made, time)
+        if news < 0:
+            finite("arms", offered)  # raises, with the place
+        self._news += news
+        self._clock = None if now is None else time
+        arm = self._pick(offered)
+        self._ledger = ledger.with_room(self._ledger, self._made)
+        self._news += ledger.record(self._ledger, self._sums, self._made, offered[arm], time)
+        self._made += 1
+        return Choice(self._made - 1, arm)
+
+    def learn(self, id: int, reward: float, now: float | None = None) -> Status:
+        """Add to a choice's reward. After its window it is "late", and is not learned from."""
+        if not isinstance(id, int | np.integer) or not 0 <= id < self._made:
+            raise BelatedError(f"unknown choice id {quote(id)}; give the id that choose returned")
+        amount, time = _number("reward", reward), self._time(now)
+        news, counted = _report(self._ledger, self._sums, int(id), amount, self._made, time)
+        self._news += news
+        if now is not None:
+            self._clock = time
+        return "counted" if counted else "late"
+
+    @checked
+    def grow(self, dim: Count) -> None:
+        """Take more features from now on. The new ones count as 0 in all earlier choices."""
+        if dim < self.dim:
+            raise BelatedError(f"dim can only grow, and is {self.dim} already, not {dim}")
+        self._sums, self._ledger = sums.grown(self._sums, dim), ledger.grown(self._ledger, dim)
+        self.dim, self._news = dim, math.inf
+
+    def save(self, path: StrPath) -> None:
+        """Write everything, pending choices included, to a file that `belated.load` reads."""
+        snapshot = {
+            "dim": self.dim,
+            "window": self.window,
+            "options": self.options,
+            "rng": self._rng.bit_generator.state,
+            "sums": self._sums._asdict(),
+            "ledger": self._ledger._asdict(),
+            "made": self._made,
+            "clock": self._clock,
+            "news": self._news,
+            "learned": self._learned(),
+        }
+        archive.save(path, f"bandit/{self.name}", snapshot)
+
+    @classmethod
+    def _restore(cls, saved: archive.Snapshot) -> Self:
+        agent = cls(saved["dim"], saved["window"], **saved["options"])
+        agent._rng.bit_generator.state = saved["rng"]
+        agent._sums, agent._ledger = sums.Sums(**saved["sums"]), ledger.Ledger(**saved["ledger"])
+        agent._made, agent._clock, agent._news = saved["made"], saved["clock"], saved["news"]
+        agent._recall(saved["learned"])
+        return agent
+
+    def _time(self, now: float | None) -> float:
+        """Return the time of a call. It never runs backwards."""
+        if now is None:
+            return float(self._made) if self._clock is None else self._clock
+        if self._clock is None and self._made:
+            raise BelatedError("earlier choices had no now=; pass it from the first, or never")
+        return max(_number("now", now), -math.inf if self._clock is None else self._clock)
+
+    def _pick(self, arms: Floats) -> int:
+        raise NotImplementedError
+
+    def _learned(self) -> archive.Snapshot:
+        return {}
+
+    def _recall(self, learned: archive.Snapshot) -> None:
+        """Take back what `_learned` gave."""
+
+
+def _is_real(value: object) -> bool:
+    return isinstance(value, numbers.Real | np.bool_)
+
+
+def _number(name: str, value: Any) -> float:
+    if (type(value) is float or _is_real(value)) and (
+        -LARGEST_VALUE <= value <= LARGEST_VALUE
+    ):
+        return float(value)
+    raise BelatedError(
+        f"{name} should be a finite number, at most {LARGEST_VALUE:g} in size, not {quote(value)}"
+    )
+
+
+@kernel
+def _begin(book: ledger.Ledger, totals: sums.Sums, arms: Floats, made: int, now: float) -> float:
+    """Note the arms and the time, and count the new evidence. Bad arms give −1, and no change."""
+    return _pass_time(book, totals, made, now) if sums.offer(totals, arms) else -1.0
+
+
+@kernel
+def _report(
+    book: ledger.Ledger, totals: sums.Sums, number: int, amount: float, made: int, now: float
+) -> tuple[float, bool]:
+    news = _pass_time(book, totals, made, now)
+    if number < book.cursors[-1]:
+        return news, False
+    return news + ledger.reward(book, totals, number, amount), True
+
+
+@kernel
+def _pass_time(book: ledger.Ledger, totals: sums.Sums, made: int, now: float) -> float:
+    faded = math.inf if sums.fade(totals, now) else 0.0
+    return faded + ledger.advance(book, totals, made, now)

@@ -1,0 +1,131 @@
+"""Delayed-PSLB of Kuang et al., with a model of the rewards that are still on their way."""
+
+import math
+from typing import Literal
+
+import numpy as np
+
+from belated.bandit.agents.bayesian import Bayesian
+from belated.bandit.types import Pending
+from belated.core import memory
+from belated.core.arrays import Floats
+from belated.core.compiled import kernel
+from belated.core.options import Count, Fraction, NonNegative, Positive, Seed, checked
+from belated.posterior import langevin
+
+# Drawing at the posterior's full width explores more than pays, and the more so the more features
+# there are to be unsure of. So by default ν is this over √d, within the bounds below.
+_NU_RATE, _NU_LEAST, _NU_MOST = 2.5, 0.5, 0.8
+_SAMPLES = 4  # the best of four draws adds a steady optimism, which lets ν be smaller
+
+
+class PSLB(Bayesian):
+    """Posterior sampling for linear bandits: PSVI with one step.
+
+    With `sigma`, `ridge`, `nu` and `samples` given, it is the paper's algorithm. Left unset, σ and
+    λ come from the data, and rewards and features may be in any units.
+
+    Args:
+        dim: d, the features of an arm.
+        window: How long a choice can be rewarded; silence past it means 0. With none, only
+            reported choices count.
+        seed: Fixes the agent's random draws.
+        pending: What silence inside the window means. "model" learns how reward builds up with
+            age, "wait" ignores a choice until its window closes, and "zero" counts it as failed.
+        half_life: The time in which evidence loses half of its weight, for a world that drifts.
+        sampler: Exact draws, or a preconditioned Langevin chain that goes on from round to round.
+        sigma: σ, the deviation of a reward.
+        ridge: λ, the prior's precision.
+        nu: ν, which scales the posterior's deviation. By default from 0.8 down to 0.5, as d grows.
+        samples: M, the draws in each round, of which the largest counts.
+        steps: N, the Langevin steps of each draw.
+        step_size: η, as a fraction of 1/λmax.
+    """
+
+    name = "pslb"
+
+    @checked
+    def __init__(
+        self,
+        dim: Count,
+        window: Positive | None = None,
+        seed: Seed | None = None,
+        *,
+        pending: Pending = "model",
+        half_life: Positive | None = None,
+        sampler: Literal["exact", "langevin"] = "exact",
+        sigma: Positive | None = None,
+        ridge: Positive | None = None,
+        nu: NonNegative | None = None,
+        samples: Count = _SAMPLES,
+        steps: Count = 40,
+        step_size: Fraction = 0.5,
+    ) -> None:
+        super().__init__(
+            dim, window, seed, pending=pending, half_life=half_life, sigma=sigma, ridge=ridge
+        )
+        draws = samples * (dim + 1) * (steps if sampler == "langevin" else 1)
+        memory.require(draws, "the draws of a round", "use fewer samples or steps")
+        self.options |= {"sampler": sampler, "nu": nu, "samples": samples}
+        self.options |= {"steps": steps, "step_size": step_size}
+
+    @property
+    def _nu(self) -> float:
+        given: float | None = self.options["nu"]
+        by_dim = min(max(_NU_RATE / math.sqrt(self.dim), _NU_LEAST), _NU_MOST)
+        return by_dim if given is None else given
+
+    def _prepare(self) -> None:
+        basis, mean, axes, variances = self._posterior
+        if self.options["sampler"] == "exact":
+            self._prepared = {"mean": basis @ mean, "root": self._nu * self._root()}
+            return
+        omega, rates = axes / variances @ axes.T, np.empty(len(mean))
+        langevin.tune(omega, self.options["step_size"], True, rates)
+        chains = np.zeros((self.options["samples"], len(mean)))
+        if np.shape(self._prepared.get("chains", 0)) == chains.shape:
+            chains = self._prepared["chains"]
+        self._prepared = {"omega": omega, "rates": rates, "chains": chains}
+
+    def _pick(self, arms: Floats) -> int:
+        self._refit()
+        kept, samples, size = self._prepared, self.options["samples"], len(self._posterior.mean)
+        if self.options["sampler"] == "exact":
+            noise = self._rng.standard_normal(samples * size + 1)
+            return _best_drawn(arms, self._sums.origin, kept["mean"], kept["root"], noise)
+        steps, (basis, mean, _, _) = self.options["steps"], self._posterior
+        for chain in kept["chains"]:
+            noise = self._rng.standard_normal(steps * size)
+            langevin.wander(kept["omega"], kept["rates"], steps, noise, chain)
+        drawn = mean + self._nu * kept["chains"]
+        return _best(arms, self._sums.origin, drawn @ basis.T, self._rng.standard_normal())
+
+
+@kernel
+def _best_drawn(arms: Floats, origin: Floats, mean: Floats, root: Floats, noise: Floats) -> int:
+    size = root.shape[1]
+    weights = np.empty(((len(noise) - 1) // size, len(mean)))
+    for m in range(len(weights)):
+        for i in range(len(mean)):
+            weight = mean[i]
+            for k in range(size):
+                weight += root[i, k] * noise[m * size + k]
+            weights[m, i] = weight
+    return _best(arms, origin, weights, noise[-1])
+
+
+@kernel
+def _best(arms: Floats, origin: Floats, weights: Floats, normal: float) -> int:
+    """Return the arm with the largest score under any row of weights."""
+    count, dim = arms.shape
+    start = int(count * math.erfc(normal / math.sqrt(2)) / 2)  # so that ties fall at random
+    best, chosen = -math.inf, 0
+    for turn in range(count):
+        arm = (start + turn) % count
+        for m in range(len(weights)):
+            score = weights[m, 0]
+            for i in range(dim):
+                score += weights[m, i + 1] * (arms[arm, i] - origin[i])
+            if score > best:
+                best, chosen = score, arm
+    return chosen

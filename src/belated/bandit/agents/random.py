@@ -1,0 +1,18 @@
+"""The agent that learns nothing."""
+
+from belated.bandit.agents.chooser import Chooser
+from belated.core.arrays import Floats
+from belated.core.options import Count, Positive, Seed, checked
+
+
+class Random(Chooser):
+    """A uniformly random arm: the floor under any comparison."""
+
+    name = "random"
+
+    @checked
+    def __init__(self, dim: Count, window: Positive | None = None, seed: Seed | None = None):
+        super().__init__(dim, window, seed)
+
+    def _pick(self, arms: Floats) -> int:
+        return int(self._rng.integers(len(arms)))

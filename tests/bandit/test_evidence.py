@@ -1,0 +1,119 @@
+"""The sums and the posterior, against the history and closed forms."""
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import belated
+from belated.bandit.evidence import fit
+from tests.bandit import naive
+
+
+def traffic(agent, seed, rounds=60):
+    """Make choices at odd times, and reward some of them early, late or twice."""
+    rng, now, choices, reports = np.random.default_rng(seed), 0.0, [], []
+    for _ in range(rounds):
+        now += rng.exponential()
+        arms = rng.normal(5, 1, (3, 2))
+        choices.append((now, arms[agent.choose(arms, now=now).arm]))
+        for _ in range(rng.integers(3)):
+            now += rng.exponential(0.01)
+            id, reward = max(len(choices) - rng.geometric(0.2), 0), rng.normal()
+            late = agent.window is not None and now - choices[id][0] > agent.window
+            assert agent.learn(id, reward, now=now) == ("late" if late else "counted")
+            reports.append((id, reward, now))
+    return choices, reports, now
+
+
+@given(
+    st.integers(0, 1000), st.sampled_from([None, 8.0]), st.sampled_from(["model", "wait", "zero"])
+)
+def test_the_sums_are_those_of_the_history(seed, window, pending):
+    agent = belated.PSLB(2, window, seed, pending=pending)
+    choices, reports, now = traffic(agent, seed)
+    sums, edges = agent._sums, agent._ledger.edges
+    for bucket, ages in enumerate(zip([-1, *edges], edges, strict=False)):
+        rows = naive.regression(choices, reports, now, window, pending, *ages)
+        z = np.array([[1, *(x - sums.origin)] for x, _, _ in rows])
+        rewards = np.array([reward for _, reward, _ in rows])
+        np.testing.assert_allclose(sums.gram[bucket], z.T @ z, atol=1e-9)
+        np.testing.assert_allclose(sums.moment[bucket], z.T @ rewards, atol=1e-9)
+        np.testing.assert_allclose(sums.sizes[bucket], [sum(abs(rewards)), rewards @ rewards])
+
+
+def test_evidence_halves_each_half_life():
+    agent = belated.PSLB(2, half_life=10)
+    choices, reports, now = traffic(agent, 0)
+    agent.choose(np.ones((1, 2)), now=now + 5)
+    rows = naive.regression(choices, reports, now, None, "wait", -1, np.inf)
+    weights = np.array([0.5 ** ((now + 5 - time) / 10) for _, _, time in rows])
+    assert agent._sums.gram[0, 0, 0] == pytest.approx(weights.sum())
+    assert agent._sums.moment[0, 0] == pytest.approx(weights @ [reward for _, reward, _ in rows])
+
+
+def closed_form(sigma=0.5, ridge=2.0):
+    """Return an agent's history as Ω⁻¹ and ŵ, and a function that replays it into another."""
+    rng = np.random.default_rng(0)
+    x, rewards = rng.normal(1, 1, (6, 2)), rng.normal(size=6)
+    covariance = np.linalg.inv(x.T @ x / sigma**2 + ridge * np.eye(2))
+
+    def taught(make, **options):
+        agent = make(2, seed=0, sigma=sigma, ridge=ridge, **options)
+        for row, reward in zip(x, rewards, strict=True):
+            agent.learn(agent.choose(row[None]).id, reward)
+        return agent
+
+    return covariance, covariance @ x.T @ rewards / sigma**2, taught
+
+
+@pytest.mark.parametrize("sampler", ["exact", "langevin"])
+@pytest.mark.parametrize("samples", [1, 3])
+def test_pslb_picks_an_arm_as_often_as_the_papers_posterior_favours_it(sampler, samples):
+    covariance, mean, taught = closed_form()
+    agent = taught(belated.PSLB, nu=2, samples=samples, sampler=sampler, steps=100, step_size=0.1)
+    arms = np.array([[1.0, 0.0], [0.0, 3.0], [-1.0, 1.0]])
+    draws = np.random.default_rng(1).multivariate_normal(mean, 4 * covariance, (100_000, samples))
+    expected = np.bincount((draws @ arms.T).max(axis=1).argmax(axis=1)) / 100_000
+    picked = np.bincount([agent.choose(arms).arm for _ in range(10_000)]) / 10_000
+    np.testing.assert_allclose(picked, expected, atol=0.02)
+
+
+def test_linucb_maximises_the_textbook_bound():
+    covariance, mean, taught = closed_form()
+    agent = taught(belated.LinUCB, beta=2)
+    for arms in np.random.default_rng(1).normal(size=(200, 5, 2)):
+        bounds = arms @ mean + 2 * np.sqrt(((arms @ covariance) * arms).sum(axis=1))
+        assert agent.choose(arms).arm == bounds.argmax()
+
+
+@given(st.integers(0, 1000), st.sampled_from([0.03, 1.0]), st.sampled_from([0.25, 1.0]))
+def test_the_model_of_ages_is_one_joint_gaussian(seed, kappa, width):
+    rng, shares, noise = (
+        np.random.default_rng(seed),
+        np.array([0.5, 0.3, 0.2]),
+        np.array([1, 2, 0.5]),
+    )
+    x, y = rng.normal(size=(3, 7, 2)), rng.normal(size=(3, 7))
+    strengths, axes = np.linalg.eigh(x.mT @ x)
+    buckets = fit._Buckets(
+        shares[:, None], axes, strengths, np.einsum("bij,bni,bn->bj", axes, x, y)
+    )
+
+    def joint(kappa):
+        prior = width**2 * np.kron(np.outer(shares, shares) + kappa**2 * np.diag(shares), np.eye(2))
+        design = np.einsum("bni,bc->bnci", x, np.eye(3)).reshape(21, 6)
+        spread = design @ prior @ design.T + np.diag(noise.repeat(7))
+        gain, total = prior @ design.T @ np.linalg.inv(spread), np.tile(np.eye(2), 3)
+        twice_log = -y.ravel() @ np.linalg.solve(spread, y.ravel()) - np.linalg.slogdet(spread)[1]
+        return (
+            twice_log,
+            total @ gain @ y.ravel(),
+            total @ (prior - gain @ design @ prior) @ total.T,
+        )
+
+    ours, other = fit._solve(buckets, noise, kappa, width), fit._solve(buckets, noise, 0.3, width)
+    twice_log, mean, covariance = joint(kappa)
+    np.testing.assert_allclose(ours.mean, mean, atol=1e-9)
+    np.testing.assert_allclose(ours.covariance, covariance, atol=1e-9)
+    assert ours[0] - other[0] == pytest.approx(twice_log - joint(0.3)[0], abs=1e-8)

@@ -9,7 +9,7 @@ from belated.core import archive
 from belated.core.arrays import Floats
 
 _REFIT_SHARE = 0.04  # of the evidence, by which it must have changed
-_LONGEST_WAIT = 200  # rounds between refits, plus the dim, so that a new arm is soon judged
+_LONGEST_WAIT = 400  # rounds between refits, plus the dim, so that a new arm is soon judged
 
 
 class Bayesian(Chooser):

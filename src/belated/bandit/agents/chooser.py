@@ -57,23 +57,23 @@ class Chooser:
         if now is None and self._clock is not None:
             raise BelatedError("earlier choices had now=; pass it to every choice")
         time = self._time(now)
-        news = _begin(self._ledger, self._sums, offered, self._made, time)
+        news = _begin(offered, self._made, time, *self._ledger, *self._sums)
         if news < 0:
             finite("arms", offered)  # raises, with the place
         self._news += news
         self._clock = None if now is None else time
         arm = self._pick(offered)
         self._ledger = ledger.with_room(self._ledger, self._made)
-        self._news += ledger.record(self._ledger, self._sums, self._made, offered[arm], time)
+        self._news += _record(offered, arm, self._made, time, *self._ledger, *self._sums)
         self._made += 1
         return Choice(self._made - 1, arm)
 
     def learn(self, id: int, reward: float, now: float | None = None) -> Status:
         """Add to a choice's reward. After its window it is "late", and is not learned from."""
-        if not isinstance(id, int | np.integer) or not 0 <= id < self._made:
+        if not isinstance(id, (int, np.integer)) or not 0 <= id < self._made:
             raise BelatedError(f"unknown choice id {quote(id)}; give the id that choose returned")
         amount, time = _number("reward", reward), self._time(now)
-        news, counted = _report(self._ledger, self._sums, int(id), amount, self._made, time)
+        news, counted = _report(int(id), amount, self._made, time, *self._ledger, *self._sums)
         self._news += news
         if now is not None:
             self._clock = time
@@ -135,29 +135,42 @@ def _is_real(value: object) -> bool:
 
 
 def _number(name: str, value: Any) -> float:
-    if (type(value) is float or _is_real(value)) and (
-        -LARGEST_VALUE <= value <= LARGEST_VALUE
-    ):
+    if (type(value) is float or _is_real(value)) and (-LARGEST_VALUE <= value <= LARGEST_VALUE):
         return float(value)
     raise BelatedError(
         f"{name} should be a finite number, at most {LARGEST_VALUE:g} in size, not {quote(value)}"
     )
 
 
+# These kernels run on every call. They take the ledger's and the sums' fields one by one, which
+# Numba passes about a microsecond sooner than two named tuples.
+
+
 @kernel
-def _begin(book: ledger.Ledger, totals: sums.Sums, arms: Floats, made: int, now: float) -> float:
+def _begin(arms: Floats, made: int, now: float, *fields: Any) -> float:
     """Note the arms and the time, and count the new evidence. Bad arms give −1, and no change."""
+    book, totals = _records(fields)
     return _pass_time(book, totals, made, now) if sums.offer(totals, arms) else -1.0
 
 
 @kernel
-def _report(
-    book: ledger.Ledger, totals: sums.Sums, number: int, amount: float, made: int, now: float
-) -> tuple[float, bool]:
+def _record(arms: Floats, arm: int, made: int, now: float, *fields: Any) -> int:
+    book, totals = _records(fields)
+    return ledger.record(book, totals, made, arms[arm], now)
+
+
+@kernel
+def _report(number: int, amount: float, made: int, now: float, *fields: Any) -> tuple[float, bool]:
+    book, totals = _records(fields)
     news = _pass_time(book, totals, made, now)
     if number < book.cursors[-1]:
         return news, False
     return news + ledger.reward(book, totals, number, amount), True
+
+
+@kernel
+def _records(fields: tuple[Any, ...]) -> tuple[ledger.Ledger, sums.Sums]:
+    return ledger.Ledger(*fields[:4]), sums.Sums(*fields[4:])
 
 
 @kernel

@@ -124,7 +124,9 @@ def _solve(buckets: _Buckets, noise: Floats, kappa: float, width: float) -> _Sol
         return np.asarray(np.einsum("bij,bj->i", axes, parts))
 
     # θ, with each ε_j integrated out. Its prior is added where rounding cannot lose it.
-    gained, directions = np.linalg.eigh(matrix(shares**2 * strengths * kept))
+    gained, directions = (strengths * kept)[0], axes[0]
+    if len(axes) > 1:
+        gained, directions = np.linalg.eigh(matrix(shares**2 * strengths * kept))
     precisions, shift = 1 + np.maximum(gained, 0), vector(shares * moments * kept)
     covariance = directions / precisions @ directions.T
     mean = directions @ (shift @ directions / precisions)

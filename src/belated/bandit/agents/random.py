@@ -11,7 +11,9 @@ class Random(Chooser):
     name = "random"
 
     @checked
-    def __init__(self, dim: Count, window: Positive | None = None, seed: Seed | None = None):
+    def __init__(
+        self, dim: Count, window: Positive | None = None, seed: Seed | None = None
+    ) -> None:
         super().__init__(dim, window, seed)
 
     def _pick(self, arms: Floats) -> int:

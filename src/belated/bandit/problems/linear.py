@@ -24,7 +24,9 @@ class LinearBandit:
     window: float | None = None
 
     @checked
-    def __init__(self, arms: Count = 20, dim: Count = 10, shared: bool = True, *, seed: Seed = 0):
+    def __init__(
+        self, arms: Count = 20, dim: Count = 10, shared: bool = True, *, seed: Seed = 0
+    ) -> None:
         if dim < 2:
             raise BelatedError(f"dim should be at least 2, not {dim}")
         self.arms, self.shared, self.dim = arms, shared, dim if shared else arms * dim

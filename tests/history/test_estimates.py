@@ -11,7 +11,7 @@ from belated.core.errors import BelatedError
 from belated.history.cautions import cautions, drift
 from belated.history.estimates import estimate
 from belated.history.layout import Layout
-from belated.history.log import Log, read_log
+from belated.history.log import Log, Skipped, read_log
 from belated.history.survival import Curve
 
 DATA = Path(__file__).parents[3] / "shared" / "data"
@@ -20,7 +20,7 @@ real = pytest.mark.skipif(not DATA.is_dir(), reason="the real logs may not be sh
 
 def log_of(as_of=None, **columns):
     table = pl.DataFrame(columns).with_row_index("row", offset=2)
-    return Log("log.csv", len(table), table.cast({"days": pl.Float64}), {}, as_of)
+    return Log("log.csv", len(table), table.cast({"days": pl.Float64}), {}, as_of, {})
 
 
 def scipy_curve(days, events):
@@ -62,6 +62,21 @@ def test_an_outcome_with_no_amount_gets_its_actions_mean():
     found = estimate(log, 1)
     assert found.curves["a"].mean() == 4
     assert any("no amount" in line and "row 3" in line for line in cautions(log, found))
+
+
+def test_doubts_about_the_log_are_voiced():
+    log = log_of(80_000, action=["a", "b"], decided=0.0, days=[1, 2], event=[True, False])
+    log.skipped["no duration"] = Skipped(1, [4])
+    said = " ".join(cautions(log, estimate(log, 5)))
+    for doubt in ("Fewer than 30", "for 'b' was watched", "Many rows", "in the future"):
+        assert doubt in said
+
+
+def test_heavy_censoring_does_not_make_equal_actions_differ():
+    rng = np.random.default_rng(0)
+    actions, days = rng.integers(30, size=8000).astype(str), rng.uniform(0, 30, 8000)
+    log = log_of(action=actions, days=days, event=rng.random(8000) < 0.1)
+    assert estimate(log, 30).chance_of_no_difference() > 0.05
 
 
 def test_the_test_of_no_difference_is_pearsons():

@@ -14,7 +14,7 @@ DATES = Layout("offer", decided="sent", outcome_at="won")
 DURATIONS = Layout("offer", duration="time", event="won")
 SHOP = """offer,sent,won,land,paid
 none,2024-01-01,2024-01-03 12:00,DE,$5.50
-mail,2024-01-11,,FR,
+mail,2024-01-11,,FR,-
 ,2024-01-12,,DE,
 mail,,,DE,
 mail,2024-01-13,2024-01-02,DE,$1
@@ -68,6 +68,16 @@ def test_filters_narrow_the_rows(read, changes, kept):
     log = read(SHOP, **changes)
     assert log.decisions["row"].to_list() == kept
     assert len(kept) + sum(skipped.total for skipped in log.skipped.values()) == 6
+
+
+def test_spellings_of_an_action_become_the_commonest(read):
+    log = read("offer,time,won\nCafé,1,1\nCafé,1,0\nCAFÉ.,1,0\nCafe\u0301,1,0\nb,1,0", DURATIONS)
+    assert log.decisions["action"].to_list() == ["Café"] * 4 + ["b"]
+    assert set(log.respelt) == {"CAFÉ.", "Cafe\u0301"}
+
+
+def test_in_a_column_of_ticks_a_blank_is_no(read):
+    assert rows(read("offer,time,won\na,1,x\nb,2,", DURATIONS)) == [("a", 1, True), ("b", 2, False)]
 
 
 def test_amounts_may_carry_their_currency(read):

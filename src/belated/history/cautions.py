@@ -1,17 +1,20 @@
 """Signs that a log's estimates should not be taken at face value."""
 
+import time
 from collections.abc import Iterator
 
 import polars as pl
 
 from belated.core.sheets.dates import written
 from belated.core.sheets.names import listed
+from belated.core.sheets.spelling import SECONDS_A_DAY
 from belated.history.estimates import Estimates
 from belated.history.log import Log
 from belated.history.spans import span
 from belated.history.survival import Curve
 
 _FEW_ROWS = 30  # below this, a rate is often off by half
+_MANY_LOST = 0.05  # of the rows used; fewer can move a rate by only a few points
 _PERIODS = 6  # enough to show a change, and few enough to leave rows in each
 _SHARP = 1.5  # the ratio of two periods' rates that would change a conclusion
 _SURE = 2.5  # the z of two intervals that must not meet; steady logs pass over 99 times in 100
@@ -32,9 +35,21 @@ def cautions(log: Log, estimates: Estimates) -> Iterator[str]:
             f"No decision for {listed(young)} was watched for the whole {span(window)}, "
             "so later outcomes are missing from the rate; a shorter --window is fairer."
         )
-    folded = [" ".join(name.casefold().split()) for name in curves]
-    if alike := [name for name, key in zip(curves, folded, strict=True) if folded.count(key) > 1]:
-        yield f"{listed(alike)} differ only in case or spaces, and count as separate actions."
+    yield from _about_reading(log)
+
+
+def _about_reading(log: Log) -> Iterator[str]:
+    if log.respelt:
+        rare, usual = list(log.respelt), list(dict.fromkeys(log.respelt.values()))
+        yield f"Read {listed(rare)} as {listed(usual)}; rename any that is an action of its own."
+    for reason, rows in log.skipped.items():
+        if "--" not in reason and rows.total > _MANY_LOST * len(log.decisions):  # not by a flag
+            yield f"Many rows were left out ({reason}); if they fared otherwise, rates are off."
+    if log.as_of is not None and log.as_of > time.time() / SECONDS_A_DAY + 1:
+        yield (
+            f"The log is taken to run until {written(log.as_of)}, in the future, so young rows "
+            "count as failures; correct that date, or give --as-of."
+        )
     if "value" in log.decisions:
         blank = log.decisions.filter("event", pl.col("value").is_null())["row"]
         if len(blank):

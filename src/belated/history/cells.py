@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import polars as pl
 
+from belated.core.errors import BelatedError, quote
 from belated.core.options import LARGEST_VALUE
 from belated.core.sheets import Sheet
 from belated.core.sheets.notation import MISSING, filled
@@ -14,6 +15,7 @@ _NO_NAME = [*(marker for marker in MISSING if marker != "none"), "nan"]  # "none
 _YES = "1 true t yes y on x ✓ ja j wahr oui vrai sí si sim verdadero verdadeiro vero waar"
 _NO = "0 false f no n off nein falsch non faux não nao falso nee onwaar"
 _FLAGS = dict.fromkeys(_YES.split(), True) | dict.fromkeys(_NO.split(), False)
+_DASHES = ["-", "–", "—"]  # how accounts write "nothing"
 _CURRENCY = r"(?:R|US|A|C)?\p{Sc}|\b(?:USD|EUR|GBP|CHF|BRL|JPY|INR|CAD|AUD)\b"
 
 
@@ -21,12 +23,29 @@ def names(sheet: Sheet, column: str) -> pl.Series:
     """Return a column as text, with nulls for blanks."""
     cells = sheet.column(column)
     if cells.dtype.is_nested() or cells.dtype in (pl.Binary, pl.Duration):
-        raise sheet.fault(column, cells.is_not_null(), "is not a name; use a column of text")
+        raise BelatedError(f"{sheet.path}: column {quote(column)} holds no text; name another")
     text = cells.cast(pl.String).str.strip_chars()
     if cells.dtype.is_float():  # a workbook stores arm 1 as 1.0
         text = text.str.strip_suffix(".0")
-    blanks = [name for name in text.unique().drop_nulls() if name.lower() in _NO_NAME]
+    distinct = text.unique()
+    blanks = distinct.filter(distinct.str.to_lowercase().is_in(_NO_NAME)).to_list()
     return text.set(text.is_in(blanks).fill_null(False), None) if blanks else text
+
+
+def folded(text: pl.Series) -> pl.Series:
+    """Return names without what typing varies: case, spacing, Unicode form and a final stop."""
+    plain = text.str.normalize("NFKC").str.to_lowercase().str.replace_all(r"\s+", " ")
+    return plain.str.strip_chars().str.strip_suffix(".")
+
+
+def respellings(text: pl.Series) -> dict[str, str]:
+    """Map each rarer spelling of a name to its commonest."""
+    counts = text.drop_nulls().alias("name").value_counts()
+    counts = counts.sort("count", "name", descending=True)
+    usual = counts.with_columns(key=folded(counts["name"])).select(
+        "name", usual=pl.col("name").first().over("key")
+    )
+    return dict(usual.filter(pl.col("name") != pl.col("usual")).rows())
 
 
 def flags(sheet: Sheet, column: str) -> pl.Series:
@@ -36,7 +55,8 @@ def flags(sheet: Sheet, column: str) -> pl.Series:
     found = words.replace_strict(_FLAGS, default=None, return_dtype=pl.Boolean)
     if (unread := text.is_not_null() & found.is_null()).any():
         raise sheet.fault(column, unread, "is neither yes nor no; write 1 or 0, or true or false")
-    return found
+    # Where nothing says no, the column is one of ticks, and a blank is the no.
+    return found.fill_null(False) if found.all() else found
 
 
 def amounts(sheet: Sheet, column: str) -> pl.Series:
@@ -44,13 +64,13 @@ def amounts(sheet: Sheet, column: str) -> pl.Series:
     cells = sheet.column(column)
     bare = sheet
     if is_text(cells):
-        text = cells.cast(pl.String)
+        text = cells.cast(pl.String).replace(_DASHES, None)
         signs = text.str.extract(_CURRENCY, 0)
         if signs.count():
             if (other := signs != signs.drop_nulls()[0]).any():
                 raise sheet.fault(column, other, "is in a second currency; convert it")
             text = text.str.replace(rf"\s*(?:{_CURRENCY})\s*", "")
-            bare = replace(sheet, names=(cells.name,), columns=(text,))
+        bare = replace(sheet, names=(cells.name,), columns=(text,))
     found = bare.numbers(column).fill_nan(None)
     if (huge := found.abs() > LARGEST_VALUE).any():
         raise sheet.fault(column, huge, f"is too large; an amount is at most {LARGEST_VALUE:g}")

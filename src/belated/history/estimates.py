@@ -27,7 +27,11 @@ class Estimates:
     def chance_of_no_difference(self) -> float:
         """Return the p-value of a chi-squared test that every action earns the same."""
         curves = self.curves.values()
-        rows = np.array([curve.effective_rows for curve in curves])
+        # Greenwood's variance is too small where few rows are left, and would find false gaps.
+        # So only the rows that were watched until nearly all outcomes had come are counted.
+        ages = [curve.delay(COVERED) for curve in curves]
+        usual = float(np.median([age for age in ages if age is not None]))
+        rows = np.array([curve.watched(max(curve.delay(COVERED) or 0, usual)) for curve in curves])
         means, squares = np.array([[curve.mean(), curve.mean(2)] for curve in curves]).T
         mean = np.average(means, weights=rows)
         variance = np.average(squares, weights=rows) - mean**2

@@ -14,6 +14,7 @@ from belated.history import cells
 from belated.history.layout import Layout
 
 _ROWS_NAMED = 5  # enough to find the pattern in the file
+_MOST_SEARCHED = 1000  # values, for one like a misspelt one; the search is slow
 _PLACES = 9  # of a day: coarser than the rounding of a date, so that 90 days is exactly 90
 
 Reasons = dict[str, pl.Expr]
@@ -40,6 +41,7 @@ class Log:
     decisions: pl.DataFrame
     skipped: dict[str, Skipped]
     as_of: float | None
+    respelt: dict[str, str]  # rarer spellings of an action, and the one that they became
 
 
 def read_log(path: StrPath, layout: Layout) -> Log:
@@ -49,6 +51,8 @@ def read_log(path: StrPath, layout: Layout) -> Log:
         raise BelatedError(f"{path} has no rows below its header; add one for each decision")
     table, rows = _table(sheet, layout), len(sheet)
     del sheet  # its text is most of the memory
+    respelt = cells.respellings(table["action"])
+    table = table.with_columns(pl.col("action").replace(respelt))
     as_of = _as_of(table, layout)
     reasons = _reasons(layout, as_of)
     skipped = {}
@@ -61,7 +65,8 @@ def read_log(path: StrPath, layout: Layout) -> Log:
     if as_of is not None:
         age = (as_of - pl.col("decided")).round(_PLACES)
         table = table.with_columns(days=pl.min_horizontal(days, age), event=event & (days <= age))
-    return Log(str(path), rows, table.drop("kept", "latest", strict=False), skipped, as_of)
+    table = table.drop("kept", "latest", strict=False)
+    return Log(str(path), rows, table, skipped, as_of, respelt)
 
 
 def _table(sheet: Sheet, layout: Layout) -> pl.DataFrame:
@@ -86,18 +91,22 @@ def _table(sheet: Sheet, layout: Layout) -> pl.DataFrame:
 
 def _matches(sheet: Sheet, column: str, lists: list[str]) -> pl.Series:
     text = cells.names(sheet, column)
-    known = text.unique().drop_nulls().sort().to_list()
-    folded = {name.casefold() for name in known}
-    wanted = set()
+    known = text.unique().drop_nulls().sort()
+    keys = cells.folded(known)
+
+    def spellings(value: str) -> list[str]:
+        return known.filter(keys == cells.folded(pl.Series([value]))[0]).to_list()
+
+    wanted = []
     for values in lists:
-        for value in [values] if values.strip().casefold() in folded else values.split(","):
-            if value.strip().casefold() not in folded:
+        for value in [values] if spellings(values) else values.split(","):
+            if not spellings(value):
                 raise BelatedError(
                     f"--only: column {quote(column)} never holds {quote(value)};"
-                    f"{suggest(value, known)} it holds {listed(known)}"
+                    f"{suggest(value, known[:_MOST_SEARCHED])} it holds {listed(known.to_list())}"
                 )
-            wanted.add(value.strip().casefold())
-    return text.is_in([name for name in known if name.casefold() in wanted]).fill_null(False)
+            wanted += spellings(value)
+    return text.is_in(wanted).fill_null(False)
 
 
 def _as_of(table: pl.DataFrame, layout: Layout) -> float | None:

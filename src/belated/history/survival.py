@@ -73,7 +73,12 @@ class Curve:
         variance = (1 - self.rate) ** 2 * np.sum(d / np.maximum(n * (n - d), 1))
         if variance > 0:
             return float(self.rate * (1 - self.rate) / variance)
-        return float(self.rows if self.rate else self.counts[-1])
+        return self.watched(math.inf)
+
+    def watched(self, days: float) -> float:
+        """Return Peto's count of the rows that censoring has left at an age: n(t) / S(t−)."""
+        at = min(int(np.searchsorted(self.days, days)), len(self.days) - 1)
+        return float(self._at_risk()[at] / (1 - self.arrived[at - 1] if at else 1))
 
     def interval(self, z: float = Z) -> tuple[float, float]:
         """Return Wilson's interval at Greenwood's variance, which has width even at a rate of 0."""

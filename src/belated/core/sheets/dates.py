@@ -24,7 +24,10 @@ def read_dates(sheet: Sheet, names: Sequence[str], order: Order | None = None) -
     days = {name: _typed(cells) for name, cells in columns.items() if _is_typed(cells)}
     parts, given = {}, {}
     for name in (name for name in columns if name not in days):
-        text = filled(columns[name])
+        cells = columns[name]
+        if cells.dtype.is_nested() or cells.dtype in (pl.Binary, pl.Duration):
+            raise BelatedError(f"{sheet.path}: column {quote(name)} holds no dates; name another")
+        text = filled(cells)
         given[name] = text.is_not_null() & ~text.str.contains(_NO_DATE)
         parts[name] = take_apart(text)
     readings = {

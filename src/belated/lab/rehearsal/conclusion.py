@@ -1,0 +1,54 @@
+"""Say in plain words what a rehearsal shows, and no more than it shows."""
+
+import math
+
+from belated.lab.rehearsal.result import Rehearsal
+from belated.lab.table import estimate
+
+_LEVEL = 0.05  # as for the intervals
+
+
+def conclusion(result: Rehearsal) -> str:
+    """Compare the default learner with the logged mix, and then with the other two rules."""
+    # Resampling makes equal actions differ, and a learner then gains on nearly every seed.
+    # So the log itself has to show a difference first.
+    if (chance := result.estimates.chance_of_no_difference()) > _LEVEL:
+        return (
+            "There is no clear difference between the actions: gaps like these often arise by "
+            f"chance (p = {chance:.2f}). Any gain shown for learning may be that chance too."
+        )
+    gain, half = result.gain("model")
+    if abs(gain) <= half:
+        verdict = (
+            "The actions differ, but there is no clear difference between learning (model) and "
+            f"the logged mix: {amount(gain, half, signed=True)}."
+        )
+    else:
+        logged = abs(result.value("logged")[0])
+        share = f" ({gain / logged:+.1%})" if logged else ""
+        verdict = (
+            f"Learning (model) would have done {'better' if gain > 0 else 'worse'} than the "
+            f"logged mix, by {amount(abs(gain), half)}{share}."
+        )
+    return " ".join([verdict, *(_against(result, rule) for rule in ("wait", "zero"))])
+
+
+def amount(value: float, half: float, *, signed: bool = False) -> str:
+    """Write a total and its interval, to no more places than the interval can bear.
+
+    >>> amount(123.456, 45.678, signed=True), amount(0.5, 0.25)
+    ('+123 ± 46', '0.50 ± 0.25')
+    """
+    if 1e-4 < half < 1e12:
+        places = max(1 - math.floor(math.log10(half)), 0)
+        text = f"{value:z,.{places}f} ± {half:,.{places}f}"
+    else:
+        text = estimate(value, half)
+    return f"+{text}" if signed and value > 0 else text
+
+
+def _against(result: Rehearsal, rule: str) -> str:
+    gain, half = result.gain("model", over=rule)
+    if abs(gain) <= half:
+        return f"Between model and {rule} there is no clear difference."
+    return f"Model {'beats' if gain > 0 else 'trails'} {rule} by {amount(abs(gain), half)}."

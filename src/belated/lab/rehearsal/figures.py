@@ -1,0 +1,84 @@
+"""A rehearsal's delays and earnings, drawn."""
+
+import textwrap
+from pathlib import Path
+
+import matplotlib as mpl
+import numpy as np
+from matplotlib.figure import Figure
+from matplotlib.ticker import PercentFormatter
+
+from belated.core.errors import BelatedError
+from belated.history.spans import span
+from belated.lab.figures import COLOURS, STYLE, save
+from belated.lab.rehearsal.result import Rehearsal, spread
+
+_DASHES = ["-", "--"]
+_MOST_DRAWN = len(_DASHES) * 7  # the palette's yellow is too faint for a line
+_POINTS = 600  # about one for each pixel
+_LONGEST_LABEL = 30
+_POLICY_COLOURS = {"logged": "0.5", "even": COLOURS[4], "wait": COLOURS[1], "zero": COLOURS[3]}
+_POLICY_COLOURS |= {"model": COLOURS[0], "best": COLOURS[2]}
+
+
+def make_folder(folder: Path) -> None:
+    """Make the figures' folder, so that a bad one is refused before the work and not after."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise BelatedError(
+            f"cannot make the folder {str(folder)!r} ({error.strerror}); give --out another"
+        ) from None
+
+
+def save_figures(result: Rehearsal, folder: Path) -> list[Path]:
+    """Write both figures, and return their paths."""
+    paths = [folder / "delays.png", folder / "earnings.png"]
+    with mpl.rc_context(STYLE):
+        for draw, path in zip((delays, earnings), paths, strict=True):
+            save(draw(result), path)
+    return paths
+
+
+def delays(result: Rehearsal) -> Figure:
+    """Draw how the commonest actions' outcomes build up with age."""
+    figure = Figure((8, 4.2), dpi=150, layout="constrained")
+    axes, curves, window = figure.subplots(), result.estimates.curves, result.estimates.window
+    names = sorted(curves, key=lambda name: -curves[name].rows)[:_MOST_DRAWN]
+    names.sort(key=lambda name: -curves[name].rate)
+    lines = []
+    for place, name in enumerate(names):
+        curve, (dash, colour) = curves[name], divmod(place, _MOST_DRAWN // len(_DASHES))
+        ages = np.linspace(0, curve.days[-1], _POINTS)
+        shares = np.append(0.0, curve.arrived)[np.searchsorted(curve.days, ages, side="right")]
+        lines += axes.step(ages, shares, _DASHES[dash], where="post", color=COLOURS[colour])
+    some = f", for the {len(names)} commonest actions" if len(names) < len(curves) else ""
+    what = "event" if result.event_is_bad else "outcome"
+    axes.set(title=f"How {what}s arrive within {span(window)}{some}", xlim=(0, window))
+    axes.set(xlabel="days since the decision", ylabel=f"decisions with an {what}", ylim=(0, None))
+    axes.yaxis.set_major_formatter(PercentFormatter(1))
+    labels = [textwrap.fill(name, _LONGEST_LABEL, max_lines=2, placeholder="…") for name in names]
+    figure.legend(lines, labels, loc="outside right upper", frameon=False)
+    return figure
+
+
+def earnings(result: Rehearsal) -> Figure:
+    """Draw each policy's total, and how its gain over the logged mix builds up."""
+    figure = Figure((10, 4.2), dpi=150, layout="constrained")
+    totals, gains = figure.subplots(1, 2, width_ratios=(2, 3))
+    for policy, colour in _POLICY_COLOURS.items():
+        value, half = result.value(policy)
+        totals.errorbar([value], [policy], xerr=half, fmt="o", color=colour, capsize=3)
+        mean, band = spread(result.earned[policy] - result.earned["logged"])
+        gains.plot(result.days, mean, color=colour, label=policy)
+        if policy == "model":  # six bands would hide each other
+            gains.fill_between(
+                result.days, mean - band, mean + band, color=colour, alpha=0.15, lw=0
+            )
+    totals.invert_yaxis()
+    totals.locator_params(axis="x", nbins=5)
+    totals.set(title="Totals, with 95% intervals", xlabel=result.unit)
+    gains.set(title="Gain over the logged mix, with model's interval", ylabel=result.unit)
+    gains.set(xlabel="days since the first decision")
+    figure.legend(loc="outside right upper", frameon=False)
+    return figure

@@ -1,0 +1,119 @@
+"""A rehearsal as text, or as the object that --json prints."""
+
+import textwrap
+from collections.abc import Iterator
+from typing import Any
+
+from belated.core.sheets.dates import written
+from belated.history.estimates import COVERED
+from belated.history.spans import span
+from belated.lab.rehearsal.conclusion import amount, conclusion
+from belated.lab.rehearsal.result import Rehearsal
+from belated.lab.table import estimate, render
+
+_WIDTH = 100
+_MEANINGS = {
+    "logged": "the log's own mix of actions",
+    "even": "an even split",
+    "wait": "learns once a window has closed",
+    "zero": "learns, taking silence as no outcome",
+    "model": "learns, allowing for what is pending",
+    "best": "the best action, with hindsight",
+}
+
+
+def as_object(result: Rehearsal) -> dict[str, Any]:
+    """Return plain values only. Each `_ci` is half the width of a 95% interval."""
+    actions = []
+    for name, curve in result.estimates.curves.items():
+        rate, low, high = result.rate(curve)
+        actions.append(
+            {"action": name, "decisions": curve.rows, "rate": rate, "rate_ci": (high - low) / 2}
+            | {"rate_interval": [low, high], "median_delay_days": curve.delay(0.5)}
+            | ({"mean_value": curve.mean()} if result.has_amounts else {})
+        )
+    keys = "policy", "value", "value_ci", "gain", "gain_ci"
+    policies = [(name, *result.value(name), *result.gain(name)) for name in result.earned]
+    return {
+        "rows": result.log.rows,
+        "skipped": {reason: rows.total for reason, rows in result.log.skipped.items()},
+        "window_days": result.estimates.window,
+        "window_proposed": result.proposed,
+        "actions": actions,
+        "policies": [dict(zip(keys, policy, strict=True)) for policy in policies],
+        "simulated_decisions": len(result.traffic.times),
+        "conclusion": conclusion(result),
+        "notes": [*_reading(result), *_method(result)],
+        "warnings": result.warnings,
+    }
+
+
+def as_text(result: Rehearsal) -> str:
+    """Return the whole account, for a terminal."""
+    blocks = [
+        "\n".join(map(_wrap, _reading(result))),
+        _actions(result),
+        _wrap(" ".join(_method(result))),
+        _policies(result),
+        _wrap(conclusion(result)),
+        "\n".join(_wrap(f"Warning: {warning}") for warning in result.warnings),
+    ]
+    return "\n\n".join(blocks)
+
+
+def _reading(result: Rehearsal) -> Iterator[str]:
+    log, window = result.log, span(result.estimates.window)
+    taken = "" if log.as_of is None else f", as of {written(log.as_of)}"
+    yield f"Used {len(log.decisions):,} of {log.rows:,} rows{taken}."
+    for reason, (total, first) in log.skipped.items():
+        rows = ", ".join(map(str, first)) + (", ..." if total > len(first) else "")
+        yield f"Left out {total:,}: {reason} (row{'s' if total > 1 else ''} {rows})."
+    if result.proposed:
+        yield (
+            f"Proposed a window of {window}, by which {COVERED:.0%} of outcomes have come. "
+            "--window sets another."
+        )
+    success = "no event" if result.event_is_bad else "an outcome"
+    yield f"The rate is the share of decisions with {success} within {window}, by Kaplan-Meier."
+
+
+def _method(result: Rehearsal) -> Iterator[str]:
+    count, simulated = len(result.log.decisions), len(result.traffic.times)
+    yield (
+        f"Totals over {count:,} decisions, with 95% intervals from "
+        f"{len(result.earned['best'])} resamplings of the log."
+    )
+    yield result.traffic.source
+    if simulated < count:
+        yield (
+            f"Only {simulated:,} of them, spread over the same time, were simulated and the totals "
+            "scaled up; learners that saw all the traffic would learn sooner."
+        )
+
+
+def _actions(result: Rehearsal) -> str:
+    header = ["action", "decisions", "rate", "95% interval", "median delay"]
+    rows = []
+    for name, curve in result.estimates.curves.items():
+        (rate, low, high), delay = result.rate(curve), curve.delay(0.5)
+        row = [name, f"{curve.rows:,}", f"{rate:.2%}", f"{low:.2%} to {high:.2%}"]
+        row.append("–" if delay is None else span(delay))
+        rows.append(row + [estimate(curve.mean())] * result.has_amounts)
+    return render(header + ["value a decision"] * result.has_amounts, rows, left=1)
+
+
+def _policies(result: Rehearsal) -> str:
+    rows = [
+        [
+            name,
+            meaning,
+            amount(*result.value(name)),
+            "" if name == "logged" else amount(*result.gain(name), signed=True),
+        ]
+        for name, meaning in _MEANINGS.items()
+    ]
+    return render(["policy", "", result.unit, "gain over logged"], rows, left=2)
+
+
+def _wrap(text: str) -> str:
+    return textwrap.fill(text, _WIDTH, break_long_words=False, break_on_hyphens=False)

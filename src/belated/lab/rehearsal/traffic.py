@@ -1,0 +1,46 @@
+"""When the simulated decisions are made."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from belated.core.arrays import Floats
+from belated.core.errors import BelatedError
+from belated.history.estimates import Estimates
+from belated.history.log import Log
+from belated.history.spans import span
+
+MOST_DECISIONS = 10_000  # simulated for each seed and policy; it keeps a rehearsal to seconds
+_RATES = 1e-6, 1e12  # decisions a day; far beyond any real traffic, and times stay finite
+
+
+@dataclass(frozen=True, eq=False)
+class Traffic:
+    """The days of the simulated decisions, from 0, and a sentence on where they came from."""
+
+    times: Floats
+    source: str
+
+
+def traffic_of(log: Log, estimates: Estimates, rate: float | None) -> Traffic:
+    """Follow `rate` decisions a day, or else the log's dates. A long log is thinned evenly."""
+    count = len(log.decisions)
+    places = np.linspace(0, count - 1, min(count, MOST_DECISIONS)).round().astype(np.int64)
+    if rate is not None:
+        if not _RATES[0] <= rate <= _RATES[1]:
+            raise BelatedError(
+                f"--rate is {rate:g}; give the decisions made in a day, "
+                f"from {_RATES[0]:g} to {_RATES[1]:g}"
+            )
+        return Traffic(places / rate, f"Decisions come at {rate:,g} a day.")
+    if "decided" in log.decisions:
+        times = log.decisions["decided"].sort().gather(places).to_numpy()
+        source = f"Decisions come at the log's own times, over {span(times[-1] - times[0])}."
+        return Traffic(times - times[0], source)
+    # The log must have run for at least as long as it watched any one row.
+    days = log.decisions.select("days").max().item() or estimates.window
+    return Traffic(
+        places * days / count,
+        f"The log has no dates, so decisions are spread over its longest duration, {span(days)}: "
+        f"{count / days:,.2f} a day. --rate sets that.",
+    )

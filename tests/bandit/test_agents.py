@@ -67,6 +67,8 @@ def test_memory_is_bounded_by_the_window():
         (lambda agent: agent.learn(29, np.nan), "not nan"),
         (lambda agent: agent.learn(29, 1e31), "at most 1e"),
         (lambda agent: agent.learn(29, None), "not None"),
+        (lambda agent: agent.learn(29, np.float16("inf")), "finite number"),
+        (lambda agent: agent.learn(True, 1), "unknown choice id True"),
         (lambda agent: agent.grow(1), "only grow"),
     ],
 )
@@ -87,6 +89,8 @@ def test_the_callers_clock_never_runs_backwards_and_cannot_be_dropped():
         agent.choose([[1]])
     with pytest.raises(BelatedError, match="now should be a finite number"):
         agent.choose([[1]], now=np.nan)
+    with pytest.raises(BelatedError, match="more than a window before"):
+        agent.choose([[1]], now=50)
 
 
 def test_a_grown_agent_holds_what_a_wider_one_would():

@@ -98,6 +98,25 @@ def test_units_do_not_change_regret(change, window):
     assert 1 / 1.5 < other[0] / plain[0] < 1.5
 
 
+@pytest.mark.parametrize("make", [belated.PSLB, belated.LinUCB])
+def test_an_arm_that_pays_rarely_but_well_is_not_given_up(make):
+    agent, pulls = make(2, seed=0), 0
+    for _ in range(2000):
+        choice = agent.choose(np.eye(2))
+        pulls += choice.arm
+        agent.learn(choice.id, 20 * (pulls % 10 == 0) if choice.arm else 1)
+    assert pulls > 1500
+
+
+def test_a_large_offset_does_not_hide_the_best_arm():
+    agent, rng, arms = belated.PSLB(3, seed=0), np.random.default_rng(0), []
+    for _ in range(2000):
+        choice = agent.choose(np.eye(3))
+        agent.learn(choice.id, rng.normal(1e6 + 0.5 * choice.arm))
+        arms.append(choice.arm)
+    assert arms.count(2) > 1700
+
+
 def test_a_half_life_follows_a_world_that_drifts():
     def late_share(**options):
         agent, rng, right = belated.PSLB(2, seed=0, **options), np.random.default_rng(0), []

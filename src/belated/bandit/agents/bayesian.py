@@ -1,5 +1,7 @@
 """What PSLB and LinUCB share: a posterior that is refitted as the evidence grows."""
 
+import math
+
 import numpy as np
 
 from belated.bandit.agents.chooser import Chooser
@@ -10,6 +12,9 @@ from belated.core.arrays import Floats
 
 _REFIT_SHARE = 0.04  # of the evidence, by which it must have changed
 _LONGEST_WAIT = 400  # rounds between refits, plus the dim, so that a new arm is soon judged
+# All arms share one noise level, so a few zeros can condemn an arm that pays rarely but well. To
+# free it, up to this many times √t of the first t rounds go to an arm that is far less known.
+_SECOND_LOOKS = 4
 
 
 class Bayesian(Chooser):
@@ -32,6 +37,16 @@ class Bayesian(Chooser):
         self._patience = 0.0
         self._prepared: dict[str, Floats] = {}
 
+    def _pick(self, arms: Floats) -> int:
+        self._refit()
+        arm, looks = self._favourite(arms), _SECOND_LOOKS**2 * self._made
+        if self.options["sigma"] or math.isqrt(looks + _SECOND_LOOKS**2) == math.isqrt(looks):
+            return arm
+        root = self._root()
+        doubts = ((root[0] + (arms - self._sums.origin) @ root[1:]) ** 2).sum(axis=1)
+        far = len(arms) * math.sqrt(self._sums.gram[0, 0, 0]) / _SECOND_LOOKS
+        return int(doubts.argmax()) if doubts.max() > (_SECOND_LOOKS + far) * doubts[arm] else arm
+
     def _refit(self) -> None:
         """Fit again if enough has changed: with the paper's parameters given, if anything has."""
         if self._news > self._patience:
@@ -49,6 +64,9 @@ class Bayesian(Chooser):
 
     def _prepare(self) -> None:
         """Put in `_prepared` what each round needs from a new posterior."""
+        raise NotImplementedError
+
+    def _favourite(self, arms: Floats) -> int:
         raise NotImplementedError
 
     def _learned(self) -> archive.Snapshot:

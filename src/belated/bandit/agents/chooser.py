@@ -2,6 +2,8 @@
 
 import math
 import numbers
+from contextlib import suppress
+from decimal import Decimal
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -57,6 +59,11 @@ class Chooser:
         if now is None and self._clock is not None:
             raise BelatedError("earlier choices had now=; pass it to every choice")
         time = self._time(now)
+        if now is not None and time - float(now) > (self.window or math.inf):
+            raise BelatedError(
+                f"now is {now}, more than a window before an earlier call's {time}; keep to one "
+                "clock and unit, and if that call was wrong, load the agent as saved before it"
+            )
         news = _begin(offered, self._made, time, *self._ledger, *self._sums)
         if news < 0:
             finite("arms", offered)  # raises, with the place
@@ -70,7 +77,7 @@ class Chooser:
 
     def learn(self, id: int, reward: float, now: float | None = None) -> Status:
         """Add to a choice's reward. After its window it is "late", and is not learned from."""
-        if not isinstance(id, (int, np.integer)) or not 0 <= id < self._made:
+        if not (type(id) is int or isinstance(id, np.integer)) or not 0 <= id < self._made:
             raise BelatedError(f"unknown choice id {quote(id)}; give the id that choose returned")
         amount, time = _number("reward", reward), self._time(now)
         news, counted = _report(int(id), amount, self._made, time, *self._ledger, *self._sums)
@@ -130,15 +137,17 @@ class Chooser:
         """Take back what `_learned` gave."""
 
 
-def _is_real(value: object) -> bool:
-    return isinstance(value, numbers.Real | np.bool_)
-
-
 def _number(name: str, value: Any) -> float:
-    if (type(value) is float or _is_real(value)) and (-LARGEST_VALUE <= value <= LARGEST_VALUE):
-        return float(value)
+    if type(value) is float and abs(value) <= LARGEST_VALUE:
+        return value
+    if isinstance(value, (numbers.Real, Decimal, np.bool_)):
+        with suppress(TypeError, ValueError, OverflowError):
+            if abs(number := float(value)) <= LARGEST_VALUE:
+                return number
+    hint = "; for a datetime, pass its timestamp()" if hasattr(value, "timestamp") else ""
     raise BelatedError(
-        f"{name} should be a finite number, at most {LARGEST_VALUE:g} in size, not {quote(value)}"
+        f"{name} should be a finite number, at most {LARGEST_VALUE:g} in size, "
+        f"not {quote(value)}{hint}"
     )
 
 

@@ -39,8 +39,7 @@ class LinUCB(Bayesian):
         basis, mean, _, _ = self._posterior
         self._prepared = {"columns": np.c_[basis @ mean, self.options["beta"] * self._root()]}
 
-    def _pick(self, arms: Floats) -> int:
-        self._refit()
+    def _favourite(self, arms: Floats) -> int:
         columns = self._prepared["columns"]
         parts = columns[0] + (arms - self._sums.origin) @ columns[1:]
         scores = parts[:, 0] + np.sqrt((parts[:, 1:] ** 2).sum(axis=1))

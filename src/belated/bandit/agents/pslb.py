@@ -87,8 +87,7 @@ class PSLB(Bayesian):
             chains = self._prepared["chains"]
         self._prepared = {"omega": omega, "rates": rates, "chains": chains}
 
-    def _pick(self, arms: Floats) -> int:
-        self._refit()
+    def _favourite(self, arms: Floats) -> int:
         kept, samples, size = self._prepared, self.options["samples"], len(self._posterior.mean)
         if self.options["sampler"] == "exact":
             noise = self._rng.standard_normal(samples * size + 1)

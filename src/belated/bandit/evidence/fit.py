@@ -19,6 +19,7 @@ _KAPPAS = (0.03, 0.1, 0.3, 1.0)
 # widen that prior. Each factor of 2 must gain this much, so that early luck does not narrow it.
 _WIDTHS, _RELUCTANCE = (1 / 8, 1 / 4, 1 / 2, 4.0), 12.0
 _DOUBT = 4  # residuals that it takes to outweigh the first guess of the noise
+_SMALLEST = 1e-30  # σ or λ: any less would overflow
 _FADED = 1e-9  # a bucket with less weight holds nothing
 
 
@@ -64,7 +65,9 @@ def fit(sums: Sums, sigma: float | None, ridge: float | None) -> Posterior:
 
     means = moment[:, 0] / counts * (ridge is None)  # the prior means
     moment, squares = moment - means[:, None] * gram[:, 0], squares - means**2 * counts
-    basis = _standard(sums) * scale if ridge is None else _raw(sums) / math.sqrt(ridge)
+    basis = (
+        _standard(sums) * scale if ridge is None else _raw(sums) / math.sqrt(max(ridge, _SMALLEST))
+    )
     strengths, axes = np.linalg.eigh(basis.T @ gram @ basis)
     real = strengths > 1e-13 * strengths[:, -1:]  # the rest is rounding
     along = np.einsum("bij,bi->bj", axes, moment @ basis)
@@ -74,10 +77,12 @@ def fit(sums: Sums, sigma: float | None, ridge: float | None) -> Posterior:
         explained = (buckets.moments**2 / np.where(real, strengths, np.inf)).sum(axis=1)
         freedom = np.maximum(counts - real.sum(axis=1), 0)
         # Before the residuals can tell, the noise is taken to be all of the rewards' variance.
-        whole = (sizes**2 + np.maximum(squares, 0)) / (1 + counts)
+        varied = squares > 1e-14 * sizes**2 * counts  # if so, a large offset is no sign of noise
+        guess = np.where(varied, np.minimum(sizes**2, 100 * squares / counts), sizes**2)
+        whole = (guess + np.maximum(squares, 0)) / (1 + counts)
         noise = (_DOUBT * whole + np.maximum(squares - explained, 0)) / (_DOUBT + freedom)
     else:
-        noise = sigma**2 * buckets.shares[:, 0]
+        noise = max(sigma, _SMALLEST) ** 2 * buckets.shares[:, 0]
     kappas, widths = _KAPPAS if len(sums.gram) > 1 else (0.0,), _WIDTHS if ridge is None else ()
     best = max((_solve(buckets, noise, kappa, 1.0) for kappa in kappas), key=_evidence)
     best = max([best, *(_solve(buckets, noise, best.kappa, w) for w in widths)], key=_evidence)

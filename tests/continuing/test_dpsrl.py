@@ -70,6 +70,13 @@ def test_a_state_out_of_reach_is_not_chased(start):
     assert regret(Tabular(mdp), "dpsrl", "none", 100_000) < 1000
 
 
+def test_the_silence_at_the_start_does_not_condemn_the_first_pairs_tried():
+    pairs = np.r_[np.zeros(14, int), 1 + np.arange(50_000) // 2000 % 2]
+    arrived = np.r_[np.zeros(100), np.array([0.9, 0.6, 0.7])[pairs]][: len(pairs), None]
+    mean, root, _ = rewards.fit(summed(pairs, arrived, 1, 3), top=1.0, unit=1.0)
+    assert 1 + mean[0, 0] + 2.5 * np.linalg.norm(root[0, 0]) > 0.7
+
+
 def test_no_seed_settles_for_the_small_reward_downstream():
     problem = "riverswim-continuing:feedback=total"
     regrets = belated.run(problem, None, "geometric:0.5", 20_000, 20).summary()["regrets"][0]

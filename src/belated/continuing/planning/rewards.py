@@ -21,6 +21,10 @@ _BLUR = 0.25  # about the deviation of mean rewards that fill their range
 # small a κ can mislead for good, while too large a one only slows learning. So take the largest κ
 # within this much of the best log likelihood, and draw with a wider blur than was fitted.
 _PLAUSIBLE, _CAUTIOUS_BLUR = 4.0, 1.0
+# Levels far below the delay show nothing at all, which under that blur can pass for equal rewards
+# and no delay. A second fit with hardly any blur is not fooled, but overstates κ by this factor.
+_FLAT_BLUR, _FLAT_EXCESS = 0.03, 4
+_OVERWHELMING = 6  # deviations
 _MOST_VARIANCE = 0.25  # of a reward, in squared ranges
 _BORROWED = 4  # a level's noise starts as this many contrasts with the noise of the level below
 
@@ -52,13 +56,20 @@ def prior(pairs: int) -> Posterior:
 def fit(blocks: Blocks, top: float, unit: float) -> Posterior:
     """Return the posterior, under the longest delay that the data leave plausible."""
     levels = _levels(blocks, top, unit)
-    candidates = [0.0, *2.0 ** np.arange(-2, len(levels.noise))]
-    evidence = np.array([_solve(levels, spillover, _BLUR)[0] for spillover in candidates])
-    spillover = candidates[np.flatnonzero(evidence >= evidence.max() - _PLAUSIBLE)[-1]]
+    spillover = max(_longest(levels, _BLUR), _longest(levels, _FLAT_BLUR) / _FLAT_EXCESS)
     _, mean, factor = _solve(levels, spillover, _CAUTIOUS_BLUR)
-    return Posterior(
-        mean, np.ascontiguousarray(np.linalg.inv(factor).mT, np.float64), float(spillover)
-    )
+    root = np.ascontiguousarray(np.linalg.inv(factor).mT, np.float64)
+    # Nothing arrives in the first steps, and the fit may blame a pair that it has hardly seen. A
+    # mean is believed to lie below the range only as far as the evidence is overwhelming.
+    lowest = np.minimum(mean + _OVERWHELMING * np.linalg.norm(root, axis=-1), -1.0)
+    return Posterior(np.maximum(mean, lowest), root, spillover)
+
+
+def _longest(levels: _Levels, blur: float) -> float:
+    """Return the largest plausible κ, of 0 and the powers of 2."""
+    candidates = np.r_[0.0, 2.0 ** np.arange(-2, len(levels.noise))]
+    evidence = np.array([_solve(levels, spillover, blur)[0] for spillover in candidates])
+    return float(candidates[evidence >= evidence.max() - _PLAUSIBLE][-1])
 
 
 def _levels(blocks: Blocks, top: float, unit: float) -> _Levels:

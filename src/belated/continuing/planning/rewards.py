@@ -59,9 +59,12 @@ def fit(blocks: Blocks, top: float, unit: float) -> Posterior:
     spillover = max(_longest(levels, _BLUR), _longest(levels, _FLAT_BLUR) / _FLAT_EXCESS)
     _, mean, factor = _solve(levels, spillover, _CAUTIOUS_BLUR)
     root = np.ascontiguousarray(np.linalg.inv(factor).mT, np.float64)
-    # Nothing arrives in the first steps, and the fit may blame a pair that it has hardly seen. A
-    # mean is believed to lie below the range only as far as the evidence is overwhelming.
-    lowest = np.minimum(mean + _OVERWHELMING * np.linalg.norm(root, axis=-1), -1.0)
+    # Nothing arrives for about κ steps, and the fit may blame that on a pair that it has hardly
+    # seen. A mean may lie below the range only as far as neither that nor noise explains.
+    silence = 2 * spillover / (1 + levels.counts.sum(axis=0))
+    lowest = np.minimum(
+        mean + np.maximum(silence, _OVERWHELMING * np.linalg.norm(root, axis=-1)), -1
+    )
     return Posterior(np.maximum(mean, lowest), root, spillover)
 
 

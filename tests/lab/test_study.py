@@ -5,6 +5,7 @@ import numpy as np
 import polars as pl
 import pytest
 from scipy import stats
+from threadpoolctl import threadpool_info
 
 import belated
 from belated import BelatedError
@@ -67,6 +68,16 @@ def test_seeds_differ_and_jobs_change_nothing():
     alone = numbers(study(jobs=1))
     assert alone == numbers(study(jobs=2))
     assert len(set(alone[0]["regrets"])) == 3
+
+
+@pytest.mark.parametrize("jobs", [1, 2])
+def test_each_run_keeps_its_linear_algebra_to_one_thread(jobs):
+    def way_by_threads(features, horizon, seed):
+        pools = [pool for pool in threadpool_info() if pool["user_api"] == "blas"]
+        return Swimmer(features, horizon, seed, way=int(max(p["num_threads"] for p in pools) > 1))
+
+    results = belated.run("riverswim", way_by_threads, length=1, seeds=2, jobs=jobs)
+    assert numbers(results)[0]["final"] == pytest.approx(20 * 0.005)
 
 
 def test_a_seed_option_fixes_a_random_problem():

@@ -9,9 +9,10 @@ import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 
 import cloudpickle
+from threadpoolctl import threadpool_limits
 
 from belated.core.errors import BelatedError
 from belated.lab.job import Job, Trace
@@ -22,7 +23,8 @@ _PATIENCE = 0.1  # seconds
 def run_all(jobs: Sequence[Job], workers: int, advance: Callable[[float], None]) -> list[Trace]:
     """Return each job's trace, in order. `advance` is told of progress, in runs."""
     if workers == 1 or len(jobs) == 1:
-        return [job.run(advance) for job in jobs]
+        with _one_thread():
+            return [job.run(advance) for job in jobs]
     try:
         parcels = [cloudpickle.dumps(job) for job in jobs]  # it can send functions and classes
     except (TypeError, pickle.PicklingError) as error:
@@ -32,7 +34,7 @@ def run_all(jobs: Sequence[Job], workers: int, advance: Callable[[float], None])
         ) from None
     strangers = set(multiprocessing.active_children())
     spawn = multiprocessing.get_context("spawn")
-    with ProcessPoolExecutor(min(workers, len(jobs)), spawn, _follow_parent) as pool:
+    with ProcessPoolExecutor(min(workers, len(jobs)), spawn, _start_worker) as pool:
         try:
             with _interrupts_held():
                 futures = [pool.submit(_run, parcel) for parcel in parcels]
@@ -79,6 +81,20 @@ def _interrupts_held() -> Iterator[None]:
         yield
     finally:
         signal.pthread_sigmask(signal.SIG_SETMASK, before)
+
+
+def _one_thread() -> AbstractContextManager[object]:
+    """Keep linear algebra to one thread, from now until the result is exited.
+
+    Workers' threads would fight over the cores, and a sum's rounding depends on their number.
+    """
+    limits: AbstractContextManager[object] = threadpool_limits(1, user_api="blas")
+    return limits
+
+
+def _start_worker() -> None:
+    _one_thread()
+    _follow_parent()
 
 
 def _follow_parent() -> None:

@@ -45,6 +45,12 @@ class Spec:
                 options[key] = _typed(value)
         return cls(text, name.strip(), tuple(values), options)
 
+    def named_options(self) -> dict[str, Any]:
+        """Return the options, for something that takes no value without a name."""
+        if self.values:
+            raise BelatedError(f"{quote(self.values[0])} needs a name; write key=value")
+        return self.options
+
 
 def _split(text: str) -> tuple[str, str]:
     end = text.lower().rfind(".npz") + len(".npz")

@@ -52,9 +52,7 @@ def make_delay(given: str | Delay) -> Delay:
         if spec.name in LAWS:
             law: laws.Law = maker(*rest.values, **rest.options)
             return law
-        if rest.values:
-            raise BelatedError(f"{quote(rest.values[0])} needs a name; write key=value")
-        return _takes_three(functools.partial(maker, **rest.options))
+        return _takes_three(functools.partial(maker, **rest.named_options()))
 
 
 def _takes_three(function: DelayFunction) -> DelayFunction:

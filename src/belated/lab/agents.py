@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from belated.core import registry
-from belated.core.errors import BelatedError, quote
+from belated.core.errors import BelatedError
 from belated.core.setting import Setting
 from belated.core.specs import Spec
 from belated.delays.registry import Delay
@@ -22,10 +22,9 @@ def make_agent(given: Any, setting: Setting, problem: Any, delay: Delay, seed: i
             maker, spec = _find(given, setting)
             if taken := FROM_THE_RUN.intersection(spec.options):
                 raise BelatedError(f"{min(taken)} is set by the problem or the run; leave it out")
-            if spec.values:
-                raise BelatedError(f"{quote(spec.values[0])} needs a name; write key=value")
+            chosen = spec.named_options()
             values, options = setting.arguments(maker, problem, delay)
-            agent = registry.call(maker, *values, **(options | {"seed": seed} | spec.options))
+            agent = registry.call(maker, *values, **(options | {"seed": seed} | chosen))
         else:
             agent = copy.deepcopy(given)
             if type(agent) in setting.agents.values():  # otherwise every seed would draw alike

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy import special
 
 from belated.bandit.registry import BANDIT
 from belated.core.arrays import Floats
 from belated.core.errors import BelatedError
+from belated.core.intervals import half_width
 from belated.history.cautions import cautions
 from belated.history.estimates import Estimates, estimate
 from belated.history.log import Log
@@ -70,7 +70,7 @@ def spread(samples: Floats) -> tuple[Any, Any]:
 
     Each seed is a resampled log, so more seeds must not narrow it: they add no evidence.
     """
-    return samples.mean(0), special.stdtrit(len(samples) - 1, 0.975) * samples.std(0, ddof=1)
+    return samples.mean(0), half_width(samples) * np.sqrt(len(samples))
 
 
 def rehearse(

@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import belated
-from belated.bandit.planning import fit
-from belated.bandit.planning.likelihood import twice_log_likelihood
+from belated.posterior.by_age import fit
+from belated.posterior.by_age.likelihood import twice_log_likelihood
 from tests.bandit import naive
 
 
@@ -113,8 +113,9 @@ def test_the_model_of_ages_is_one_joint_gaussian(count, seed, kappa, width):
 
     ours, other = (twice_log_likelihood(*buckets, noise, one, width) for one in (kappa, 0.3))
     twice_log, *posterior = joint(kappa)
-    for solved, expected in zip(fit._solve(buckets, noise, kappa, width), posterior, strict=True):
-        np.testing.assert_allclose(solved, expected, atol=1e-9)
+    solved = fit._solve(buckets, noise, kappa, width)[:2]
+    for part, expected in zip(solved, posterior, strict=True):
+        np.testing.assert_allclose(part, expected, atol=1e-9)
     assert ours - other == pytest.approx(twice_log - joint(0.3)[0], abs=1e-8)
 
 

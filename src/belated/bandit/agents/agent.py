@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from belated.bandit.planning import ledger, sums
+from belated.bandit import ledger
 from belated.bandit.types import Choice, Pending, Status
 from belated.core import archive
 from belated.core.agent import BuiltInAgent
@@ -18,6 +18,7 @@ from belated.core.compiled import kernel
 from belated.core.errors import BelatedError, quote
 from belated.core.options import LARGEST_VALUE, Count, checked
 from belated.core.pinned import Pinned
+from belated.posterior.by_age import sums
 
 
 class BanditAgent(BuiltInAgent):

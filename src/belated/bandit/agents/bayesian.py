@@ -5,11 +5,11 @@ import math
 import numpy as np
 
 from belated.bandit.agents.agent import BanditAgent
-from belated.bandit.planning.fit import Posterior, fit
 from belated.bandit.types import Pending
 from belated.core import archive
 from belated.core.arrays import Floats
 from belated.core.compiled import kernel
+from belated.posterior.by_age.fit import Posterior, fit
 
 _REFIT_SHARE = 0.04  # of the evidence, by which it must have changed
 _LONGEST_WAIT = 400  # rounds between refits, plus the dim, so that a new arm is soon judged

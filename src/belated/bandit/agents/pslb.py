@@ -5,10 +5,9 @@ from typing import Any, Literal
 
 import numpy as np
 
+from belated.bandit import ledger
 from belated.bandit.agents.agent import begin
 from belated.bandit.agents.bayesian import Bayesian
-from belated.bandit.planning import ledger
-from belated.bandit.planning.sums import Sums
 from belated.bandit.types import Pending
 from belated.core import archive, memory
 from belated.core.arrays import Floats, Ints
@@ -16,6 +15,7 @@ from belated.core.compiled import kernel
 from belated.core.options import Count, Fraction, NonNegative, Positive, Seed, checked
 from belated.core.pinned import Pinned
 from belated.posterior import langevin
+from belated.posterior.by_age.sums import Sums
 
 # Drawing at the posterior's full width explores more than pays, and the more so the more features
 # there are to be unsure of. So by default ν is this over √d, within the bounds below.

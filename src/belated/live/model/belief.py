@@ -3,9 +3,9 @@
 import numpy as np
 
 from belated.bandit.agents.pslb import SAMPLES, default_nu
-from belated.bandit.planning.fit import fit
-from belated.bandit.planning.sums import Sums
 from belated.core.arrays import Bools, Floats
+from belated.posterior.by_age.fit import fit
+from belated.posterior.by_age.sums import Sums
 
 _ROUNDS = 256  # of posterior sampling, whose shares of wins are the chances
 _UNIFORM = 0.01  # mixed in, so that no chance is too small to divide by

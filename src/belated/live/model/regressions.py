@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from belated.bandit.planning.ledger import bucket_edges
-from belated.bandit.planning.sums import Sums
+from belated.bandit.ledger import bucket_edges
 from belated.core.arrays import Bools, Floats
 from belated.live.requests import Settings
 from belated.live.store.log import Record
+from belated.posterior.by_age.sums import Sums
 
 _DIGITS_LOST = 1e10  # if a square that left the sums was this many times the rest
 

@@ -11,10 +11,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from belated.bandit.planning.likelihood import twice_log_likelihood
-from belated.bandit.planning.sums import Sums
 from belated.core.arrays import Floats
 from belated.core.compiled import kernel
+from belated.posterior.by_age.likelihood import twice_log_likelihood
+from belated.posterior.by_age.sums import Sums
 
 _KAPPAS = (0.03, 0.1, 0.3, 1.0)
 # A feature's effect is taken to be about the mean size of a reward. The likelihood may narrow or
@@ -43,8 +43,42 @@ class _Buckets(NamedTuple):
     moments: Floats  # (B, k) Σφy along them
 
 
+class _Problem(NamedTuple):
+    """The regressions in standard units, with the noise and prior that suit them."""
+
+    basis: Floats
+    means: Floats  # (B,) of each bucket's reward, which were taken out
+    buckets: _Buckets
+    noise: Floats  # (B,) variances
+    kappa: float
+    width: float
+
+
 def fit(sums: Sums, sigma: float | None, ridge: float | None) -> Posterior:
     """Return the posterior. A `sigma` or `ridge` that is not given is set from the data."""
+    basis, _, buckets, noise, kappa, width = _posed(sums, sigma, ridge)
+    mean, covariance, _ = _solve(buckets, noise, kappa, width)
+    variances, axes = np.linalg.eigh(covariance)
+    return Posterior(basis, mean, axes, np.maximum(variances, 1e-16 * variances[-1]))
+
+
+def by_bucket(sums: Sums, sigma: float, z: Floats) -> tuple[Floats, Floats]:
+    """Return the mean of zᵀθ_j, and its variance given θ, for each row of z: both (rows, B).
+
+    Every bucket must hold some reward.
+    """
+    basis, means, buckets, noise, kappa, width = _posed(sums, sigma, None)
+    shares, axes, strengths, moments = buckets
+    common = _solve(buckets, noise, kappa, width)[2]
+    own = (width * kappa) ** 2 * shares
+    kept = 1 / (1 + own * strengths / noise[:, None])
+    weights = kept * (shares * (common @ axes) + own * moments / noise[:, None])
+    along = z @ basis @ axes  # (B, rows, k)
+    variances = np.einsum("brk,bk->rb", along**2, own * kept)
+    return means + np.einsum("brk,bk->rb", along, weights), variances
+
+
+def _posed(sums: Sums, sigma: float | None, ridge: float | None) -> _Problem:
     gram, moment, (absolute, squares) = _earning(sums)
     counts = np.maximum(gram[:, 0, 0], _FADED)
     sizes = np.maximum(absolute / counts, 1e-100) if absolute.any() else np.ones(1)
@@ -75,9 +109,7 @@ def fit(sums: Sums, sigma: float | None, ridge: float | None) -> Posterior:
         kappa = max(_KAPPAS, key=lambda kappa: twice_log_likelihood(*buckets, noise, kappa, 1.0))
     if ridge is None:
         width = _likeliest_width(*buckets, noise, kappa)
-    mean, covariance = _solve(buckets, noise, kappa, width)
-    variances, axes = np.linalg.eigh(covariance)
-    return Posterior(basis, mean, axes, np.maximum(variances, 1e-16 * variances[-1]))
+    return _Problem(basis, means, buckets, noise, kappa, width)
 
 
 def _earning(sums: Sums) -> tuple[Floats, Floats, Floats]:
@@ -122,8 +154,8 @@ def _likeliest_width(
     return likeliest
 
 
-def _solve(buckets: _Buckets, noise: Floats, kappa: float, width: float) -> tuple[Floats, Floats]:
-    """Return the mean and covariance of Σθ_j, under a prior that is `width` times as wide."""
+def _solve(buckets: _Buckets, noise: Floats, kappa: float, width: float) -> tuple[Floats, ...]:
+    """Return the mean and covariance of Σθ_j, and θ's mean, under a prior `width` times as wide."""
     shares, axes = buckets.shares, buckets.axes
     strengths = width**2 * buckets.strengths / noise[:, None]
     moments = width * buckets.moments / noise[:, None]
@@ -142,9 +174,9 @@ def _solve(buckets: _Buckets, noise: Floats, kappa: float, width: float) -> tupl
         gained, directions = np.linalg.eigh(matrix(shares**2 * strengths * kept))
     precisions, shift = 1 + np.maximum(gained, 0), vector(shares * moments * kept)
     covariance = directions / precisions @ directions.T
-    mean = directions @ (shift @ directions / precisions)
+    mean = common = directions @ (shift @ directions / precisions)
     if kappa:
         carried = matrix(shares * kept)
         mean = carried @ mean + vector(own * kept * moments)
         covariance = carried @ covariance @ carried + matrix(own * kept)
-    return width * mean, width**2 * covariance
+    return width * mean, width**2 * covariance, width * common

@@ -9,11 +9,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from belated.bandit.planning import sums as by_age
-from belated.bandit.planning.sums import Sums
 from belated.bandit.types import Pending
 from belated.core.arrays import Floats, Ints
 from belated.core.compiled import kernel
+from belated.posterior.by_age import sums as by_age
+from belated.posterior.by_age.sums import Sums
 
 # Each bucket ends at twice the age of the last. With this many, the first ends at 1/2048 of the
 # window, so that a window far longer than the delays still learns early. Empty ones cost nothing.

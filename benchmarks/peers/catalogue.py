@@ -56,5 +56,6 @@ PEERS = {
         "bandits:linucb",
         Bandit("linear-bandit:shared=false", 10_000),
         "pslb",
+        seeds=10,  # the two regrets are close
     ),
 }

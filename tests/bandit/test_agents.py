@@ -38,6 +38,15 @@ def test_a_loaded_agent_continues_exactly_with_its_pending_choices(make, window,
     assert arms_of(belated.load(tmp_path / "agent.npz"), 80, 1) == arms_of(agent, 80, 1)
 
 
+def test_an_agent_that_has_grown_wide_is_loaded_with_its_many_draws(tmp_path):
+    agent = belated.PSLB(3, seed=1)
+    arms_of(agent, 20)
+    agent.grow(60)
+    arms_of(agent, 20)
+    agent.save(tmp_path / "agent.npz")
+    assert arms_of(belated.load(tmp_path / "agent.npz"), 40, 1) == arms_of(agent, 40, 1)
+
+
 @every_agent
 def test_the_window_counts_rounds(make):
     agent = make(dim=1, window=3)
@@ -127,14 +136,14 @@ def test_no_accepted_value_breaks_an_agent(make, rounds, window):
         assert all(np.isfinite(part).all() for part in getattr(agent, "_prepared", {}).values())
 
 
-@pytest.mark.parametrize("window", [None, 30])
-def test_a_round_in_one_kernel_decides_as_one_in_three(window):
+@pytest.mark.parametrize(("dim", "window"), [(3, None), (3, 30), (50, None)])
+def test_a_round_in_one_kernel_decides_as_one_in_three(dim, window):
     class Unfused(belated.PSLB):
         _open = BanditAgent._open
 
     rng = np.random.default_rng(0)
-    agents = belated.PSLB(3, window, seed=0), Unfused(3, window, seed=0)
-    for arms in rng.random((1500, 4, 3)):
+    agents = belated.PSLB(dim, window, seed=0), Unfused(dim, window, seed=0)
+    for arms in rng.random((1500, 4, dim)):
         fused, unfused = (agent.choose(arms) for agent in agents)
         assert fused == unfused
         reward = float(rng.random() < arms[fused.arm, 0])

@@ -4,10 +4,12 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy import linalg
 
 import belated
 from belated.posterior.by_age import fit
 from belated.posterior.by_age.likelihood import twice_log_likelihood
+from belated.posterior.by_age.sums import add, empty, offer
 from tests.bandit import naive
 
 
@@ -80,6 +82,35 @@ def test_pslb_picks_an_arm_as_often_as_the_papers_posterior_favours_it(sampler, 
     np.testing.assert_allclose(picked, expected, atol=0.02)
 
 
+@pytest.mark.parametrize(
+    ("dim", "options", "samples", "nu"),
+    [
+        (50, {}, 256, 0.35),
+        (49, {}, 4, 0.5),
+        (50, {"samples": 8}, 8, 0.5),
+        (50, {"nu": 1}, 4, 1),
+    ],
+)
+def test_few_arms_of_many_features_are_picked_as_draws_of_the_weights_would(
+    dim, options, samples, nu
+):
+    rng, agent = np.random.default_rng(0), belated.PSLB(dim, seed=0, sigma=1, ridge=1, **options)
+    agent.learn(agent.choose(np.eye(dim)[:1]).id, 1)  # the first weight is now N(1/2, 1/2)
+    arms = np.array([[1, 0, 0], [1, 0.7, 0], [0, 0.9, 0.9], [1, 0.7, 0]])  # the last is a repeat
+    draws = [0.5, 0, 0] + nu * np.sqrt([0.5, 1, 1]) * rng.normal(size=(10_000, samples, 3))
+    shares = np.bincount((draws @ arms[:3].T).max(axis=1).argmax(axis=1)) / 10_000
+    expected = shares[[0, 1, 2, 1]] / [1, 2, 1, 2]
+    offered = arms @ np.eye(3, dim)
+    picked = np.bincount([agent.choose(offered).arm for _ in range(10_000)], minlength=4) / 10_000
+    np.testing.assert_allclose(picked, expected, atol=0.03)  # over four standard errors
+
+
+def test_many_arms_get_the_usual_four_draws():
+    agents = belated.PSLB(50, seed=0), belated.PSLB(50, seed=0, samples=4, nu=0.5)
+    for arms in np.random.default_rng(0).normal(size=(50, 11, 50)):
+        assert agents[0].choose(arms) == agents[1].choose(arms)
+
+
 def test_linucb_maximises_the_textbook_bound():
     covariance, mean, taught = closed_form()
     agent = taught(belated.LinUCB, beta=2)
@@ -117,6 +148,38 @@ def test_the_model_of_ages_is_one_joint_gaussian(count, seed, kappa, width):
     for part, expected in zip(solved, posterior, strict=True):
         np.testing.assert_allclose(part, expected, atol=1e-9)
     assert ours - other == pytest.approx(twice_log - joint(0.3)[0], abs=1e-8)
+
+
+@pytest.mark.parametrize("count", [1, 3])
+@given(st.integers(0, 1000), st.sampled_from([0.1, 1.0]))
+def test_each_buckets_mean_and_own_variance_are_those_of_the_joint_gaussian(count, seed, sigma):
+    rng, rows, sums = np.random.default_rng(seed), 9, empty(count, 2, None)
+    x, z = rng.normal(3, 2, (count, rows, 2)), np.c_[np.ones(4), rng.normal(size=(4, 2))]
+    y = rng.exponential(size=(count, rows)) + (x * rng.normal(size=(count, 1, 2))).sum(axis=2)
+    offer(sums, x.reshape(-1, 2))
+    for bucket, row in np.ndindex(count, rows):
+        add(sums, bucket, x[bucket, row], 0.0, True, 0.0, y[bucket, row])
+    *_, kappa, width = fit._posed(sums, sigma, None)
+
+    def features(x_):
+        standard = (x_ - x.mean(axis=(0, 1))) / x.std(axis=(0, 1))
+        return abs(y).mean(axis=1).sum() * np.c_[np.ones(len(x_)), standard]
+
+    shares, levels = abs(y).sum(axis=1) / abs(y).sum(), y.mean(axis=1)
+    design, asked = linalg.block_diag(*map(features, x)), features(z[:, 1:] + sums.origin)
+    own = width**2 * np.kron(kappa**2 * np.diag(shares), np.eye(3))  # the prior, given θ
+    prior = own + width**2 * np.kron(np.outer(shares, shares), np.eye(3))
+
+    def gain(prior):
+        spread = design @ prior @ design.T + sigma**2 * np.diag(shares.repeat(rows))
+        return np.linalg.solve(spread, design @ prior).T
+
+    weights = (gain(prior) @ (y - levels[:, None]).ravel()).reshape(count, 3)
+    covariance = (own - gain(own) @ design @ own).reshape(count, 3, count, 3)
+    means, variances = fit.by_bucket(sums, sigma, z)
+    np.testing.assert_allclose(means, levels + asked @ weights.T, atol=1e-6)
+    expected = np.einsum("ri,bibj,rj->rb", asked, covariance, asked)
+    np.testing.assert_allclose(variances, expected, rtol=1e-5)
 
 
 def test_a_choice_starts_to_fade_when_it_enters_the_sums():

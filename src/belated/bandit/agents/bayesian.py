@@ -16,6 +16,7 @@ _LONGEST_WAIT = 400  # rounds between refits, plus the dim, so that a new arm is
 # All arms share one noise level, so a few zeros can condemn an arm that pays rarely but well. To
 # free it, up to this many times √t of the first t rounds go to an arm that is far less known.
 _SECOND_LOOKS = 4
+TIE = 1e-9  # a smaller relative gap between two arms may be rounding, which differs by processor
 
 
 class Bayesian(BanditAgent):
@@ -36,22 +37,17 @@ class Bayesian(BanditAgent):
         self._options = {"pending": pending, "half_life": half_life, "sigma": sigma, "ridge": ridge}
         self._posterior = Posterior._make([np.zeros(0)] * 4)  # fitted at the first choice
         self._rooted: tuple[Posterior, Floats] | None = None
+        self._looks_again = sigma is None
         self._patience = 0.0
         self._prepared: dict[str, Floats] = {}
 
     def _plan(self, arms: Floats) -> int:
         self._refit()
         arm = self._favourite(arms)
-        if not self._looks_again():
+        if not (self._looks_again and is_second_look(self._made)):
             return arm
         far = len(arms) * math.sqrt(self._sums.gram[0, 0, 0]) / _SECOND_LOOKS
         return _far_less_known(arms, self._sums.origin, self._root(), arm, _SECOND_LOOKS + far)
-
-    def _looks_again(self) -> bool:
-        """Whether this round is one that may go to a little-known arm."""
-        looks = _SECOND_LOOKS**2 * self._made
-        due = math.isqrt(looks + _SECOND_LOOKS**2) ** 2 > looks
-        return due and not self._options["sigma"]
 
     def _refit(self) -> None:
         """Fit again if enough has changed: with the paper's parameters given, if anything has."""
@@ -64,10 +60,14 @@ class Bayesian(BanditAgent):
             self._prepare()
 
     def _root(self) -> Floats:
-        """Return R, such that R times standard normal draws are the weights' deviations."""
+        """Return R, such that R times standard normal draws are the weights' deviations.
+
+        R goes through the covariance's symmetric root, which is unique. The eigenvectors are not:
+        their signs, and their directions where variances are equal, depend on the BLAS kernel.
+        """
         if self._rooted is None or self._rooted[0] is not self._posterior:
             basis, _, axes, variances = self._posterior
-            self._rooted = self._posterior, basis @ (axes * np.sqrt(variances))
+            self._rooted = self._posterior, basis @ (axes * np.sqrt(variances)) @ axes.T
         return self._rooted[1]
 
     def _prepare(self) -> None:
@@ -88,8 +88,14 @@ class Bayesian(BanditAgent):
 
 
 @kernel
+def is_second_look(made: int) -> bool:
+    """Whether the round after that many choices is one that may go to a little-known arm."""
+    return int(_SECOND_LOOKS * math.sqrt(made + 1)) > int(_SECOND_LOOKS * math.sqrt(made))
+
+
+@kernel
 def _far_less_known(arms: Floats, origin: Floats, root: Floats, arm: int, ratio: float) -> int:
-    """Return the arm of most variance if that is `ratio` times this arm's, and else this arm."""
+    """Return the first arm of most variance if that is `ratio` times this arm's, or this arm."""
     doubts, deviations = np.zeros(len(arms)), np.empty(root.shape[1])
     for row in range(len(arms)):
         for k in range(len(deviations)):
@@ -100,4 +106,5 @@ def _far_less_known(arms: Floats, origin: Floats, root: Floats, arm: int, ratio:
                 deviations[k] += z * root[i + 1, k]
         for deviation in deviations:
             doubts[row] += deviation**2
-    return int(doubts.argmax()) if doubts.max() > ratio * doubts[arm] else arm
+    most = (1 - TIE) * doubts.max()
+    return int((doubts >= most).argmax()) if most > ratio * doubts[arm] else arm

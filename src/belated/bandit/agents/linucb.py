@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from belated.bandit.agents.bayesian import Bayesian
+from belated.bandit.agents.bayesian import TIE, Bayesian
 from belated.bandit.types import Pending
 from belated.core.arrays import Floats
 from belated.core.options import Count, NonNegative, Positive, Seed, checked
@@ -43,5 +43,5 @@ class LinUCB(Bayesian):
         columns = self._prepared["columns"]
         parts = columns[0] + (arms - self._sums.origin) @ columns[1:]
         scores = parts[:, 0] + np.sqrt((parts[:, 1:] ** 2).sum(axis=1))
-        best = np.flatnonzero(scores >= scores.max() - 1e-9 * abs(scores.max()))  # up to rounding
+        best = np.flatnonzero(scores >= scores.max() - TIE * abs(scores.max()))
         return int(best[self._rng.integers(len(best))] if len(best) > 1 else scores.argmax())

@@ -5,9 +5,9 @@ from typing import Any, Literal
 
 import numpy as np
 
-from belated.bandit import ledger
+from belated.bandit import draws, ledger
 from belated.bandit.agents.agent import begin
-from belated.bandit.agents.bayesian import Bayesian
+from belated.bandit.agents.bayesian import Bayesian, is_second_look
 from belated.bandit.types import Pending
 from belated.core import archive, memory
 from belated.core.arrays import Floats, Ints
@@ -21,7 +21,12 @@ from belated.posterior.by_age.sums import Sums
 # there are to be unsure of. So by default ν is this over √d, within the bounds below.
 _NU_RATE, _NU_LEAST, _NU_MOST = 2.5, 0.5, 0.8
 SAMPLES = 4  # the best of four draws adds a steady optimism, which lets ν be smaller
-_DRAWN_AHEAD = 4096  # normals: enough for about 90 rounds of 10 features
+# Where features far outnumber the arms, every arm stays uncertain for long, and the scatter of the
+# draws costs more than their optimism. The best of many narrow draws is about one deviation
+# optimistic, with 0.4 of the scatter. With many arms that gained nothing, and is slow.
+_MANY_SAMPLES, _NARROWING = 256, 0.7  # M, and the factor on ν
+_MANY_FEATURES, _FEATURES_AN_ARM, _FEW_ARMS = 50, 5, 50  # at least, at least, and at most
+_DRAWN_AHEAD, _ROUNDS_AHEAD = 4096, 8  # the least supply of normals, which spares calls to NumPy
 
 
 def default_nu(dim: int) -> float:
@@ -47,7 +52,8 @@ class PSLB(Bayesian):
         sigma: σ, the deviation of a reward.
         ridge: λ, the prior's precision.
         nu: ν, which scales the posterior's deviation. By default from 0.8 down to 0.5, as d grows.
-        samples: M, the draws in each round, of which the largest counts.
+        samples: M, the draws in each round, of which the largest counts. By default 4. If `nu` is
+            unset too, and features far outnumber the arms, there are 256 exact draws at ν = 0.35.
         steps: N, the Langevin steps of each draw.
         step_size: η, as a fraction of 1/λmax.
     """
@@ -67,15 +73,17 @@ class PSLB(Bayesian):
         sigma: Positive | None = None,
         ridge: Positive | None = None,
         nu: NonNegative | None = None,
-        samples: Count = SAMPLES,
+        samples: Count | None = None,
         steps: Count = 40,
         step_size: Fraction = 0.5,
     ) -> None:
         super().__init__(
             dim, window, seed, pending=pending, half_life=half_life, sigma=sigma, ridge=ridge
         )
-        draws = samples * (dim + 1) * (steps if sampler == "langevin" else 1)
-        memory.require(draws, "the draws of a round", "use fewer samples or steps")
+        self._samples = samples or SAMPLES
+        self._adapts = samples is None and nu is None and sampler == "exact"
+        normals = self._samples * (dim + 1) * (steps if sampler == "langevin" else _ROUNDS_AHEAD)
+        memory.require(normals, "the draws of a round", "use fewer samples or steps")
         self._options |= {"sampler": sampler, "nu": nu, "samples": samples}
         self._options |= {"steps": steps, "step_size": step_size}
         self._noise: Floats = np.zeros(0)  # standard normals, drawn ahead for the exact sampler
@@ -88,7 +96,16 @@ class PSLB(Bayesian):
         return default_nu(self.dim) if given is None else given
 
     def _resolved(self) -> dict[str, Any]:
-        return self._options | {"nu": self._nu}
+        if self._draws(1)[0] != self._samples:
+            return self.options  # no constants stand in, since M and ν follow the arms on offer
+        return self._options | {"nu": self._nu, "samples": self._samples}
+
+    def _draws(self, arms: int) -> tuple[int, float]:
+        """Return M, and the factor on ν, for a round of that many arms."""
+        wide = self._adapts and self.dim >= _MANY_FEATURES
+        if wide and arms <= min(self.dim / _FEATURES_AN_ARM, _FEW_ARMS):
+            return _MANY_SAMPLES, _NARROWING
+        return self._samples, 1.0
 
     def _prepare(self) -> None:
         basis, mean, axes, variances = self._posterior
@@ -97,7 +114,7 @@ class PSLB(Bayesian):
             return
         omega, rates = axes / variances @ axes.T, np.empty(len(mean))
         langevin.tune(omega, self._options["step_size"], True, rates)
-        chains = np.zeros((self._options["samples"], len(mean)))
+        chains = np.zeros((self._samples, len(mean)))
         if np.shape(self._prepared.get("chains", 0)) == chains.shape:
             chains = self._prepared["chains"]
         self._prepared = {"omega": omega, "rates": rates, "chains": chains}
@@ -105,33 +122,36 @@ class PSLB(Bayesian):
     def _open(self, arms: Floats, time: float) -> tuple[float, int]:
         """Play the whole round in one kernel, unless it needs more than a draw."""
         kept = self._prepared
-        if "root" not in kept or self._looks_again():
+        if "root" not in kept:
             return super()._open(arms, time)
         gram, moment, sizes, origin, offered, fading = self._sums
         rows, edges, cursors, enters = self._ledger
+        samples, scale = self._draws(len(arms))
         news, arm, self._used = self._round.call(
-            arms, self._made, float(time), float(self._patience - self._news),
-            self._options["samples"], kept["mean"], kept["root"], self._noise, self._used,
+            arms, self._made, float(time), float(self._patience - self._news), self._looks_again,
+            samples, scale, kept["mean"], kept["root"], self._noise, self._used,
             rows, edges, cursors, enters, gram, moment, sizes, origin, offered, fading,
         )  # fmt: skip
         return news, arm
 
     def _favourite(self, arms: Floats) -> int:
-        kept, samples, size = self._prepared, self._options["samples"], len(self._posterior.mean)
+        kept, origin, size = self._prepared, self._sums.origin, len(self._posterior.mean)
         if self._options["sampler"] == "exact":
-            needed = samples * size + 1
+            samples, scale = self._draws(len(arms))
+            needed = draws.normals_needed(len(arms), size, samples)
             if self._used + needed > len(self._noise):
-                fresh = self._rng.standard_normal(max(needed, _DRAWN_AHEAD))
+                fresh = self._rng.standard_normal(max(_ROUNDS_AHEAD * needed, _DRAWN_AHEAD))
                 self._noise, self._used = np.concatenate([self._noise[self._used :], fresh]), 0
             self._used += needed
             noise = self._noise[self._used - needed : self._used]
-            return _best_drawn(arms, self._sums.origin, kept["mean"], kept["root"], noise)
+            return draws.best_arm(arms, origin, kept["mean"], kept["root"], samples, scale, noise)
         steps, (basis, mean, _, _) = self._options["steps"], self._posterior
         for chain in kept["chains"]:
             noise = self._rng.standard_normal(steps * size)
             langevin.wander(kept["omega"], kept["rates"], steps, noise, chain)
         drawn = mean + self._nu * kept["chains"]
-        return _best(arms, self._sums.origin, drawn @ basis.T, self._rng.standard_normal())
+        scores = draws.best_scores(arms, origin, drawn @ basis.T)
+        return draws.highest(scores, self._rng.standard_normal())
 
     def _learned(self) -> archive.Snapshot:
         return super()._learned() | {"noise": self._noise[self._used :]}
@@ -143,49 +163,22 @@ class PSLB(Bayesian):
 
 @kernel
 def _round(
-    arms: Floats, made: int, now: float, spare: float,
-    samples: int, mean: Floats, root: Floats, noise: Floats, used: int,
+    arms: Floats, made: int, now: float, spare: float, looks_again: bool,
+    samples: int, scale: float, mean: Floats, root: Floats, noise: Floats, used: int,
     rows: Floats, edges: Floats, cursors: Ints, enters: int,
     gram: Floats, moment: Floats, sizes: Floats, origin: Floats, offered: Floats, fading: Floats,
 ) -> tuple[float, int, int]:  # fmt: skip
     """Return the news, the arm, and the noise used so far.
 
-    The arm is −1 if the news is over `spare`, so that a refit is due, or noise or room has run out.
+    The arm is −1 if a second look is due, or a refit since the news is over `spare`, or if noise or
+    room has run out.
     """
     book = ledger.Ledger(rows, edges, cursors, enters)
     sums = Sums(gram, moment, sizes, origin, offered, fading)
-    news, end = begin(book, sums, arms, made, now), used + samples * root.shape[1] + 1
-    if not 0 <= news <= spare or end > len(noise) or made - cursors[-1] >= len(rows):
+    news = begin(book, sums, arms, made, now)
+    end = used + draws.normals_needed(len(arms), root.shape[1], samples)
+    due = not 0 <= news <= spare or (looks_again and is_second_look(made))
+    if due or end > len(noise) or made - cursors[-1] >= len(rows):
         return news, -1, used
-    arm = _best_drawn(arms, origin, mean, root, noise[used:end])
+    arm = draws.best_arm(arms, origin, mean, root, samples, scale, noise[used:end])
     return news + ledger.record(book, sums, made, arms[arm], now), arm, end
-
-
-@kernel
-def _best_drawn(arms: Floats, origin: Floats, mean: Floats, root: Floats, noise: Floats) -> int:
-    size = root.shape[1]
-    weights = np.empty(((len(noise) - 1) // size, len(mean)))
-    for m in range(len(weights)):
-        for i in range(len(mean)):
-            weight = mean[i]
-            for k in range(size):
-                weight += root[i, k] * noise[np.uint64(m * size + k)]
-            weights[m, i] = weight
-    return _best(arms, origin, weights, noise[-1])
-
-
-@kernel
-def _best(arms: Floats, origin: Floats, weights: Floats, normal: float) -> int:
-    """Return the arm with the largest score under any row of weights."""
-    count, dim = arms.shape
-    start = int(count * math.erfc(normal / math.sqrt(2)) / 2)  # so that ties fall at random
-    best, chosen = -math.inf, 0
-    for turn in range(count):
-        arm = start + turn - (count if start + turn >= count else 0)
-        for m in range(len(weights)):
-            score = weights[m, 0]
-            for i in range(dim):
-                score += weights[m, i + 1] * (arms[arm, i] - origin[i])
-            if score > best:
-                best, chosen = score, arm
-    return chosen

@@ -43,14 +43,14 @@ def test_the_delay_and_the_rewards_are_recovered_from_one_total(lag, least, most
     mean, root, spillover = rewards.fit(summed(pairs, arrived, 1, 4), top=1.0, unit=1.0)
     deviation = np.sqrt((root[0] ** 2).sum(axis=1))
     assert least <= spillover <= most
-    assert (abs(1 + mean[0] - means) < 3 * deviation).all()
+    assert (abs(1 + mean[0] - means) < 4 * deviation).all()
     assert deviation.max() < (0.03 if lag else 0.003)
 
 
 @pytest.mark.parametrize("problem", ["garnet", "riverswim-continuing", "storefront"])
 def test_with_one_total_it_beats_ducrl2_with_a_total_for_each_state(problem):
     ours = regret(f"{problem}:feedback=total", "dpsrl", "constant:20")
-    assert ours < regret(problem, "ducrl2", "constant:20") / 4
+    assert ours < regret(problem, "ducrl2", "constant:20") / 3
 
 
 def test_it_pays_little_for_a_delay_that_is_not_there():

@@ -204,7 +204,7 @@ def test_a_baseline_learns_as_well_in_other_units(make, factor, shift):
 @pytest.mark.parametrize("problem", ["random-linear:4,3,3,2", "deep-sea:size=3"])
 def test_a_baseline_learns_from_feedback_that_is_lost_or_out_of_order(agent, problem):
     ours, chance = (
-        summary(problem, one, "uniform:0,40,lost=0.5", 2000, 1) for one in (agent, "random")
+        summary(problem, one, "uniform:0,40,lost=0.5", 2000) for one in (agent, "random")
     )
     assert ours["optimum"] - ours["final"] < 0.5 * (chance["optimum"] - chance["final"])
 

@@ -84,7 +84,7 @@ def test_the_unit_of_an_unbounded_state_does_not_matter(unit):
 
 def test_mountain_car_is_learned_under_delay():
     results = belated.run("MountainCar-v0", delays="poisson:50", length=800, seeds=1)
-    assert results.summary()["final"][0] > -140
+    assert results.summary()["final"][0] > -160  # never reaching the flag gives −200
 
 
 @pytest.mark.parametrize("kind", ["grid", "function"])

@@ -54,7 +54,8 @@ def test_features_need_no_constant():
 def test_an_arm_that_seldom_pays_much_beats_a_sure_small_one():
     outcomes = np.array([0, 1, 1]), np.array([1, 0.3, 0.7]), np.zeros(3), np.array([1.0, 10, 0])
     problem = Tabular(tables.from_outcomes((1, 1, 2), *outcomes), 1)
-    assert summary(problem, delay="none", length=300, seeds=20)["final"][0] > 2.9
+    # A seed ends at 3 or, rarely, at 1. An agent that trusts one failure has a mean of 1.6.
+    assert summary(problem, delay="none", length=300, seeds=20)["final"][0] > 2.65
 
 
 def test_a_huge_penalty_that_is_easy_to_avoid_does_not_spoil_the_rest():

@@ -12,9 +12,8 @@ from hypothesis import strategies as st
 
 from belated import Learner
 from belated.live.errors import ConflictError
-from belated.live.model import journeys, vocabulary
+from belated.live.model import journeys
 from belated.live.model.fold import Fold
-from belated.live.model.vocabulary import Vocabulary
 from belated.live.requests import Reward, parse
 from belated.live.store.log import EventLog
 from tests.live.worlds import HOUR, OFFERS, Clock, run_shop, stray_prices, together

@@ -1,4 +1,4 @@
-"""Traffic whose true rewards are known: shops, a catalogue, and labelled data played as a bandit."""
+"""Traffic whose true rewards are known: shops, a catalogue, and labelled data as a bandit."""
 
 import heapq
 from pathlib import Path
@@ -103,6 +103,15 @@ def articles(seed, count=10_000, size=200):
     offers = [{"id": f"n{n}", "features": {"title": f"Story number {n}"}} for n in range(size)]
     rates = np.where(np.arange(size) == rng.integers(size), 0.5, 0.02)
     return sales(rng, [{}] * count, np.tile(rates, (count, 1)), lags=0.01, actions=offers)
+
+
+def through_model(world, seed):
+    """Return the choices of the reward model, with no database."""
+    from belated.rewards import columns, simulation
+
+    offered = columns.of_contexts(world.contexts), columns.of_actions(world.actions)
+    outcomes = world.times, world.delays, world.rewards, world.window
+    return simulation.play(*offered, *outcomes, np.random.default_rng([seed, 1]))
 
 
 def through_learner(world, path, seed, **settings):

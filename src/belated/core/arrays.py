@@ -31,6 +31,11 @@ def finite(name: str, values: Any) -> Floats:
     return array
 
 
+def sums_by(groups: Ints, values: Floats, size: int = 0) -> Floats:
+    """Return the sum of the values of each group, for at least `size` groups."""
+    return np.bincount(groups, values, size).astype(np.float64, copy=False)
+
+
 def first(mask: Bools) -> tuple[int, ...]:
     """Return the place of the first true entry."""
     return tuple(int(index) for index in np.unravel_index(np.argmax(mask), mask.shape))

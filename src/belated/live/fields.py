@@ -2,7 +2,7 @@
 
 import numbers
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from decimal import Decimal
@@ -15,17 +15,13 @@ from belated.core.errors import BelatedError, quote
 from belated.core.options import LARGEST_VALUE
 from belated.history.spans import LONGEST, read_span
 
-LONGEST_TEXT = 1024  # characters
-LONGEST_KEY = 256  # of a reward's key or an action's name, which are indexed or kept in memory
-MOST_KEYS = 256
+LONGEST_KEY = 256  # characters of a key or an action's name, which are indexed or kept in memory
 LONGEST_HORIZON = 100
 DAY = 86_400  # seconds
 _SHORTEST_SPAN = 0.001
 LAST_MOMENT = 253_402_214_400  # the end of the year 9999
 _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.:@-]{0,127}")
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
-
-Fact = bool | float | str
 
 
 def _name(value: Any) -> str:
@@ -39,7 +35,8 @@ def _name(value: Any) -> str:
     return value
 
 
-def _text(value: Any, longest: int = LONGEST_KEY, shortest: int = 1) -> str:
+def text(value: Any, longest: int = LONGEST_KEY, shortest: int = 1) -> str:
+    """Return text that any database can store, or raise a `ValueError`."""
     if not isinstance(value, str) or not shortest <= len(value) <= longest:
         raise ValueError(
             f"should be text of {shortest} to {longest:,} characters, not {quote(value)}"
@@ -49,7 +46,8 @@ def _text(value: Any, longest: int = LONGEST_KEY, shortest: int = 1) -> str:
     return str(value)
 
 
-def _amount(value: Any) -> float:
+def amount(value: Any) -> float:
+    """Return a finite number, or raise a `ValueError`."""
     if isinstance(value, numbers.Real | Decimal) and not isinstance(value, bool):
         with suppress(OverflowError, ValueError):
             if abs(float(value)) <= LARGEST_VALUE:
@@ -66,13 +64,13 @@ def _flag(value: Any) -> bool:
 
 
 def _share(value: Any) -> float:
-    if not 0 <= (share := _amount(value)) <= 1:
+    if not 0 <= (share := amount(value)) <= 1:
         raise ValueError(f"should be a share from 0 to 1, not {quote(value)}")
     return share
 
 
 def _steps(value: Any) -> int:
-    if not (_amount(value).is_integer() and 1 <= value <= LONGEST_HORIZON):
+    if not (amount(value).is_integer() and 1 <= value <= LONGEST_HORIZON):
         raise ValueError(
             f"should be a whole number from 1 to {LONGEST_HORIZON}, not {quote(value)}"
         )
@@ -84,7 +82,7 @@ def _span(value: Any) -> float:
         if isinstance(value, str):
             seconds = round(DAY * read_span(re.sub(r"(?<=\d) ?m$", "min", value), "s"), 6)
         else:
-            seconds = value.total_seconds() if isinstance(value, timedelta) else _amount(value)
+            seconds = value.total_seconds() if isinstance(value, timedelta) else amount(value)
         if _SHORTEST_SPAN <= seconds <= DAY * LONGEST:
             return seconds
     raise ValueError(
@@ -97,7 +95,7 @@ def _moment(value: Any) -> float:
     with suppress(ValueError, OverflowError):
         time = datetime.fromisoformat(value.upper()) if isinstance(value, str) else value
         aware = isinstance(time, datetime) and time.utcoffset() is not None
-        if 0 <= (seconds := time.timestamp() if aware else _amount(time)) <= LAST_MOMENT:
+        if 0 <= (seconds := time.timestamp() if aware else amount(time)) <= LAST_MOMENT:
             return seconds
     raise ValueError(
         "should be a time since 1970 with an offset, such as 2026-01-31T09:30:00Z, "
@@ -105,46 +103,21 @@ def _moment(value: Any) -> float:
     )
 
 
-def _facts(value: Any) -> dict[str, Fact]:
-    """A list is numbered, and a null is a key left out."""
-    if isinstance(value, list | tuple) or (isinstance(value, np.ndarray) and value.ndim == 1):
-        value = {str(place): one for place, one in enumerate(value[: MOST_KEYS + 1])}
-    if not isinstance(value := {} if value is None else value, Mapping):
-        raise ValueError(f"should be an object of numbers, text and booleans, not {quote(value)}")
-    if len(value) > MOST_KEYS:
-        raise ValueError(f"has over {MOST_KEYS} keys; give fewer")
-    facts: dict[str, Fact] = {}
-    for key, one in value.items():
-        try:
-            if isinstance(one, str):
-                facts[_text(key)] = _text(one, LONGEST_TEXT, 0)
-            elif isinstance(one, Mapping | list):
-                raise ValueError("should be a number, text or a boolean; give each part a key")
-            elif isinstance(one, bool | np.bool_):
-                facts[_text(key)] = bool(one)
-            elif one is not None:
-                number = _amount(one)
-                facts[_text(key)] = int(one) if isinstance(one, numbers.Integral) else number
-        except ValueError as error:
-            raise ValueError(f"entry {quote(key)} {error}") from None
-    return facts
-
-
 def rfc3339(seconds: float) -> str:
     """Write a time in UTC."""
     return datetime.fromtimestamp(seconds, UTC).isoformat().replace("+00:00", "Z")
 
 
-def _by(check: Callable[[Any], Any], shown: Any) -> PlainValidator:
+def checked_by(check: Callable[[Any], Any], shown: Any) -> PlainValidator:
+    """Return a field's validator, which the OpenAPI file shows as another type."""
     return PlainValidator(lambda value: check(value), json_schema_input_type=shown)
 
 
-Name = Annotated[str, _by(_name, str)]
-Text = Annotated[str, _by(_text, str)]
-Amount = Annotated[float, _by(_amount, float)]
-Flag = Annotated[bool, _by(_flag, bool)]
-Share = Annotated[float, _by(_share, float)]
-Steps = Annotated[int, _by(_steps, int)]
-Span = Annotated[float, _by(_span, str | float)]
-Moment = Annotated[float, _by(_moment, datetime | float)]
-Facts = Annotated[dict[str, Any], _by(_facts, dict[str, Fact | None] | list[float] | None)]
+Name = Annotated[str, checked_by(_name, str)]
+Text = Annotated[str, checked_by(text, str)]
+Amount = Annotated[float, checked_by(amount, float)]
+Flag = Annotated[bool, checked_by(_flag, bool)]
+Share = Annotated[float, checked_by(_share, float)]
+Steps = Annotated[int, checked_by(_steps, int)]
+Span = Annotated[float, checked_by(_span, str | float)]
+Moment = Annotated[float, checked_by(_moment, datetime | float)]

@@ -75,7 +75,8 @@ class Learner:
         """Choose among names, or `{"id": name, "features": {...}}`.
 
         Args:
-            context: Numbers, text and booleans, in any units.
+            context: Numbers, text and booleans in any units, lists of tags, embeddings, and
+                dictionaries of those. None and NaN are missing values.
             id: Your own, which makes a retry return the first answer.
             journey: Shared by the steps of one episode.
             subject: The person decided for, who can be held out or forgotten.

@@ -1,6 +1,5 @@
 """One learner's work in one process: catch up, lock, stamp, decide, append, commit."""
 
-import copy
 import math
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
@@ -17,6 +16,7 @@ from belated.live.requests import Decide, Reward
 from belated.live.rules import Batch
 from belated.live.store.database import Database
 from belated.live.store.log import EventLog, learner_row
+from belated.rewards.model import RewardModel
 
 _KEEP_UP = 5000  # events that a process appends, unchosen, before it folds them for the next start
 _WORTH_SAVING = 100  # events, at closing
@@ -66,10 +66,10 @@ class Recorder:
                     self._unfolded += batch.write()
                     return answers
 
-    def copied(self) -> tuple[EventLog, Fold, float]:
-        """Return the log, a copy of its fold that another thread may use, and the time."""
-        fold = copy.deepcopy(self._caught_up().fold)
-        return self._log, fold, self._time()
+    def copied(self) -> tuple[EventLog, Fold, RewardModel | None, float]:
+        """Return what a status needs, for another thread to use."""
+        current = self._caught_up()
+        return self._log, current.fold.copied(), current.for_status(), self._time()
 
     def rebuild(self) -> None:
         """Drop what an earlier generation left in memory, and fold the log again."""
@@ -106,7 +106,7 @@ class Recorder:
         now, model = max(self._time(), log.learner.last_stamp), self._model
         self._model = None  # so that one that fails halfway is not used again
         if model is None or not model.serves(log.learner) or model.is_ahead(now):
-            model = CurrentModel(log, now, self._rng)
+            model = CurrentModel(log, now)
         model.catch_up(log, now)
         self._model, self._unfolded = model, 0
         return model

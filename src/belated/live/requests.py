@@ -1,16 +1,19 @@
 """What can be asked of a learner, checked before any of it reaches the store."""
 
 from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import islice
 from typing import Annotated, Any, Self, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from belated.core.errors import quote, suggest
 from belated.live.errors import RefusalError
-from belated.live.fields import Amount, Facts, Flag, Moment, Name, Share, Span, Steps, Text
+from belated.live.facts import Facts, too_many
+from belated.live.fields import Amount, Flag, Moment, Name, Share, Span, Steps, Text
 
 MOST_ACTIONS = 1000
-MOST_VALUES = 20_000  # of all the actions' features together
+MOST_VALUES, MOST_LISTED = 20_000, 400_000  # of all the actions' features, as for one in `facts`
 
 _R = TypeVar("_R", bound="Request")
 
@@ -68,6 +71,21 @@ class Decide(Request):
             "actions": [one if isinstance(one, str) else dict(one) for one in self.actions]
         }
 
+    @model_validator(mode="before")
+    @classmethod
+    def _small_enough(cls, content: Any) -> Any:
+        """Count the features before checking each, so that too many are refused at once."""
+        if not isinstance(content, Mapping):
+            return content
+        if isinstance(actions := content.get("actions"), Iterator):
+            content = {**content, "actions": (actions := list(islice(actions, MOST_ACTIONS + 1)))}
+        if isinstance(actions, Iterable):
+            some = islice(actions, MOST_ACTIONS)
+            given = (one.get("features") for one in some if isinstance(one, Mapping))
+            if excess := too_many(given, MOST_VALUES, MOST_LISTED):
+                raise ValueError(f"the actions have {excess}; give fewer")
+        return content
+
     @model_validator(mode="after")
     def _consistent(self) -> Self:
         names = self.names
@@ -79,8 +97,6 @@ class Decide(Request):
                 raise ValueError(
                     f"{field} is {quote(name)}, which is not among the actions; add it"
                 )
-        if sum(len(one.features) for one in self.actions if isinstance(one, Action)) > MOST_VALUES:
-            raise ValueError(f"the actions have over {MOST_VALUES:,} features in all; give fewer")
         return self
 
 

@@ -1,17 +1,22 @@
 """A learner's status: its counts, estimates, lift and warnings."""
 
+import math
 from typing import Any
 
 import numpy as np
 from scipy import special
 
 from belated.core.arrays import Floats
+from belated.core.errors import quote
 from belated.history.spans import span
 from belated.live.fields import DAY, rfc3339
+from belated.live.model.columns import context_of
 from belated.live.model.current import SKEW
 from belated.live.model.fold import Fold
 from belated.live.model.tallies import PERIODS, Tallies
 from belated.live.store.log import EventLog, count_early, request_of
+from belated.rewards.columns import of_actions, of_contexts
+from belated.rewards.model import RewardModel
 
 COUNTS = {
     "decisions": "Decisions stored.",
@@ -23,53 +28,50 @@ COUNTS = {
 }
 _CONTEXTS = 200  # the latest, over which an action's estimate is averaged
 _MOST_ROWS = 20_000  # pairs of such a context and an action
-_Z = 1.96
+_MOST_NAMED = 5  # keys, in a warning
 _DIGITS = 9  # so that processes agree, though their sums were rounded in different orders
 _LATE_SHARE, _FEWEST_LATE = 0.1, 10
 _FEED_SHARE, _FEWEST_EXPECTED = 0.3, 20  # chance alone gives so few about once in 10,000 looks
 
 
-def status(log: EventLog, fold: Fold, clock: float) -> dict[str, Any]:
-    """Return the status, from a fold that has caught up with the log."""
-    tallies, settings = fold.tallies, log.settings
+def status(log: EventLog, fold: Fold, model: RewardModel | None, clock: float) -> dict[str, Any]:
+    """Return the status, from a fold that has caught up with the log, and its model if known."""
+    tallies, settings, model = fold.tallies, log.settings, model or fold.model()
     with log.database.reading() as connection:
         early = count_early(connection, log.learner.id, fold.now - settings.window)
     buckets = zip(fold.edges.tolist(), tallies.delays.tolist(), strict=True)
     return {
         "name": log.learner.name,
         **dict(settings),
-        "decisions": fold.vocabulary.decisions,
+        "decisions": tallies.decisions,
         "rewards": int(tallies.delays.sum()),
-        "pending": fold.vocabulary.decisions - tallies.closed,
+        "pending": tallies.decisions - tallies.closed,
         "duplicates": log.learner.duplicates,
         "early": early,
         "late": tallies.late,
-        "features": fold.vocabulary.open,
+        "features": (1 + len(tallies.actions) + model.actions.inputs) * (1 + model.contexts.inputs)
+        - 1,
         "provisional": not tallies.closed,
-        "actions": _actions(log, fold),
+        "actions": _actions(log, tallies, model),
         "traffic": _traffic(tallies),
         "delays": [{"up_to": edge, "rewards": count} for edge, count in buckets],
         "lift": _lift(tallies, fold.edges),
-        "warnings": _warnings(fold, log.learner.last_stamp, clock),
+        "warnings": _warnings(fold, model, log.learner.last_stamp, clock),
     }
 
 
-def _actions(log: EventLog, fold: Fold) -> list[dict[str, Any]]:
+def _actions(log: EventLog, tallies: Tallies, model: RewardModel) -> list[dict[str, Any]]:
     """Estimate each action's reward on the same recent contexts, so that they can be compared."""
-    actions, table = fold.tallies.actions, fold.vocabulary.table
-    if not actions:
+    if not (actions := tallies.actions):
         return []
-    offered = [{"id": key[1:], "features": dict(one["features"])} for key, one in actions.items()]
-    offers = {"actions": offered}
+    offered = of_actions({"id": name} | one for name, one in actions.items())
     latest = log.latest(min(_CONTEXTS, _MOST_ROWS // len(actions)))
-    belief = fold.belief(np.random.default_rng(0))
-    z = sum(table(request_of(row) | offers, belief.number) for row in latest) / max(len(latest), 1)
-    z = np.broadcast_to(z, (len(actions), len(belief.mean)))
-    means, halves = z @ belief.mean, _Z * np.linalg.norm(z @ belief.root, axis=1)
+    contexts = of_contexts([context_of(request_of(row)) for row in latest] or [{}])
+    found = np.transpose(model.averages(contexts, offered)).tolist()
     rows = [
-        {"action": key[1:], "decisions": sum(action["bins"].values())}
-        | _interval("estimate", mean if belief.informed else None, half)
-        for (key, action), mean, half in zip(actions.items(), means, halves, strict=True)
+        {"action": name, "decisions": sum(action["bins"].values())}
+        | {"estimate": _rounded(mean), "low": _rounded(low), "high": _rounded(high)}
+        for (name, action), (mean, low, high) in zip(actions.items(), found, strict=True)
     ]
     return sorted(rows, key=lambda row: (-row["decisions"], row["action"]))
 
@@ -79,8 +81,8 @@ def _traffic(tallies: Tallies) -> dict[str, Any]:
         return {"start": None, "step": tallies.step, "counts": {}}
     first, last = (int(time // tallies.step) for time in tallies.span)
     counts = {
-        key[1:]: [action["bins"].get(str(place), 0) for place in range(first, last + 1)]
-        for key, action in sorted(tallies.actions.items())
+        name: [action["bins"].get(str(place), 0) for place in range(first, last + 1)]
+        for name, action in sorted(tallies.actions.items())
     }
     return {"start": rfc3339(first * tallies.step), "step": tallies.step, "counts": counts}
 
@@ -97,12 +99,15 @@ def _lift(tallies: Tallies, edges: Floats) -> dict[str, Any] | None:
     means = rewards.sum(axis=1, keepdims=True) / totals
     errors = ((rewards - means * weights) / totals).sum(axis=2)  # each group's part of the error
     groups = (weights[:, :, -1] > 0.5).sum(axis=1)
-    half = None
+    half = math.nan
     if groups.min() > 1:
         variance = (groups / (groups - 1) * np.square(errors).sum(axis=1)).sum()
         half = special.stdtrit(groups.min() - 1, 0.975) * np.sqrt(variance)
     learner, holdout = means.sum(axis=(1, 2))
-    return _interval("lift", learner - holdout, half) | {
+    return {
+        "lift": _rounded(lift := learner - holdout),
+        "low": _rounded(lift - half),
+        "high": _rounded(lift + half),
         "learner": _rounded(learner),
         "holdout": _rounded(holdout),
         "provisional": not both[-1],
@@ -110,7 +115,7 @@ def _lift(tallies: Tallies, edges: Floats) -> dict[str, Any] | None:
     }
 
 
-def _warnings(fold: Fold, last_stamp: float, clock: float) -> list[str]:
+def _warnings(fold: Fold, model: RewardModel, last_stamp: float, clock: float) -> list[str]:
     tallies, window, warnings = fold.tallies, fold.settings.window, []
     share = tallies.late / max(tallies.late + float(tallies.delays.sum()), 1)
     if tallies.late >= _FEWEST_LATE and share > _LATE_SHARE:
@@ -129,11 +134,12 @@ def _warnings(fold: Fold, last_stamp: float, clock: float) -> list[str]:
                 f"{expected:,.0f}. The feed of rewards may be broken."
             )
             break
-    if fold.vocabulary.crowded:
+    if keys := model.left_out:
+        more = f" and {len(keys) - _MOST_NAMED:,} more" if len(keys) > _MOST_NAMED else ""
         warnings.append(
-            f"The model is short of room, at {fold.vocabulary.open} features, so some actions or "
-            "context values may not be told apart. Send fewer keys or values, or describe actions "
-            "by features."
+            f"The model is short of room, and leaves out all or part of "
+            f"{', '.join(map(quote, keys[:_MOST_NAMED]))}{more}. Send fewer keys, values or "
+            "actions, or group the rare ones."
         )
     if last_stamp > clock + SKEW:
         warnings.append(
@@ -143,11 +149,6 @@ def _warnings(fold: Fold, last_stamp: float, clock: float) -> list[str]:
     return warnings
 
 
-def _interval(name: str, value: float | None, half: float | None) -> dict[str, Any]:
-    if value is None or half is None:
-        return {name: None if value is None else _rounded(value), "low": None, "high": None}
-    return {name: _rounded(value), "low": _rounded(value - half), "high": _rounded(value + half)}
-
-
-def _rounded(value: float) -> float:
-    return float(f"{value:.{_DIGITS}g}")
+def _rounded(value: float) -> float | None:
+    """What is not known yet is NaN, and becomes null."""
+    return None if math.isnan(value) else float(f"{value:.{_DIGITS}g}")

@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from belated.bandit.registry import BANDIT
 from belated.core.arrays import Floats
 from belated.core.errors import BelatedError
 from belated.core.intervals import half_width
@@ -90,10 +89,8 @@ def rehearse(
     points = np.unique(np.linspace(0, len(times) - 1, _POINTS).round().astype(np.int64))
     # Learners hear −1 for a bad event; what is reported is the decisions that escape one.
     escaped = float(event_is_bad and "value" not in log.decisions)
-    with compiling_notice():
-        BANDIT.warm_up()
     totals = []
-    with progress_bar("Rehearsing", seeds, shown=True) as advance:
+    with compiling_notice(), progress_bar("Rehearsing", seeds, shown=True) as advance:
         for seed in range(seeds):
             rewards = escaped + simulate(estimates, times, -1 if event_is_bad else 1, seed)
             totals.append(rewards.cumsum(1)[:, points] * len(log.decisions) / len(times))

@@ -1,18 +1,17 @@
 """Play each policy in a world that is one resampling of the log."""
 
-import heapq
 from collections.abc import Sequence
 
 import numpy as np
 
-from belated.bandit.agents.pslb import PSLB
-from belated.bandit.types import Pending
-from belated.core.arrays import Floats, Ints
+from belated.core.arrays import Floats
 from belated.core.seeds import stream
 from belated.history.estimates import Estimates
 from belated.history.survival import Curve
+from belated.rewards.columns import of_actions, of_contexts
+from belated.rewards.simulation import Silence, play
 
-LEARNERS: tuple[Pending, ...] = ("wait", "zero", "model")
+LEARNERS: tuple[Silence, ...] = ("wait", "zero", "model")
 POLICIES = ("logged", "even", *LEARNERS, "best")
 
 
@@ -30,9 +29,11 @@ def simulate(estimates: Estimates, times: Floats, sign: float, seed: int) -> Flo
         "even": means.mean(),
         "best": means.max(),
     }
-    for pending in LEARNERS:
-        agent = PSLB(len(world), estimates.window, seed, pending=pending)
-        earned[pending] = means[_play(agent, times, delays, sign * rewards)]
+    contexts, actions = of_contexts([{}] * len(times)), of_actions(map(str, range(len(world))))
+    window, rewards = estimates.window, sign * rewards
+    for rule in LEARNERS:
+        luck = stream(seed, "agent")
+        earned[rule] = means[play(contexts, actions, times, delays, rewards, window, luck, rule)]
     return np.array([np.broadcast_to(earned[policy], len(times)) for policy in POLICIES])
 
 
@@ -44,19 +45,3 @@ def _outcomes(world: Sequence[Curve], luck: Floats) -> tuple[Floats, Floats]:
         groups = np.searchsorted(curve.arrived, luck[comes], side="right")
         delays[comes, action], amounts[comes, action] = curve.days[groups], curve.amounts[groups]
     return delays, amounts
-
-
-def _play(agent: PSLB, times: Floats, delays: Floats, rewards: Floats) -> Ints:
-    """Return the agent's choices. It hears only of outcomes, and only when they arrive."""
-    arms, chosen = np.eye(delays.shape[1]), []
-    on_the_way: list[tuple[float, int, float]] = []
-    for turn, now in enumerate(times.tolist()):
-        # Strictly before: decisions that share a date cannot learn from each other.
-        while on_the_way and on_the_way[0][0] < now:
-            arrival, choice_id, reward = heapq.heappop(on_the_way)
-            agent.learn(choice_id, reward, now=arrival)
-        choice = agent.choose(arms, now=now)
-        chosen.append(choice.arm)
-        if reward := rewards.item(turn, choice.arm):
-            heapq.heappush(on_the_way, (now + delays.item(turn, choice.arm), choice.id, reward))
-    return np.array(chosen)

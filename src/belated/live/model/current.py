@@ -1,39 +1,59 @@
-"""Keeps a learner's fold and beliefs fresh enough to choose by, and its snapshot in the store."""
+"""Keeps a learner's fold and models fresh enough to choose by, and its snapshot in the store."""
 
+import math
 from collections.abc import Mapping
 from contextlib import suppress
-from typing import Any
+from typing import Any, NamedTuple
 
-import numpy as np
 import sqlalchemy as sa
 
 from belated.core.arrays import Floats
 from belated.live.errors import RefusalError
 from belated.live.model import journeys
-from belated.live.model.belief import Belief
+from belated.live.model.columns import context_of
 from belated.live.model.fold import Fold
+from belated.live.model.tallies import BUCKETS
 from belated.live.store.log import EventLog, learner_row
 from belated.live.store.schema import snapshots
+from belated.rewards.columns import of_actions, of_contexts
+from belated.rewards.model import REFIT_SHARE, RewardModel
 
 _LAG_SHARE, _MOST_LAG = 0.02, 200  # of the events, and in all, that a choice may not know of
 _STALE = 1 / 16  # of the window, likewise
-_REFIT_SHARE, _MOST_NEWS = 0.04, 5000  # of the evidence, and in entries, before a refit
-_CUBE_AN_ENTRY = 10_000  # a refit costs about as much as d³ over this many entries
-_SNAPSHOT_EVERY = 2000  # events, or d²/4 if that is more
+_FADED = 1 / 4  # of a half-life, after which to fit again
+_ALWAYS_FRESH = 20_000  # decisions, up to which a status fits a model of its own
+_SNAPSHOT_EVERY = 2000  # events, or as many as the sample holds if that is more
 SKEW = 60  # seconds by which a fold or a stamp may be ahead of this clock
+
+
+class _Progress(NamedTuple):
+    """How far a fold has come, in each of the ways that bring new evidence."""
+
+    decisions: int
+    aged: float  # in passages through the whole window
+    reports: int
+    closed: int
+    now: float
+
+    @classmethod
+    def of(cls, fold: Fold) -> "_Progress":
+        tallies = fold.tallies
+        return cls(
+            tallies.decisions, fold.entries / BUCKETS, tallies.reports, tallies.closed, fold.now
+        )
 
 
 class CurrentModel:
     """One generation of one learner, in one process."""
 
-    def __init__(self, log: EventLog, now: float, rng: np.random.Generator) -> None:
-        self._learner, self._rng = log.learner, rng
+    def __init__(self, log: EventLog, now: float) -> None:
+        self._learner = log.learner
         self.fold = Fold.restored(log.settings, _snapshot(log))
         if self.is_ahead(now) or self.fold.number > log.learner.last_event:
             self.fold = Fold(log.settings)
         self._saved = self.fold.number, 0
-        self._beliefs: list[Belief] = []  # by step
-        self._fitted, self._curious = (0, 0, 0), False
+        self._models: list[RewardModel] = []  # by step
+        self._fitted = _Progress.of(self.fold)
 
     def serves(self, learner: Any) -> bool:
         """Say whether a learner's log, by its row, is a continuation of what has been folded."""
@@ -46,47 +66,32 @@ class CurrentModel:
 
     def is_behind(self, last_event: int, now: float) -> bool:
         """Say whether to catch up before choosing."""
-        lag = min(_LAG_SHARE * last_event, _MOST_LAG) * (not self._curious)
+        lag = min(_LAG_SHARE * last_event, _MOST_LAG)
         stale = now - self.fold.now > _STALE * self.fold.settings.window
-        return not self._beliefs or stale or last_event - self.fold.number > lag
+        return not self._models or stale or last_event - self.fold.number > lag
 
     def catch_up(self, log: EventLog, now: float) -> None:
         """Fold in what is new. If this fails, the model is of no more use."""
         self.fold.catch_up(log, now)
-        if self.fold.regressions.spoilt:
-            self.fold, self._beliefs, self._saved = Fold(log.settings), [], (0, 0)
-            self.fold.catch_up(log, now)
-        self._curious = False
-        self.save(log, max(_SNAPSHOT_EVERY, len(self.fold.vocabulary.slots) ** 2 // 4))
+        self.save(log, max(_SNAPSHOT_EVERY, len(self.fold.sample)))
 
     def refit(self, log: EventLog) -> None:
         """Fit again, if enough has changed to pay for it."""
-        fold, vocabulary = self.fold, self.fold.vocabulary
-        known: float
-        if fold.settings.horizon:
-            news, known = fold.closings, min(fold.tallies.closed, journeys.MOST_STEPS)
-        else:
-            news, known = fold.entries, fold.regressions.gram[:-1, 0, 0].sum()
-        fresh, events = news - self._fitted[0], fold.number - self._fitted[2]
-        enough = (
-            fresh > min(_REFIT_SHARE * known, _MOST_NEWS) or vocabulary.changes > self._fitted[1]
-        )
-        cost = len(vocabulary.slots) ** 3 / _CUBE_AN_ENTRY
-        affordable = fresh + len(fold.edges) * events >= min(cost, known)
-        if not self._beliefs or (enough and affordable):
-            if fold.settings.horizon:
-                self._beliefs = journeys.plan(log, vocabulary, fold.now, self._rng)
-            else:
-                self._beliefs = [fold.belief(self._rng)]
-            self._fitted = news, vocabulary.changes, fold.number
+        fold = self.fold
+        if self._is_due():
+            self._models = journeys.plan(log, fold.now) if fold.settings.horizon else [fold.model()]
+            self._fitted = _Progress.of(fold)
+
+    def for_status(self) -> RewardModel | None:
+        """Return the model of a decision's own reward, if it is fresh and costly to fit again."""
+        shared = len(self.fold.sample) > _ALWAYS_FRESH and not self.fold.settings.horizon
+        return self._models[0] if shared and not self._is_due() else None
 
     def chances(self, request: Mapping[str, Any]) -> Floats:
         """Return the chance that the learner gives each action."""
-        belief, vocabulary = self._beliefs[len(request.get("earlier", ()))], self.fold.vocabulary
-        number = belief.number
-        new = np.array([vocabulary.awaits(action, number) for action in request["actions"]])
-        self._curious |= bool(new.any())
-        return belief.chances(vocabulary.table(request, number), new, self._rng)
+        model = self._models[len(request.get("earlier", ()))]
+        asked = of_contexts([context_of(request)]), of_actions(request["actions"])
+        return model.probabilities(*asked).ravel()
 
     def save(self, log: EventLog, least: int) -> None:
         """Store a snapshot, if it would spare a restart that much work. It is only a cache."""
@@ -100,6 +105,21 @@ class CurrentModel:
                 connection.execute(snapshots.delete().where(snapshots.c.learner == learner.id))
                 row = {"learner": learner.id, "generation": learner.generation, "content": content}
                 connection.execute(snapshots.insert(), row)
+
+    def _is_due(self) -> bool:
+        settings, sample = self.fold.settings, self.fold.sample
+        news = _Progress._make(
+            a - b for a, b in zip(_Progress.of(self.fold), self._fitted, strict=True)
+        )
+        if not self._models or news.now > _FADED * (settings.half_life or math.inf):
+            return True
+        rewarded = news.reports > REFIT_SHARE * sample.rewarded
+        if settings.horizon:  # a plan reads only journeys that have ended, and the log for each
+            steps = min(self._fitted.closed, journeys.MOST_STEPS)
+            return news.closed > REFIT_SHARE * steps or (
+                rewarded and news.reports > REFIT_SHARE * steps
+            )
+        return rewarded or max(news.decisions, news.aged) > REFIT_SHARE * len(sample)
 
 
 def _snapshot(log: EventLog) -> bytes:

@@ -17,13 +17,23 @@ _PATIENCE = 10  # seconds for a body to come, so that a stalled client cannot ho
 _R = TypeVar("_R", bound=requests.Request)
 
 
+class _Constant:
+    """NaN or Infinity, which JSON lacks. No field takes it, though Python's NaN may be missing."""
+
+    def __init__(self, name: str) -> None:
+        self._name = name
+
+    def __repr__(self) -> str:
+        return repr(float(self._name))
+
+
 async def read(kind: type[_R], request: Request) -> _R:
     """Return the body as a request of this kind, or refuse it."""
     body = await _receive(request)
     try:
         return requests.parse(kind, _decode(body))
     except RecursionError:
-        raise MalformedError("the JSON is nested too deeply; send flat objects") from None
+        raise MalformedError("the JSON is nested too deeply; send flatter objects") from None
 
 
 async def _receive(request: Request) -> bytearray:
@@ -44,7 +54,7 @@ def _decode(body: bytearray) -> Any:
     if not body:
         raise MalformedError("the body is empty; send a JSON object")
     try:
-        return json.loads(body.decode().removeprefix("\ufeff"))
+        return json.loads(body.decode().removeprefix("\ufeff"), parse_constant=_Constant)
     except UnicodeDecodeError as error:
         cause = f"has broken Unicode at byte {error.start}; encode it as UTF-8"
     except json.JSONDecodeError as error:

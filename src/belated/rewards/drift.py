@@ -1,0 +1,78 @@
+"""Notices from a fit's residuals that the world has changed, and discounts what came before.
+
+Rows are put in cells by action and score. At each of some moments, the cells' residuals before and
+after are compared under three hypotheses: nothing changed; all cells shifted alike, as in a sale or
+a quiet season; or each shifted by itself. The second leaves what was learned mostly good.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from belated.core.arrays import Floats, Ints
+
+_MOMENTS = 48  # at which a change is looked for, closer together among the latest rows
+_OWN_CELLS, _BAND = 32, 0.5  # the busiest actions, and the width of a cell's scores
+_COMMON, _OWN = np.array([0.5, 0.35]), np.array([0.0, 0.5])  # deviations of the two shifts
+_ODDS = np.array([0.02, 0.02])  # of each, against no change
+_KEPT = np.array([0.25, 0.02])  # of the weight of the rows before each
+_NOTICEABLE = 0.1  # the chance of a change that is worth fitting again for
+_MOST_CHANGES = 4
+
+
+class Discount(NamedTuple):
+    """How each row bears on the present."""
+
+    weights: Floats
+    shifts: Floats  # by which its score was higher than it would be now
+
+
+def discount(times: Floats, actions: Ints, scores: Floats, slopes: Floats) -> Discount | None:
+    """Return the discount, or None if nothing seems to have changed.
+
+    `slopes` is (n, 2): the log likelihood's slope and curvature in each score.
+    """
+    edges = np.quantile(times, 1 - np.linspace(1, 0, _MOMENTS + 2)[1:-1] ** 2, method="lower")
+    periods = edges.searchsorted(times)
+    ranks = np.argsort(-np.bincount(actions, slopes[:, 1]), kind="stable").argsort()
+    bands = np.floor(scores.clip(-16, 16) / _BAND).astype(np.int64)
+    cells = np.minimum(ranks, _OWN_CELLS)[actions] * (np.ptp(bands) + 1) + bands - bands.min()
+    places, size = cells * (_MOMENTS + 1) + periods, (cells.max() + 1) * (_MOMENTS + 1)
+    sums = np.array(
+        [np.bincount(places, part, size).reshape(-1, _MOMENTS + 1) for part in slopes.T]
+    )
+    sums = sums[:, sums[1].any(axis=1)]
+
+    weights, shifts, first = np.ones(_MOMENTS + 1), np.zeros(_MOMENTS + 1), 0
+    for _ in range(_MOST_CHANGES):  # each later than the last
+        if first == _MOMENTS:
+            break
+        chances, rises = _changes(*sums[:, :, first:])
+        if chances.sum() < _NOTICEABLE:
+            break
+        weights[:-1] *= 1 - _later((1 - _KEPT) @ chances, first)
+        shifts[:-1] -= _later(chances[0] * rises, first)
+        first += 1 + int(chances.sum(axis=0).argmax())
+    return Discount(weights[periods], shifts[periods]) if first else None
+
+
+def _changes(slopes: Floats, curvatures: Floats) -> tuple[Floats, Floats]:
+    """Return the chance of each kind of change at each moment, and the size of a common one."""
+    total = np.maximum(curvatures.sum(axis=1, keepdims=True), 1e-300)
+    before = curvatures.cumsum(axis=1)[:, :-1]
+    # The slope and the information in a cell's rise, with its level integrated out.
+    slope = slopes.sum(axis=1, keepdims=True) * before / total - slopes.cumsum(axis=1)[:, :-1]
+    information = before * np.maximum(1 - before / total, 0)
+    own, common = _OWN[:, None, None] ** 2, _COMMON[:, None] ** 2
+    kept = 1 / (1 + own * information)
+    evidence = (own * kept * slope**2 + np.log(kept)).sum(axis=1)
+    pull, precision = (kept * slope).sum(axis=1), 1 / common + (kept * information).sum(axis=1)
+    evidence += pull**2 / precision - np.log(common * precision)
+    logs = evidence / 2 + np.log(_ODDS[:, None] / slope.shape[1])
+    odds = np.exp(logs - (top := max(logs.max(), 0)))
+    return odds / (odds.sum() + np.exp(-top)), pull[0] / precision[0]
+
+
+def _later(values: Floats, first: int) -> Floats:
+    """Return for each period the sum of the values, from the moment `first`, that follow it."""
+    return np.asarray(np.pad(values, (first, 0))[::-1].cumsum()[::-1])

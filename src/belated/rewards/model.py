@@ -1,0 +1,196 @@
+"""The reward model. A decision's expected reward is
+
+    base + (the chance of a reward) × (its mean amount).
+
+The chance is a logistic regression in which a young decision counts as far as its reward would
+have shown. The amount is a second regression, on the rewarded decisions.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy import special
+
+from belated.core.arrays import Floats, Ints, sums_by
+from belated.rewards import amounts, regression
+from belated.rewards.additive import Design, Scores
+from belated.rewards.choice import chances_of_best
+from belated.rewards.columns import Decisions, Values
+from belated.rewards.encoding import Encoder
+from belated.rewards.evidence import Evidence, evidence
+from belated.rewards.priors import blocks_of_terms
+from belated.rewards.regression import Query, Regression
+from belated.rewards.sweep import Outcomes
+
+REFIT_SHARE = 0.06  # by which the evidence must have grown for a new fit to be worth its cost
+UNIFORM = 0.01  # of the choices, so that no probability is too small to divide by
+MOST_ACTION_FEATURES, MOST_COEFFICIENTS = 4096, 2_000_000
+# An action's draw is its estimate, plus the first times its deviation, plus noise of the second
+# times that. The posterior's full width explores more than pays.
+_OPTIMISM, _NU = 0.7, 0.25
+_SUSPICION = 0.12  # of the choices, which take an action's rare, huge amounts at face value
+_Z = 1.96
+_NOTHING = 1e-9  # the weight of a decision that has faded, or has had no time to show anything
+
+
+class Estimates(NamedTuple):
+    """Expected rewards, with their 95% intervals."""
+
+    means: Floats
+    lows: Floats
+    highs: Floats
+
+
+class RewardModel:
+    """What some decisions say of any action's reward in any context. It never changes.
+
+    Args:
+        decisions: In order of arrival. The model is a function of these and the other arguments.
+        now: In the units of the decisions' times, as are the next two.
+        window: The age at which silence becomes failure.
+        half_life: The time in which evidence loses half of its weight. Without it, the model
+            looks for changes by itself.
+
+    Attributes:
+        informed: Whether any decision has had the time to show something.
+        left_out: The keys of which some part was left out for lack of room.
+    """
+
+    def __init__(
+        self, decisions: Decisions, now: float, window: float, half_life: float | None = None
+    ) -> None:
+        decisions = decisions.take(decisions.actions.names.argsort(kind="stable"))
+        self.actions = Encoder(decisions.actions, MOST_ACTION_FEATURES)
+        self.contexts = Encoder(decisions.contexts, MOST_COEFFICIENTS // self.actions.size)
+        terms, dropped = blocks_of_terms(self.actions.blocks, self.contexts.blocks)
+        crowded = self.contexts.left_out | set(self.contexts.blocks.keys[dropped[:, 1]].tolist())
+        keys = [decisions.actions.key(id) for id in self.actions.left_out]
+        self.left_out = sorted({*keys, *(decisions.contexts.key(id) for id in crowded if id)})
+
+        ages = np.maximum(now - decisions.times, 0)
+        weights = decisions.weights * _fading(ages, decisions.rewards.data[:, 0], half_life)
+        rows = np.flatnonzero(weights > _NOTHING)
+        self.informed = bool(len(rows) and (len(decisions.rewards.data) or ages.max() >= window))
+        if self.informed:
+            decisions = decisions.take(rows) if len(rows) < len(ages) else decisions
+            u, x, actions = self._query(decisions.contexts, decisions.actions)
+            blocks = self.actions.blocks, self.contexts.blocks
+            design = Design(u, x, *blocks, terms, actions, decisions.times)
+            seen = evidence(actions, ages[rows], weights[rows], decisions.rewards, window)
+            self.informed = bool(seen.shown.any())
+        if self.informed:
+            self._fit(design, seen, weights[rows], decisions.weights, watch_drift=not half_life)
+
+    def estimates(self, contexts: Values, actions: Values) -> Estimates:
+        """Return each action's expected reward in each context, as (contexts, actions)."""
+        return self._estimates(self._query(contexts, actions), averaged=False)
+
+    def averages(self, contexts: Values, actions: Values) -> Estimates:
+        """Return each action's expected reward over all the contexts, as (actions,)."""
+        found = self._estimates(self._query(contexts, actions), averaged=True)
+        return Estimates._make(part.mean(axis=0) for part in found)
+
+    def values(self, contexts: Values, actions: Values) -> Floats:
+        """Return the best action's expected reward in each context, with the choices' optimism."""
+        if not self.informed:
+            return np.zeros(contexts.size)
+        query = self._query(contexts, actions)
+        centres, _ = self._draws(query, self._log_odds(query), self._amounts.predict(query))
+        return np.asarray(self._unit * (self._base + centres.max(axis=1)))
+
+    def probabilities(self, contexts: Values, actions: Values) -> Floats:
+        """Return the chance of choosing each action in each context, as (contexts, actions)."""
+        if not self.informed:
+            return np.full((contexts.size, actions.size), 1 / actions.size)
+        query = self._query(contexts, actions)
+        log_odds, amount = self._log_odds(query), self._amounts.predict(query)
+        chances = chances_of_best(*self._draws(query, log_odds, amount))
+        if (disbelieved := self._amounts.disbelieved[query.actions]).any():
+            amount = amount._replace(means=amount.means + disbelieved)
+            chances += _SUSPICION * (
+                chances_of_best(*self._draws(query, log_odds, amount)) - chances
+            )
+        return (1 - UNIFORM) * chances + UNIFORM / actions.size
+
+    def _fit(
+        self, design: Design, seen: Evidence, weights: Floats, counts: Floats, *, watch_drift: bool
+    ) -> None:
+        # A row that stands for many decisions does not tell as much as they would.
+        errors = (
+            seen.rewarded - seen.shown * (weights @ seen.rewarded) / (weights @ seen.shown)
+        ) ** 2
+        sampled = (weights @ errors + _NOTHING) / (weights @ (counts * errors) + _NOTHING)
+        self._unit, self._base = seen.unit, seen.base
+        self._rates: Regression | None = None
+        if not seen.certain:
+            outcomes = Outcomes(seen.rewarded.astype(float), seen.shown, sampled * weights, True)
+            self._rates = regression.fit(design, outcomes, watch_drift=watch_drift)
+        rows = np.flatnonzero(seen.rewarded)
+        self._amounts = amounts.fit(
+            design.take(rows),
+            seen.amounts[rows],
+            (weights * seen.known)[rows],
+            certain=seen.certain,
+            watch_drift=watch_drift,
+        )
+        size = self.actions.size
+        self._doubt = np.pad(seen.doubt, (0, size - len(seen.doubt)))
+        # Pending decisions will narrow the posterior whatever they show, so they use up optimism.
+        # Otherwise a new action would take all the traffic until its first rewards came.
+        rate = max(float(weights @ seen.rewarded), 1) / (weights @ seen.shown)
+        prior = 1 / (rate * (self._rates.linear.newcomer if self._rates else 1))  # in decisions
+        shown, made = (sums_by(design.actions, w, size) for w in (weights * seen.shown, weights))
+        self._optimism = _OPTIMISM * np.sqrt((shown + prior) / (made + prior))
+
+    def _query(self, contexts: Values, actions: Values) -> Query:
+        u = self.actions(actions)
+        names: Ints = u.indices[u.indptr[:-1] + 1].astype(np.int64)  # each follows the constant
+        return Query(u, self.contexts(contexts), names)
+
+    def _log_odds(self, query: Query, *, averaged: bool = False) -> Scores:
+        if not self._rates:
+            zeros = np.zeros((query.x.shape[0], len(query.actions)))
+            return Scores(zeros + np.inf, zeros, zeros)
+        scores = self._rates.predict(query, averaged=averaged)
+        return scores._replace(variances=scores.variances + self._doubt[query.actions])
+
+    def _draws(self, query: Query, log_odds: Scores, amount: Scores) -> tuple[Floats, Floats]:
+        """Return the mean and deviation of each action's draw."""
+        means, _, above = _product(log_odds, amount)
+        deviations = np.maximum(above / _Z, 1e-12 * np.abs(means).max() + 1e-100)
+        return means + self._optimism[query.actions] * deviations, _NU * deviations
+
+    def _estimates(self, query: Query, *, averaged: bool) -> Estimates:
+        if not self.informed:
+            return Estimates(*np.full((3, query.x.shape[0], len(query.actions)), np.nan))
+        parts = (
+            self._log_odds(query, averaged=averaged),
+            self._amounts.predict(query, averaged=averaged),
+        )
+        means, below, above = _product(
+            *(one._replace(variances=one.variances + one.common) for one in parts)
+        )
+        return Estimates(
+            *self._unit * (self._base + np.array([means, means - below, means + above]))
+        )
+
+
+def _fading(ages: Floats, delays: Floats, half_life: float | None) -> Floats:
+    """Return each decision's weight, which starts to fade at the median delay."""
+    if not half_life:
+        return np.ones(len(ages))
+    return 0.5 ** (np.maximum(ages - (np.median(delays) if len(delays) else 0), 0) / half_life)
+
+
+def _product(log_odds: Scores, amount: Scores) -> tuple[Floats, Floats, Floats]:
+    """Return chance × amount, and how far its 95% interval reaches below and above."""
+    chance, reach = (
+        special.expit(log_odds.means),
+        np.copysign(_Z, amount.means) * np.sqrt(log_odds.variances),
+    )
+    from_amount = _Z * chance * np.sqrt(amount.variances)
+    below, above = (
+        np.hypot((special.expit(log_odds.means + step) - chance) * amount.means, from_amount)
+        for step in (-reach, reach)
+    )
+    return chance * amount.means, below, above

@@ -1,0 +1,132 @@
+"""A bounded sample of a log's decisions, which is all that a fit reads.
+
+It holds the latest decisions, and a priority sample of them all. A decision's priority depends on
+that decision alone, and rises only if it is rewarded. So the sample is a function of the log,
+whatever the batches in which that was read.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from belated.core.arrays import Floats, Ints
+from belated.rewards.columns import Decisions, Ragged, Values
+
+# The room of each part, in decisions. A large one takes the room of several.
+LATEST, SPREAD = 20_000, 50_000
+_VALUES_A_ROOM, _EMBEDDED_A_VALUE = 32, 4
+_RECENCY = 3  # the power of a decision's number in its priority
+_REWARDED = 16.0  # the factor on a rewarded decision's
+_RAREST = 1e-3  # a choice that was made with less probability counts as having had this
+
+
+class Ranks(NamedTuple):
+    """What decides whether each of some decisions stays."""
+
+    numbers: Ints  # in order of arrival, from 1
+    rarities: Floats  # 1 over the probability of the choice; rare choices tell the most
+    rewarded: Floats  # 1 if any reward was ever reported
+
+    @property
+    def importance(self) -> Floats:
+        """That to which the chance of being in the priority sample is proportional."""
+        rarity = np.sqrt(np.minimum(self.rarities, 1 / _RAREST))
+        return rarity * self.numbers.astype(np.float64) ** _RECENCY * _REWARDED**self.rewarded
+
+    @property
+    def priorities(self) -> Floats:
+        """In the two parts, as (2, decisions)."""
+        return np.array([self.numbers, self.importance / _uniform(self.numbers)])
+
+    def take(self, rows: Ints) -> "Ranks":
+        """Return some decisions."""
+        return Ranks._make(part[rows] for part in self)
+
+
+class Sample:
+    """Decisions by number. A copy of it is cheap, since no array is changed in place."""
+
+    def __init__(self) -> None:
+        empty = Decisions.of([], [], [], [])
+        self._parts = [(Ranks(np.zeros(0, np.int64), np.zeros(0), np.zeros(0)), empty)]
+        self._floors = np.zeros(2)  # the highest priority that has had no room, in each part
+
+    def __len__(self) -> int:
+        """Return the number of decisions when it was last tidied."""
+        return len(self._parts[0][0].numbers)
+
+    @property
+    def rewarded(self) -> int:
+        """How many of those had a reward."""
+        return int(self._parts[0][0].rewarded.sum())
+
+    def wanted(self, ranks: Ranks) -> Ints:
+        """Return the places of the decisions that may stay, so that no other need be encoded."""
+        return np.flatnonzero((ranks.priorities > self._floors[:, None]).any(axis=0))
+
+    def put(self, ranks: Ranks, decisions: Decisions) -> None:
+        """Add some decisions, in place of any with the same numbers."""
+        self._parts = [*self._parts, (ranks, decisions)]
+        if sum(_rooms(part).sum() for _, part in self._parts[1:]) > LATEST or len(self._parts) > 64:
+            self._tidy()
+
+    def decisions(self) -> Decisions:
+        """Return the sample in order of number, weighted so that rewarded ones are not favoured.
+
+        Thinning by age and by rarity needs no weights, since it does not look at the outcome.
+        """
+        ranks, decisions = self._tidy()
+        priorities = ranks.priorities
+        spread = priorities[1] > self._floors[1]
+        threshold = priorities[1, spread].min(initial=np.inf) if self._floors[1] else 0.0
+        boosted = ranks._replace(rewarded=np.ones(len(spread))).importance
+        weights = np.minimum(boosted, threshold) / ranks.importance
+        thinned = priorities[0] <= self._floors[0]
+        return decisions._replace(weights=np.where(thinned, np.maximum(weights, 1), 1.0))
+
+    def state_dict(self) -> dict[str, Any]:
+        """Return the sample as arrays and plain values."""
+        ranks, (contexts, actions, times, rewards, _) = self._tidy()
+        named = [[*one[:2], [*one.keys.items()]] for one in (contexts, actions)]
+        return {"ranks": ranks, "columns": [*named, times, rewards], "floors": self._floors}
+
+    def load_state_dict(self, state: dict[str, Any]) -> None:
+        """Hold what `state_dict` gave, after a round trip that turns tuples into lists."""
+        *named, times, rewards = state["columns"]
+        contexts, actions = (Values(Ragged(*a), Ragged(*b), dict(keys)) for a, b, keys in named)
+        decisions = Decisions(contexts, actions, times, Ragged(*rewards), np.ones(len(times)))
+        self._parts, self._floors = [(Ranks(*state["ranks"]), decisions)], state["floors"]
+
+    def _tidy(self) -> tuple[Ranks, Decisions]:
+        """Join the parts, and drop what has been replaced or has no room."""
+        if len(self._parts) > 1:
+            all_ranks, all_decisions = zip(*self._parts, strict=True)
+            ranks = Ranks._make(map(np.concatenate, zip(*all_ranks, strict=True)))
+            decisions = Decisions.joined(all_decisions)
+            rows = len(ranks.numbers) - 1 - np.unique(ranks.numbers[::-1], return_index=True)[1]
+            priorities, rooms = ranks.take(rows).priorities, _rooms(decisions)[rows]
+            floors = map(_highest_left_out, priorities, [rooms] * 2, (LATEST, SPREAD))
+            self._floors = np.maximum(self._floors, list(floors))
+            rows = rows[(priorities > self._floors[:, None]).any(axis=0)]
+            self._parts = [(ranks.take(rows), decisions.take(rows).trimmed())]
+        return self._parts[0]
+
+
+def _rooms(decisions: Decisions) -> Floats:
+    values = sum(
+        one.entries.lengths + one.embeddings.lengths / _EMBEDDED_A_VALUE for one in decisions[:2]
+    )
+    return np.maximum(values / _VALUES_A_ROOM, 1)
+
+
+def _highest_left_out(priorities: Floats, rooms: Floats, room: int) -> float:
+    order = np.argsort(-priorities)
+    return float(priorities[order[rooms[order].cumsum() > room]].max(initial=0))
+
+
+def _uniform(numbers: Ints) -> Floats:
+    """Return a hash of each number in (0, 1], by the finaliser of SplitMix64."""
+    bits = numbers.astype(np.uint64) * np.uint64(0x9E3779B97F4A7C15)
+    for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
+        bits = (bits ^ bits >> np.uint64(shift)) * np.uint64(factor)
+    return np.asarray(((bits >> np.uint64(11)) + 1) / 2.0**53)

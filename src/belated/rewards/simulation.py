@@ -1,0 +1,55 @@
+"""Plays the reward model on traffic whose outcomes are known for every action."""
+
+from typing import Literal
+
+import numpy as np
+
+from belated.core.arrays import Floats, Ints
+from belated.rewards.columns import Decisions, Ragged, Values
+from belated.rewards.model import REFIT_SHARE, RewardModel
+
+Silence = Literal["model", "wait", "zero"]
+
+_FEWEST = 5  # decisions between fits
+_INSTANT = 1e-9  # of the window
+
+
+def play(
+    contexts: Values,
+    actions: Values,
+    times: Floats,
+    delays: Floats,
+    rewards: Floats,
+    window: float,
+    rng: np.random.Generator,
+    silence: Silence = "model",
+) -> Ints:
+    """Return the action chosen at each of the `times`. `delays` and `rewards` are (times, actions).
+
+    The model hears only of rewards that are not 0, and only once they have arrived. With "wait" it
+    sees a decision once its window has closed, and with "zero" it takes every window for closed.
+    """
+    chosen, luck, made = np.zeros(len(times), np.int64), rng.random((len(times), 1)), 0
+    while made < len(times):
+        # Strictly before: decisions that share a time cannot learn from each other.
+        now = times[made] - _INSTANT * window
+        rows = np.arange(times[:made].searchsorted(now - window * (silence == "wait"), "right"))
+        delay, reward = delays[rows, chosen[rows]], rewards[rows, chosen[rows]]
+        came = (reward != 0) & (times[rows] + delay <= now)
+        seen = Ragged(
+            np.append(0, came.cumsum()), np.c_[delay * (silence == "model"), reward][came]
+        )
+        past = (
+            contexts.take(rows),
+            actions.take(chosen[rows]),
+            times[rows],
+            seen,
+            np.ones(len(rows)),
+        )
+        model = RewardModel(Decisions(*past), now + window * (silence == "zero"), window)
+
+        rows = np.arange(made, min(made + max(int(REFIT_SHARE * made), _FEWEST), len(times)))
+        asked = contexts.take(rows if len(contexts.entries.data) else rows[:1])
+        totals = model.probabilities(asked, actions).cumsum(axis=1)
+        chosen[rows], made = (totals[:, :-1] <= luck[rows]).sum(axis=1), rows[-1] + 1
+    return chosen

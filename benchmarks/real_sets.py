@@ -5,7 +5,6 @@ Each cell is the mean number of wrong choices in 10,000 rounds.
 
 import argparse
 import json
-import tempfile
 from pathlib import Path
 from statistics import fmean, geometric_mean
 
@@ -25,10 +24,7 @@ WAIT = 600  # rounds after which it learns a decision; 86% of rewards have come 
 
 
 def ours(world, seed, learner):
-    if not learner:
-        return worlds.through_model(world, seed)
-    with tempfile.TemporaryDirectory() as folder:
-        return worlds.through_learner(world, Path(folder, "sets.db"), seed)
+    return worlds.player(seed, learner)(world)
 
 
 def theirs(world, seed, python, options):

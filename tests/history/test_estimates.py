@@ -15,7 +15,7 @@ from belated.history.log import Log, Skipped, read_log
 from belated.history.survival import Curve
 
 DATA = Path(__file__).parents[3] / "shared" / "data"
-real = pytest.mark.skipif(not DATA.is_dir(), reason="the real logs may not be shipped")
+real = pytest.mark.skipif(not DATA.is_dir(), reason="needs ../shared/data")
 
 
 def log_of(as_of=None, **columns):

@@ -16,6 +16,7 @@ from belated.live.model import journeys
 from belated.live.model.fold import Fold
 from belated.live.requests import Reward, parse
 from belated.live.store.log import EventLog
+from belated.rewards import encoding
 from tests.live.worlds import HOUR, OFFERS, Clock, run_shop, stray_prices, together
 
 AB = ["a", "b"]
@@ -46,15 +47,13 @@ STEP = st.tuples(
 
 @settings(max_examples=15)
 @given(st.lists(STEP, min_size=20, max_size=50), st.sampled_from([None, 2000.0]))
-def test_the_sums_are_those_of_the_log_whatever_the_batching(tmp_path_factory, steps, half_life):
+def test_the_fold_is_that_of_the_log_whatever_the_batching(tmp_path_factory, steps, half_life):
     learner, clock = open_with_clock(tmp_path_factory.mktemp("fold") / "a.db", half_life=half_life)
     with learner:
         for what, n, wait in steps:
             clock.now += wait
             if what == "decide":
-                learner.decide(
-                    AB, {"n": n + 1e6 * (n == 7), "odd": ["no", "yes"][n % 2]}, id=f"d{n}"
-                )
+                learner.decide(AB, {"n": n + 1e6 * (n == 7)}, id=f"d{n}")
             elif what == "look":
                 learner.status()
             else:
@@ -65,25 +64,12 @@ def test_the_sums_are_those_of_the_log_whatever_the_batching(tmp_path_factory, s
         log = EventLog.find(learner._writer.database, "default")
         (rebuilt := Fold(log.settings)).catch_up(log, clock.now)
         records = [record for page in log.pages() for record in page]
-    size = 1 + len(fold.vocabulary.slots)
-    gram, moment = np.zeros((13, size, size)), np.zeros((13, size))
-    for record in records:
-        z = fold.vocabulary.table(record.request, record.row.number, record.row.action)[0]
-        for bucket, edge in enumerate(HOUR / 2.0 ** np.arange(11, -1, -1)):
-            if (past := clock.now - record.row.at - edge) > 0:
-                young = edge / 2 if bucket else -1
-                weight = 0.5 ** (past / (half_life or np.inf))
-                gram[bucket] += weight * np.outer(z, z)
-                moment[bucket] += (
-                    weight * z * sum(v for age, v in record.counted if young < age <= edge)
-                )
-        if past > 0:  # its window has closed
-            gram[12] += weight * np.outer(z, z)
-            moment[12] += weight * z * sum(value for _, value in record.counted)
     for one in (fold, rebuilt, Fold.restored(log.settings, fold.saved())):
-        sums = one.regressions.sums(one.vocabulary.offered())
-        np.testing.assert_allclose(sums.gram, gram, atol=1e-8)
-        np.testing.assert_allclose(sums.moment, moment, atol=1e-7)
+        contexts, _, times, rewards, _ = one.sample.decisions()
+        assert times.tolist() == [record.row.at for record in records]
+        assert contexts.entries.data[:, 1].tolist() == [r.request["context"]["n"] for r in records]
+        assert rewards.lengths.tolist() == [len(record.counted) for record in records]
+        assert rewards.data.tolist() == [[*pair] for record in records for pair in record.counted]
         np.testing.assert_array_equal(one.tallies.delays, rebuilt.tallies.delays)
         np.testing.assert_array_equal(one.tallies.recent, rebuilt.tallies.recent)
 
@@ -238,10 +224,12 @@ def test_correcting_a_huge_reward_leaves_no_trace(sqlite):
         pay(learner, {one.id: 1 + (one.action == "b") for one in made})
         clock.now += 2 * HOUR
         before, value = learner.status()["actions"], 1 + (made[9].action == "b")
+        statuses = []
         for amount in (1e30, value):
             learner.reward(made[9].id, amount, replace=True)
-            after = learner.status()["actions"]
-    assert after == before
+            statuses.append(learner.status())
+    assert f"amounts of '{made[9].action}' are far beyond" in statuses[0]["warnings"][0]
+    assert (statuses[1]["actions"], statuses[1]["warnings"]) == (before, [])
 
 
 @pytest.mark.parametrize(("amount", "silence"), [(1e-158, 2), (1.0, 600)])
@@ -256,7 +244,7 @@ def test_rewards_that_are_tiny_or_long_faded_leave_a_chance(sqlite, amount, sile
             assert 0 < learner.decide(["a", "b"]).probability < 1
 
 
-def test_a_key_that_starts_again_gives_the_estimates_of_a_rebuild(sqlite):
+def test_a_key_with_a_far_value_gives_the_estimates_of_a_rebuild(sqlite):
     learner, clock = open_with_clock(sqlite)
     with learner:
         for x in (1, 2, 3, 4, 1e9, 2):
@@ -278,8 +266,8 @@ def test_the_lift_is_of_whole_journeys(sqlite):
 
 
 @pytest.mark.parametrize("horizon", [None, 1])
-def test_a_half_life_follows_a_change(sqlite, horizon):
-    learner, clock = open_with_clock(sqlite, horizon=horizon)
+def test_a_change_is_followed_as_the_half_life_says_or_else_when_it_shows(sqlite, horizon):
+    learner, clock = open_with_clock(sqlite, horizon=horizon, half_life="1y")
     with learner:
         for good, count in (("a", 300), ("b", 60)):
             made = together(learner, [{"actions": AB, "taken": AB[n % 2]} for n in range(count)])
@@ -288,6 +276,8 @@ def test_a_half_life_follows_a_change(sqlite, horizon):
         assert chance_of(learner, "a", AB) > 0.9
         learner.change(half_life="4h")
         assert chance_of(learner, "b", AB) > 0.6
+        learner.change(half_life=None)
+        assert chance_of(learner, "b", AB) > 0.9
 
 
 @pytest.mark.parametrize(("horizon", "learned"), [(3, True), (None, False)])
@@ -328,24 +318,54 @@ def test_a_finished_journey_earns_no_more_and_a_truncated_one_might(sqlite):
         assert chance_of(learner, "truncated", ["finished", "truncated"], journey="new") > 0.9
 
 
-@pytest.mark.parametrize("repeats", [1, 3])
-def test_ids_in_the_context_neither_grow_the_model_nor_crowd_it(repeats):
-    words = Vocabulary()
-    for n in range(6000):
-        ids = {"user": f"u{n // repeats}", f"key{n // repeats}": 1.0}
-        words.note(n, {"actions": AB, "context": ids | ({"late": f"v{n % 5}"} if n > 5000 else {})})
-    assert words.open <= 2 + 3 * 5 + 3 * 5
-    assert all(f"c\0late\0v{n}" in words.index["name\0a"] for n in range(5))
-    assert len(json.dumps(vars(words))) < 100_000
+def test_a_window_of_a_year_learns_in_its_first_minutes(sqlite):
+    clock = Clock()
+    with Learner(sqlite, window="1y", clock=clock, seed=0) as learner:
+        made = together(learner, [{"actions": AB}] * 60)
+        clock.now += 30
+        pay(learner, {one.id: 1 for one in made if one.action == "b"})
+        clock.now += 30
+        assert chance_of(learner, "b", AB) > 0.99
 
 
-def test_names_that_come_and_go_reuse_the_slots():
-    words = Vocabulary()
-    closed = [words.note(n, {"actions": ["a", f"day{n // 20}"]}) for n in range(20_000)]
-    assert len(words.slots) <= vocabulary.MOST_SLOTS
-    assert any(closed)
-    assert words.table({"actions": ["day999", "a"]}, 20_000).sum(axis=1).tolist() == [2, 2]
-    assert words.table({"actions": ["day999"]}, 100).sum() == 1
+def test_nested_context_is_stored_as_given_and_learned_from(sqlite):
+    def context(golf):
+        user = {"likes": ["tea", "golf"][: 1 + golf], "age": np.nan, "seen": (np.int64(3), np.nan)}
+        return {"user": user, "vector": np.arange(1024, dtype=np.float32), "height": np.nan}
+
+    learner, clock = open_with_clock(sqlite)
+    with learner:
+        made = together(learner, [{"actions": AB, "context": context(n % 2)} for n in range(80)])
+        pay(learner, {one.id: 1 for n, one in enumerate(made) if one.action == AB[n % 2]})
+        clock.now += 2 * HOUR
+        assert [chance_of(learner, AB[n], AB, context(n)) > 0.9 for n in (0, 1)] == [True, True]
+        assert learner.decide(AB, context(0), id=made[0].id) == made[0]
+        learner.export(path := f"{sqlite}.parquet")
+    stored = json.loads(pl.read_parquet(path)["context"][1])
+    assert stored == {
+        "user": {"likes": ["tea", "golf"], "seen": [3, None]},
+        "vector": [*range(1024)],
+    }
+
+
+def test_a_list_as_the_whole_context_is_positional(sqlite):
+    with Learner(sqlite, window="1h") as learner:
+        first = learner.decide(AB, ["x", None, 2], id="d")
+        assert learner.decide(AB, {"0": "x", "2": 2}, id="d") == first
+
+
+def test_stored_probabilities_are_the_shares_of_the_choices(sqlite):
+    learner, clock = open_with_clock(sqlite)
+    with learner:
+        old = together(learner, [{"actions": AB, "taken": AB[n % 2]} for n in range(200)])
+        pay(learner, {one.id: 1 for one in old[:41]})
+        clock.now += 2 * HOUR
+        made = together(learner, [{"actions": [*AB, "c"]}] * 1000)
+    chances = {one.action: one.probability for one in made}
+    assert sum(chances.values()) == pytest.approx(1)
+    assert sorted(chances.values())[1] > 0.1
+    for action, chance in chances.items():
+        assert np.mean([one.action == action for one in made]) == pytest.approx(chance, abs=0.06)
 
 
 def test_a_clock_that_is_put_back_reopens_windows_unless_it_has_stamped_a_record(sqlite):
@@ -364,23 +384,24 @@ def test_a_clock_that_is_put_back_reopens_windows_unless_it_has_stamped_a_record
         assert "2027-01-15T17:00:00Z, which is ahead of this clock" in warning
 
 
-def test_a_model_with_no_room_for_a_feature_says_so(sqlite):
+def test_a_model_with_no_room_for_a_value_says_so(sqlite, monkeypatch):
+    monkeypatch.setattr(encoding, "MOST_VALUES", 10)
     with Learner(sqlite, window="1h") as learner:
-        learner.decide([f"a{n}" for n in range(383)])
-        assert learner.status()["warnings"] == []
-        learner.decide([f"a{n}" for n in range(385)])
-        assert "short of room, at 384 features" in learner.status()["warnings"][0]
+        for towns, warnings in ((10, 0), (11, 1)):
+            contexts = [{"user": {"town": f"t{n}"}} for n in range(towns)] * 3
+            together(learner, [{"actions": AB, "context": one} for one in contexts])
+            assert len(found := learner.status()["warnings"]) == warnings
+    assert "short of room, and leaves out all or part of 'user.town'" in found[0]
 
 
-def test_steps_that_no_journey_has_reached_share_one_belief(sqlite):
+def test_steps_that_no_journey_has_reached_have_only_the_prior(sqlite):
     learner, clock = open_with_clock(sqlite, horizon=100)
     with learner:
         for _ in range(2):
             learner.decide(AB, journey="j")
         log = EventLog.find(learner._writer.database, "default")
-        beliefs = journeys.plan(log, Vocabulary(), clock.now + 2 * HOUR, np.random.default_rng(0))
-    assert [belief.informed for belief in beliefs] == [True] * 2 + [False] * 98
-    assert len(set(beliefs)) == 3
+        models = journeys.plan(log, clock.now + 2 * HOUR)
+    assert [model.informed for model in models] == [True] * 2 + [False] * 98
 
 
 def test_a_feature_named_like_a_snapshots_own_marker_survives_a_restart(sqlite):

@@ -17,6 +17,9 @@ from belated.live.store.log import EventLog
 from tests.live.worlds import HOUR, Clock, together
 
 AB = ["a", "b"]
+VECTOR = [0.0] * 1024
+ENDLESS = {}
+ENDLESS |= dict.fromkeys("abcdefgh", ENDLESS)
 
 
 @pytest.fixture
@@ -124,10 +127,10 @@ def test_a_numeric_id_is_told_to_be_text(sqlite):
 
 
 def test_decisions_go_on_while_a_status_is_worked_out(sqlite, monkeypatch):
-    def estimates(log, fold):
+    def estimates(log, tallies, model):
         learner._writer.decide("default", Decide(actions=AB)).result(timeout=20)
         learner._writer._submit("default", learner._writer._recorder("default").rebuild).result()
-        return fold.vocabulary.decisions
+        return tallies.decisions
 
     monkeypatch.setattr(status, "_actions", estimates)
     with Learner(sqlite, window="1h") as learner:
@@ -283,9 +286,22 @@ def test_threads_share_a_learner(learner):
         (lambda one: one.decide([str(n) for n in range(1001)]), "over 1,000"),
         (lambda one: one.decide(["a\0"]), "NUL or broken Unicode"),
         (lambda one: one.decide(AB, {"x": "\ud800"}), "NUL or broken Unicode"),
-        (lambda one: one.decide(AB, {"x": np.nan}), "context entry 'x' should be a finite"),
+        (lambda one: one.decide(AB, {"x": np.inf}), "context entry 'x' should be a finite"),
         (lambda one: one.decide(AB, {"x": 10**400}), "should be a finite"),
-        (lambda one: one.decide(AB, {"x": {"y": 1}}), "give each part a key"),
+        (lambda one: one.decide(AB, {"x": {"y": [np.inf]}}), "entry 'x.y.0' should be a finite"),
+        (lambda one: one.decide(AB, {"x": {3: 1}}), "entry 'x.3' should be text"),
+        (lambda one: one.decide(AB, {"x": [[[[[[[[1]]]]]]]]}), "nested over 8 deep"),
+        (lambda one: one.decide(AB, ENDLESS), "over 1,024 features in all"),
+        (lambda one: one.decide(AB, {"x": ["tag"] * 257}), "over 256 tags"),
+        (lambda one: one.decide(AB, {"x": np.zeros(1025)}), "over 1,024 items"),
+        (lambda one: one.decide(AB, [0.0] * 257), "under a key of its own"),
+        (lambda one: one.decide(AB, dict.fromkeys("abcdefghi", VECTOR)), "over 8,192 numbers"),
+        (
+            lambda one: one.decide(
+                [{"id": f"a{n}", "features": {"x": VECTOR}} for n in range(400)]
+            ),
+            "actions have over 400,000 numbers",
+        ),
         (lambda one: one.decide(AB, {"x": "y" * 1025}), "1,024 characters"),
         (lambda one: one.decide(AB, dict.fromkeys(map(str, range(257)), 1)), "over 256 keys"),
         (lambda one: one.decide(AB, id="a b"), "id should be up to 128"),

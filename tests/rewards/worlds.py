@@ -1,6 +1,7 @@
 """Traffic whose true rewards are known: shops, a catalogue, and labelled data as a bandit."""
 
 import heapq
+import tempfile
 from pathlib import Path
 from typing import NamedTuple
 
@@ -105,6 +106,16 @@ def articles(seed, count=10_000, size=200):
     return sales(rng, [{}] * count, np.tile(rates, (count, 1)), lags=0.01, actions=offers)
 
 
+def player(seed, learner=False):
+    """Return a function from a world to the choices of the reward model, or of a `Learner`."""
+
+    def durably(world):
+        with tempfile.TemporaryDirectory() as folder:
+            return through_learner(world, Path(folder, "world.db"), seed)
+
+    return durably if learner else lambda world: through_model(world, seed)
+
+
 def through_model(world, seed):
     """Return the choices of the reward model, with no database."""
     from belated.rewards import columns, simulation
@@ -114,14 +125,13 @@ def through_model(world, seed):
     return simulation.play(*offered, *outcomes, np.random.default_rng([seed, 1]))
 
 
-def through_learner(world, path, seed, **settings):
+def through_learner(world, path, seed):
     """Return the choices of a `Learner` whose clock follows the world's."""
     import belated
 
     now, coming, chosen = START, [], []
     names = [one if isinstance(one, str) else one["id"] for one in world.actions]
-    settings |= {"window": world.window, "clock": lambda: now, "seed": seed}
-    with belated.Learner(path, **settings) as learner:
+    with belated.Learner(path, window=world.window, clock=lambda: now, seed=seed) as learner:
         for turn, context in enumerate(world.contexts):
             now = START + world.times[turn]
             while coming and coming[0][0] <= now:

@@ -1,6 +1,7 @@
 """A learner's status: its counts, estimates, lift and warnings."""
 
 import math
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -15,7 +16,7 @@ from belated.live.model.current import SKEW
 from belated.live.model.fold import Fold
 from belated.live.model.tallies import PERIODS, Tallies
 from belated.live.store.log import EventLog, count_early, request_of
-from belated.rewards.columns import of_actions, of_contexts
+from belated.rewards.columns import Values, of_actions, of_contexts
 from belated.rewards.model import RewardModel
 
 COUNTS = {
@@ -28,7 +29,7 @@ COUNTS = {
 }
 _CONTEXTS = 200  # the latest, over which an action's estimate is averaged
 _MOST_ROWS = 20_000  # pairs of such a context and an action
-_MOST_NAMED = 5  # keys, in a warning
+_MOST_NAMED = 5  # keys or actions, in a warning
 _DIGITS = 9  # so that processes agree, though their sums were rounded in different orders
 _LATE_SHARE, _FEWEST_LATE = 0.1, 10
 _FEED_SHARE, _FEWEST_EXPECTED = 0.3, 20  # chance alone gives so few about once in 10,000 looks
@@ -64,16 +65,19 @@ def _actions(log: EventLog, tallies: Tallies, model: RewardModel) -> list[dict[s
     """Estimate each action's reward on the same recent contexts, so that they can be compared."""
     if not (actions := tallies.actions):
         return []
-    offered = of_actions({"id": name} | one for name, one in actions.items())
     latest = log.latest(min(_CONTEXTS, _MOST_ROWS // len(actions)))
     contexts = of_contexts([context_of(request_of(row)) for row in latest] or [{}])
-    found = np.transpose(model.averages(contexts, offered)).tolist()
+    found = np.transpose(model.averages(contexts, _offered(tallies))).tolist()
     rows = [
         {"action": name, "decisions": sum(action["bins"].values())}
         | {"estimate": _rounded(mean), "low": _rounded(low), "high": _rounded(high)}
         for (name, action), (mean, low, high) in zip(actions.items(), found, strict=True)
     ]
     return sorted(rows, key=lambda row: (-row["decisions"], row["action"]))
+
+
+def _offered(tallies: Tallies) -> Values:
+    return of_actions({"id": name} | one for name, one in tallies.actions.items())
 
 
 def _traffic(tallies: Tallies) -> dict[str, Any]:
@@ -134,12 +138,15 @@ def _warnings(fold: Fold, model: RewardModel, last_stamp: float, clock: float) -
                 f"{expected:,.0f}. The feed of rewards may be broken."
             )
             break
-    if keys := model.left_out:
-        more = f" and {len(keys) - _MOST_NAMED:,} more" if len(keys) > _MOST_NAMED else ""
+    if model.left_out:
         warnings.append(
-            f"The model is short of room, and leaves out all or part of "
-            f"{', '.join(map(quote, keys[:_MOST_NAMED]))}{more}. Send fewer keys, values or "
-            "actions, or group the rare ones."
+            f"The model is short of room, and leaves out all or part of {_some(model.left_out)}. "
+            "Send fewer keys, values or actions, or group the rare ones."
+        )
+    if doubted := sorted(compress(tallies.actions, model.doubted(_offered(tallies)))):
+        warnings.append(
+            f"A few amounts of {_some(doubted)} are far beyond the rest. They count only in part "
+            "until more like them come. If one is a mistake, correct it with replace."
         )
     if last_stamp > clock + SKEW:
         warnings.append(
@@ -147,6 +154,11 @@ def _warnings(fold: Fold, model: RewardModel, last_stamp: float, clock: float) -
             "Until then no decision ages, and nothing new is learned. Check every writer's clock."
         )
     return warnings
+
+
+def _some(names: list[str]) -> str:
+    more = f" and {len(names) - _MOST_NAMED:,} more" if len(names) > _MOST_NAMED else ""
+    return ", ".join(map(quote, names[:_MOST_NAMED])) + more
 
 
 def _rounded(value: float) -> float | None:

@@ -17,7 +17,7 @@ from belated.rewards.regression import Query, Regression
 from belated.rewards.sweep import Outcomes
 
 _REACH = 1.5  # from a quartile to Tukey's fence, in interquartile ranges
-_PLAUSIBLE = 0.2  # of a typical amount: a mean excess that needs no evidence
+_PLAUSIBLE = 0.1  # of a typical amount: a mean excess that needs no evidence
 _PROOF = 2.0  # squared standard errors, past which a larger one begins to count
 _SUSPICIOUS = 0.5  # of a typical amount: a disbelieved excess that is worth looking into
 

@@ -28,7 +28,8 @@ def arrival(actions: Ints, ages: Floats, weights: Floats, rows: Ints, delays: Fl
     """
     volume = sums_by(actions, weights)
     groups = np.minimum(np.argsort(-volume, kind="stable").argsort(), _OWN_DELAYS)
-    group, ordered = groups[actions], np.sort(delays)
+    group, order = groups[actions], delays.argsort(kind="stable")
+    ordered = delays[order]
     edges = _edges(ordered)
     size = int(groups.max()) + 1, len(edges)
 
@@ -36,9 +37,14 @@ def arrival(actions: Ints, ages: Floats, weights: Floats, rows: Ints, delays: Fl
         return sums_by(group * size[1] + bucket, weights, size[0] * size[1]).reshape(size)
 
     # A decision is partly through one bucket, by the share of its delays that it has outlived.
+    # Fewer decisions could have shown a long delay, so each such delay counts for more.
+    youngest = ages.argsort(kind="stable")
+    at_risk = weights[youngest][::-1].cumsum()[::-1][ages[youngest].searchsorted(ordered)]
+    masses = np.append(0, (weights[rows[order]] / at_risk).cumsum())
     bucket = np.minimum(edges.searchsorted(ages), len(edges) - 1)
-    ranks = np.append(0, ordered.searchsorted(edges, "right"))
-    part = (ordered.searchsorted(ages, "right") - ranks[bucket]) / np.diff(ranks)[bucket]
+    ends = masses[np.append(0, ordered.searchsorted(edges, "right"))]
+    outlived = masses[ordered.searchsorted(ages, "right")] - ends[bucket]
+    part = outlived / np.maximum(np.diff(ends), 1e-300)[bucket]
     inside = table(group, bucket, weights)
     beyond = inside[:, ::-1].cumsum(axis=1)[:, ::-1] - inside
     exposed = np.maximum(beyond, 0) + table(group, bucket, weights * part)

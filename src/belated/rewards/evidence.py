@@ -61,7 +61,7 @@ def evidence(
         seen = _Rewards._make(map(np.concatenate, zip(seen, zeros, strict=True)))
         seen = seen.where(seen.rows.argsort(kind="stable"))
         if 2 * (seen.values == (usual := np.median(seen.values))).sum() > seen.firsts.sum():
-            seen, base, certain = _less(seen, float(usual)), float(usual), False
+            seen, base, certain = _less(seen, float(usual), ages), float(usual), False
 
     rewarded, first = np.bincount(seen.rows, minlength=count) > 0, seen.where(seen.firsts)
     shown, doubt = closed.astype(np.float64), np.zeros(actions.max() + 1)
@@ -82,11 +82,12 @@ def _is_certain(seen: _Rewards, ages: Floats) -> bool:
     return bool(silent <= allowed and 2 * len(first.rows) > (ages >= np.median(first.delays)).sum())
 
 
-def _less(seen: _Rewards, usual: float) -> _Rewards:
-    """Take the usual amount from the nearest reward of each decision."""
-    order = np.lexsort((np.abs(seen.values - usual), seen.rows))
-    values = seen.values.copy()
-    values[order[seen.firsts]] -= usual
+def _less(seen: _Rewards, usual: float, ages: Floats) -> _Rewards:
+    """Take the usual amount from each decision's nearest reward, unless it may be yet to come."""
+    nearest = np.lexsort((np.abs(seen.values - usual), seen.rows))[seen.firsts]
+    values, overdue = seen.values.copy(), ages >= seen.delays[seen.values == usual].max()
+    holds = np.abs(values[nearest] - usual) < np.abs(values[nearest])
+    values[nearest[holds | overdue[seen.rows[nearest]]]] -= usual
     return seen._replace(values=values).where(values != 0)
 
 

@@ -6,12 +6,12 @@ The chance is a logistic regression in which a young decision counts as far as i
 have shown. The amount is a second regression, on the rewarded decisions.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import special
 
-from belated.core.arrays import Floats, Ints, sums_by
+from belated.core.arrays import Bools, Floats, Ints, sums_by
 from belated.rewards import amounts, regression
 from belated.rewards.additive import Design, Scores
 from belated.rewards.choice import chances_of_best
@@ -27,7 +27,7 @@ UNIFORM = 0.01  # of the choices, so that no probability is too small to divide 
 MOST_ACTION_FEATURES, MOST_COEFFICIENTS = 4096, 2_000_000
 # An action's draw is its estimate, plus the first times its deviation, plus noise of the second
 # times that. The posterior's full width explores more than pays.
-_OPTIMISM, _NU = 0.7, 0.25
+_OPTIMISM, _NU = 0.8, 0.15
 _SUSPICION = 0.12  # of the choices, which take an action's rare, huge amounts at face value
 _Z = 1.96
 _NOTHING = 1e-9  # the weight of a decision that has faded, or has had no time to show anything
@@ -83,11 +83,11 @@ class RewardModel:
 
     def estimates(self, contexts: Values, actions: Values) -> Estimates:
         """Return each action's expected reward in each context, as (contexts, actions)."""
-        return self._estimates(self._query(contexts, actions), averaged=False)
+        return self._estimates(contexts, actions, averaged=False)
 
     def averages(self, contexts: Values, actions: Values) -> Estimates:
         """Return each action's expected reward over all the contexts, as (actions,)."""
-        found = self._estimates(self._query(contexts, actions), averaged=True)
+        found = self._estimates(contexts, actions, averaged=True)
         return Estimates._make(part.mean(axis=0) for part in found)
 
     def values(self, contexts: Values, actions: Values) -> Floats:
@@ -111,6 +111,12 @@ class RewardModel:
                 chances_of_best(*self._draws(query, log_odds, amount)) - chances
             )
         return (1 - UNIFORM) * chances + UNIFORM / actions.size
+
+    def doubted(self, actions: Values) -> Bools:
+        """Say of each action whether its estimate leaves out much of some rare, huge amount."""
+        if not self.informed:
+            return np.zeros(actions.size, np.bool_)
+        return np.asarray(self._amounts.disbelieved[_names(self.actions(actions))] != 0)
 
     def _fit(
         self, design: Design, seen: Evidence, weights: Floats, counts: Floats, *, watch_drift: bool
@@ -144,8 +150,7 @@ class RewardModel:
 
     def _query(self, contexts: Values, actions: Values) -> Query:
         u = self.actions(actions)
-        names: Ints = u.indices[u.indptr[:-1] + 1].astype(np.int64)  # each follows the constant
-        return Query(u, self.contexts(contexts), names)
+        return Query(u, self.contexts(contexts), _names(u))
 
     def _log_odds(self, query: Query, *, averaged: bool = False) -> Scores:
         if not self._rates:
@@ -160,9 +165,10 @@ class RewardModel:
         deviations = np.maximum(above / _Z, 1e-12 * np.abs(means).max() + 1e-100)
         return means + self._optimism[query.actions] * deviations, _NU * deviations
 
-    def _estimates(self, query: Query, *, averaged: bool) -> Estimates:
+    def _estimates(self, contexts: Values, actions: Values, *, averaged: bool) -> Estimates:
         if not self.informed:
-            return Estimates(*np.full((3, query.x.shape[0], len(query.actions)), np.nan))
+            return Estimates(*np.full((3, contexts.size, actions.size), np.nan))
+        query = self._query(contexts, actions)
         parts = (
             self._log_odds(query, averaged=averaged),
             self._amounts.predict(query, averaged=averaged),
@@ -173,6 +179,11 @@ class RewardModel:
         return Estimates(
             *self._unit * (self._base + np.array([means, means - below, means + above]))
         )
+
+
+def _names(u: Any) -> Ints:
+    """Return the feature of each action's name, which is the least but for the constant."""
+    return np.asarray(u.indices[u.indptr[:-1] + 1], np.int64)
 
 
 def _fading(ages: Floats, delays: Floats, half_life: float | None) -> Floats:

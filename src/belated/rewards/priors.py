@@ -21,7 +21,7 @@ _DETAIL = np.array([1, 1, 1, 1, 0.5, 0.3, 0.15, 0.5])
 # that it matters if it is alone of its kind, and the chance that another term of its key brings.
 _ALONE, _KIN = np.array([0.3, 0.95, 0.5]), np.array([0.2, 0.5, 0.5])
 _CROWDING = 0.1  # for each other term of its kind, by which the first of those falls
-_AMOUNTS = 0.2  # of that again, for amounts, which depend on less than rates do
+_AMOUNTS = 0.05  # of that again, for amounts, which depend on less than rates do
 _FIRMNESS, _SLAB_FIRMNESS = 0.1, 2.0  # of those priors, as a share of the terms and as a number
 _MOST_BALANCED = 32  # actions or values; with more, balance tells little and costs much
 # The spread of the actions' own offsets, its prior for amounts and for rates, and its first value.

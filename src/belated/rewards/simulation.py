@@ -5,7 +5,7 @@ from typing import Literal
 import numpy as np
 
 from belated.core.arrays import Floats, Ints
-from belated.rewards.columns import Decisions, Ragged, Values
+from belated.rewards.columns import Decisions, Ragged, Values, of_actions, of_contexts
 from belated.rewards.model import REFIT_SHARE, RewardModel
 
 Silence = Literal["model", "wait", "zero"]
@@ -53,3 +53,11 @@ def play(
         totals = model.probabilities(asked, actions).cumsum(axis=1)
         chosen[rows], made = (totals[:, :-1] <= luck[rows]).sum(axis=1), rows[-1] + 1
     return chosen
+
+
+def warm_up() -> None:
+    """Compile the model's common kernels, or load them, by playing a few decisions."""
+    times, rewards = np.arange(30.0), np.ones((30, 2))
+    contexts, actions = of_contexts([{"x": time} for time in times]), of_actions("ab")
+    delays = times[:, None] % 4 * rewards
+    play(contexts, actions, times, delays, rewards, 5.0, np.random.default_rng(0))

@@ -81,6 +81,7 @@ class CurrentModel:
         if self._is_due():
             self._models = journeys.plan(log, fold.now) if fold.settings.horizon else [fold.model()]
             self._fitted = _Progress.of(fold)
+            self.chances({"actions": [""]})  # so that no kernel is compiled under the lock
 
     def for_status(self) -> RewardModel | None:
         """Return the model of a decision's own reward, if it is fresh and costly to fit again."""

@@ -2,6 +2,7 @@
 
 import signal
 import sys
+import threading
 
 import uvicorn
 from threadpoolctl import threadpool_limits
@@ -10,6 +11,7 @@ from belated.live.service.app import create_app
 from belated.live.service.guard import Guard
 from belated.live.service.listener import listen, url_of
 from belated.live.writer import Writer
+from belated.rewards.simulation import warm_up
 
 _IDLE = 75  # seconds. Proxies reuse an idle connection for 60, so they must be the ones to close it
 _GRACE = 25  # seconds to answer in after SIGTERM. Supervisors commonly kill at 30
@@ -27,6 +29,7 @@ def serve(database: str, host: str, port: int, token: str | None) -> None:
         for stop in (signal.SIGTERM, signal.SIGINT):
             signal.signal(stop, server.handle_exit)
         print(f"Listening on {url_of(listener)}", file=sys.stderr, flush=True)
+        threading.Thread(target=warm_up).start()  # or the first rewards would wait for the compiler
         server.run([listener])
 
 

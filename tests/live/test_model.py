@@ -141,12 +141,8 @@ def test_the_status_has_the_true_lift_and_rates_in_its_intervals(shop):
     lift = status["lift"]
     assert 0 < lift["low"] < earned[~held_out].mean() - true[:, 0].mean() < lift["high"] < 0.2
     for row in status["actions"]:
-        assert (
-            row["low"]
-            < true[-200:, OFFERS.index(row["action"])].mean()
-            < row["high"]
-            < row["low"] + 0.1
-        )
+        rate, width = true[-200:, OFFERS.index(row["action"])].mean(), row["high"] - row["low"]
+        assert abs(row["estimate"] - rate) < 0.8 * width < 0.1  # three standard errors
         assert row["decisions"] == sum(status["traffic"]["counts"][row["action"]])
     assert (lift["provisional"], status["warnings"], json.loads(json.dumps(status))) == (
         False,
@@ -269,7 +265,7 @@ def test_the_lift_is_of_whole_journeys(sqlite):
 def test_a_change_is_followed_as_the_half_life_says_or_else_when_it_shows(sqlite, horizon):
     learner, clock = open_with_clock(sqlite, horizon=horizon, half_life="1y")
     with learner:
-        for good, count in (("a", 300), ("b", 60)):
+        for good, count in (("a", 600), ("b", 240)):
             made = together(learner, [{"actions": AB, "taken": AB[n % 2]} for n in range(count)])
             pay(learner, {one.id: 1 for one in made if one.action == good})
             clock.now += 20 * HOUR

@@ -117,6 +117,36 @@ def test_an_amount_that_every_decision_earns_hides_nothing(usual, apart):
     assert means(fitted(actions, rewards, ages=ages)) == pytest.approx(expected, abs=0.05)
 
 
+def test_rare_sales_among_costs_that_vary_are_learned_by_context():
+    rng = np.random.default_rng(0)
+    actions, kinds = rng.integers(2, size=(2, 10_000))
+    sales = 100 * (actions == kinds) * (rng.random(10_000) < 0.01)
+    contexts = [{"kind": "xy"[kind]} for kind in kinds]
+    found = fitted(["ab"[one] for one in actions], sales + rng.normal(-0.1, 0.02, 10_000), contexts)
+    estimates = found.estimates(of_contexts([{"kind": "x"}, {"kind": "y"}]), AB).means
+    np.testing.assert_allclose(estimates, np.eye(2) - 0.1, atol=0.35)
+
+
+def test_one_slow_reward_does_not_hide_that_a_new_action_never_earns():
+    rng = np.random.default_rng(0)
+    rewards = [[(9.0, 10.0)], *([(rng.random() / 10, rng.normal(10))] for _ in range(999))]
+    ages = np.r_[np.linspace(20, 2, 1000), np.linspace(2, 0, 100)]
+    found = fitted("a" * 1000 + "b" * 100, rewards + [[]] * 100, ages=ages)
+    assert means(found) == pytest.approx([10, 0], abs=1)
+
+
+def test_a_few_silent_rows_that_stand_for_many_are_failures():
+    rewards = [[(0.0, 10 + n / 1e4)] for n in range(2000)] + [[]] * 4
+    decisions = Decisions.of([{}] * 2004, "a" * 2004, [-5.0] * 2004, rewards)
+    found = RewardModel(decisions._replace(weights=np.r_[[1.0] * 2000, [16] * 4]), 0, WINDOW)
+    assert means(found, of_actions("a")) == pytest.approx(10.1 * 2000 / 2064, rel=0.01)
+
+
+def test_a_decision_with_1000_rewards_keeps_their_total_in_a_few():
+    rewards = Decisions.of([{}], "a", [0.0], [[(n / 100, n) for n in range(1000)]]).rewards.data
+    assert (len(rewards), rewards[:, 1].sum()) == (16, 499_500)
+
+
 def test_a_bad_event_is_avoided():
     actions, events = sold(np.random.default_rng(0), [0.1, 0.3], 600)
     assert fitted(actions, -1.0 * events).probabilities(NOTHING, AB)[0, 0] > 0.99

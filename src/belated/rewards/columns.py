@@ -13,6 +13,7 @@ from belated.core.arrays import Floats, Ints
 
 # A key's id, modulo 4, is the kind of its values. An action has one NAME.
 NUMBER, TEXT, EMBEDDING, NAME = range(4)
+_MOST_REWARDS = 16  # of a decision that are kept apart
 _SHORTEST_EMBEDDING = 17  # the numbers of a shorter list are keys of their own
 
 
@@ -78,7 +79,7 @@ class Values(NamedTuple):
 
     def key(self, id: int) -> str:
         """Return a key's path, as in `user.age`. That of a tag is its list's."""
-        return self.keys[id].partition("\0\0")[0].replace("\0", ".")
+        return self.keys[id].replace("\0", ".")
 
     def take(self, rows: Ints) -> "Values":
         """Return some rows, in that order."""
@@ -108,8 +109,8 @@ class Decisions(NamedTuple):
         rewards: Sequence[Sequence[tuple[float, float]]],
     ) -> "Decisions":
         """Return the columns of some decisions, each of which stands for itself."""
-        named = of_contexts(contexts), of_actions(actions)
-        return cls(*named, np.array(times, np.float64), Ragged.of(rewards, 2), np.ones(len(times)))
+        named, earned = (of_contexts(contexts), of_actions(actions)), [*map(_merged, rewards)]
+        return cls(*named, np.array(times, np.float64), Ragged.of(earned, 2), np.ones(len(times)))
 
     @classmethod
     def joined(cls, parts: Sequence["Decisions"]) -> "Decisions":
@@ -153,6 +154,15 @@ def of_actions(actions: Iterable[str | Mapping[str, Any]]) -> Values:
     return builder.values()
 
 
+def _merged(rewards: Sequence[tuple[float, float]]) -> Sequence[tuple[float, float]]:
+    """Return a decision's rewards. If they are many, runs of those after the first are added up."""
+    if len(rewards) <= _MOST_REWARDS:
+        return rewards
+    first, *further = sorted(rewards)
+    runs = np.array_split(np.array(further), _MOST_REWARDS - 1)
+    return [first, *((np.median(run[:, 0]), run[:, 1].sum()) for run in runs)]
+
+
 class _Builder:
     """Flattens nested values. A NUL joins the parts of a key's path, since no key holds one."""
 
@@ -188,13 +198,13 @@ class _Builder:
             self._embeddings[-1] += items  # NumPy reads None as NaN
             return
         for tag in {item: None for item in items if isinstance(item, str)}:
-            self._enter(f"{path}\0\0{tag}", NUMBER, 1)
+            self._enter(path, NUMBER, 1, f"\0\0{tag}")
         for place, item in enumerate(items):
             if not isinstance(item, str):
                 self._add(f"{path}\0{place}", item)
 
-    def _enter(self, path: str, kind: int, value: float) -> None:
-        self._keys[id := 4 * _hash(path) + kind] = path
+    def _enter(self, path: str, kind: int, value: float, tag: str = "") -> None:
+        self._keys[id := 4 * _hash(path + tag) + kind] = path
         self._entries[-1].append((id, value))
 
 

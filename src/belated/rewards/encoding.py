@@ -24,9 +24,11 @@ CONSTANT, NAMES, LEVELS, SLOPE, BEND, COARSE, FINE, COORDINATE = range(8)
 
 MOST_KEYS = 1024  # where each tag is a key
 MOST_VALUES = 2048  # of one key, or names of actions
+MOST_EMBEDDINGS = 8
 MOST_COORDINATES = 1024  # of all the embeddings; the others have only their principal components
 _SIGHTINGS = 3  # before a key or a value counts, so that an id adds nothing
 _COARSE, _FINE = 4, 16  # bands, of about equal counts
+_FEW_NAMES = 16  # among which a value of each one's own may still be a category
 _A_NUMBER = 2 + _COARSE + _FINE  # features at most
 _REACH = 1.5  # from a quartile of the distinct values to Tukey's fence, in interquartile ranges
 
@@ -79,7 +81,8 @@ class Encoder:
         for key, row in zip(ranked.tolist(), ranked.argsort().argsort().tolist(), strict=True):
             id, places = int(ids[key]), order[firsts[key] : firsts[key] + counts[key]]
             seen, kind = entries[places, 1], id % 4
-            if self.size + _A_NUMBER > room:
+            crowded = kind == columns.EMBEDDING and len(self._embeddings) == MOST_EMBEDDINGS
+            if crowded or self.size + _A_NUMBER > room:
                 self.left_out.add(id)
             elif kind == columns.NUMBER:
                 self._add_number(id, seen, features[row], scales[row], cuts[row])
@@ -126,7 +129,7 @@ class Encoder:
             if len(ranked):
                 self._add(len(ranked[:room]), LEVELS, id)
                 self.inputs += len(ranked[:room])
-        if counts[ranked[room:]].max(initial=0) > 1:
+        if len(ranked) > room:
             self.left_out.add(id)
         return np.sort(hashes[ranked[:room]])
 
@@ -170,7 +173,8 @@ class Encoder:
 
 def _renames(values: Floats, names: Floats) -> bool:
     """Say whether each action has a value of its own, such as a title, which its name tells."""
-    return len(np.unique(values)) == len(np.unique(names)) == len(np.unique(values + 1j * names))
+    counts = {len(np.unique(one)) for one in (values, names, values + 1j * names)}
+    return len(counts) == 1 and min(counts) > _FEW_NAMES
 
 
 def _commonest(counts: Ints, least: int | Ints) -> Ints:

@@ -10,6 +10,8 @@ from belated.rewards.arrival import arrival
 from belated.rewards.columns import Ragged
 
 _LOST, _LOST_SHARE = 2, 0.002  # silent decisions, among which a reward still counts as certain
+_APART = 0.1  # of the other rewards, whose decisions must have the usual amount as well
+_BEHIND = 0.05  # of an action's rewards, by which the fitted delays may be out
 _FEWEST_CERTAIN = 20  # rewards, before it can
 _LARGEST = 1e60  # in units of a typical amount, so that squares of sums of them are finite
 _LEAST_KNOWN = 0.05  # the weight of an amount, most of which may be still to come
@@ -54,7 +56,7 @@ def evidence(
     unit = float(np.median(np.abs(seen.values))) if len(seen.rows) else 1.0
     seen = seen._replace(values=seen.values.clip(-_LARGEST * unit, _LARGEST * unit) / unit)
 
-    base, certain = 0.0, _is_certain(seen, ages)
+    base, certain = 0.0, _is_certain(seen, actions, ages, weights)
     if certain:  # the few that are closed and silent have earned 0
         lost = np.flatnonzero(closed & (np.bincount(seen.rows, minlength=count) == 0))
         zeros = lost, np.full(len(lost), window), np.zeros(len(lost))
@@ -71,23 +73,30 @@ def evidence(
     return Evidence(unit, base, certain, rewarded, shown, amounts, known, doubt)
 
 
-def _is_certain(seen: _Rewards, ages: Floats) -> bool:
+def _is_certain(seen: _Rewards, actions: Ints, ages: Floats, weights: Floats) -> bool:
     """Say whether every decision seems to earn something, and not always the same."""
     first = seen.where(seen.firsts)
     if len(first.rows) < _FEWEST_CERTAIN or not np.ptp(seen.values):
         return False
-    overdue = ages >= first.delays.max()
-    silent = overdue.sum() - overdue[first.rows].sum()
-    allowed = min(_LOST + _LOST_SHARE * len(first.rows), overdue.sum() / _FEWEST_CERTAIN)
-    return bool(silent <= allowed and 2 * len(first.rows) > (ages >= np.median(first.delays)).sum())
+    silent, overdue = np.bincount(first.rows, minlength=len(ages)) == 0, ages >= first.delays.max()
+    due = weights @ overdue
+    if weights @ (silent & overdue) > min(_LOST + _LOST_SHARE * due, due / _FEWEST_CERTAIN):
+        return False
+    # One slow reward leaves few decisions overdue, so each action must also be on schedule.
+    shown = arrival(actions, ages, weights, first.rows, first.delays).shown
+    short = sums_by(actions, weights * ((1 - _BEHIND) * shown - ~silent))
+    errors = np.sqrt(sums_by(actions, weights**2 * shown * (1 - shown)))
+    return bool((short <= _LOST + 4 * errors).all())
 
 
 def _less(seen: _Rewards, usual: float, ages: Floats) -> _Rewards:
     """Take the usual amount from each decision's nearest reward, unless it may be yet to come."""
     nearest = np.lexsort((np.abs(seen.values - usual), seen.rows))[seen.firsts]
-    values, overdue = seen.values.copy(), ages >= seen.delays[seen.values == usual].max()
-    holds = np.abs(values[nearest] - usual) < np.abs(values[nearest])
-    values[nearest[holds | overdue[seen.rows[nearest]]]] -= usual
+    values, alone = seen.values.copy(), seen.values == usual
+    overdue = ages[seen.rows[nearest]] >= seen.delays[alone].max()
+    # Do the other rewards come beside the usual amount, or do they include it?
+    apart = np.isin(seen.rows[~alone], seen.rows[alone]).mean() > _APART
+    values[nearest[alone[nearest] | overdue | ~apart]] -= usual
     return seen._replace(values=values).where(values != 0)
 
 

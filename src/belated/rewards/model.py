@@ -130,7 +130,7 @@ class RewardModel:
         self._rates: Regression | None = None
         if not seen.certain:
             outcomes = Outcomes(seen.rewarded.astype(float), seen.shown, sampled * weights, True)
-            self._rates = regression.fit(design, outcomes, watch_drift=watch_drift)
+            self._rates, _ = regression.fit(design, outcomes, watch_drift=watch_drift)
         rows = np.flatnonzero(seen.rewarded)
         self._amounts = amounts.fit(
             design.take(rows),

@@ -26,7 +26,7 @@ _FIRMNESS, _SLAB_FIRMNESS = 0.1, 2.0  # of those priors, as a share of the terms
 _MOST_BALANCED = 32  # actions or values; with more, balance tells little and costs much
 # The spread of the actions' own offsets, its prior for amounts and for rates, and its first value.
 _SPREADS = np.array([0.04, 0.1, 0.22, 0.5, 1, 2])
-_SPREAD_PRIOR = np.array([[0.25, 0.15, 0.2, 0.25, 0.1, 0.05], [1e-9, 0.45, 0.25, 0.17, 0.09, 0.04]])
+_SPREAD_PRIOR = np.array([[0.4, 0.17, 0.11, 0.22, 0.07, 0.03], [1e-9, 0.6, 0.17, 0.13, 0.07, 0.03]])
 _FIRST_SPREAD = 0.2
 
 

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from belated.core.arrays import Ints
+from belated.core.arrays import Floats, Ints
 from belated.rewards import additive, drift, trees
 from belated.rewards.additive import Additive, Design, Scores
 from belated.rewards.sweep import Outcomes, derivatives
@@ -39,12 +39,12 @@ class Regression(NamedTuple):
         return Scores(means, variances, common)
 
 
-def fit(design: Design, outcomes: Outcomes, *, watch_drift: bool) -> Regression:
-    """Return the regression of some outcomes."""
+def fit(design: Design, outcomes: Outcomes, *, watch_drift: bool) -> tuple[Regression, Floats]:
+    """Return the regression of some outcomes, and the linear part's score of each row."""
     linear, scores, weighted = additive.fit(design, outcomes, np.zeros(len(design.times)))
     if watch_drift:
         slopes = derivatives(weighted, scores)
         if discount := drift.discount(design.times, design.actions, scores, slopes):
             outcomes = outcomes._replace(weights=outcomes.weights * discount.weights)
             linear, scores, weighted = additive.fit(design, outcomes, discount.shifts)
-    return Regression(linear, trees.fit(design, weighted, scores))
+    return Regression(linear, trees.fit(design, weighted, scores)), scores

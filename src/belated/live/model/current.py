@@ -68,7 +68,8 @@ class CurrentModel:
         """Say whether to catch up before choosing."""
         lag = min(_LAG_SHARE * last_event, _MOST_LAG)
         stale = now - self.fold.now > _STALE * self.fold.settings.window
-        return not self._models or stale or last_event - self.fold.number > lag
+        # A status catches up without fitting, so a fit may be due with nothing to catch up on.
+        return stale or last_event - self.fold.number > lag or self._is_due()
 
     def catch_up(self, log: EventLog, now: float) -> None:
         """Fold in what is new. If this fails, the model is of no more use."""

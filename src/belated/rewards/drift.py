@@ -2,7 +2,7 @@
 
 Rows are put in cells by action and score. At each of some moments, the cells' residuals before and
 after are compared under three hypotheses: nothing changed; all cells shifted alike, as in a sale or
-a quiet season; or each shifted by itself. The second leaves what was learned mostly good.
+a quiet season; or each shifted by itself. The second leaves what was learned good.
 """
 
 from typing import NamedTuple
@@ -13,10 +13,10 @@ from belated.core.arrays import Floats, Ints
 
 _MOMENTS = 48  # at which a change is looked for, closer together among the latest rows
 _OWN_CELLS, _BAND = 32, 0.5  # the busiest actions, and the width of a cell's scores
-_COMMON, _OWN = np.array([0.5, 0.35]), np.array([0.0, 0.5])  # deviations of the two shifts
-_ODDS = np.array([0.03, 0.08])  # of each, against no change
-_KEPT = np.array([0.8, 0.02])  # of the weight of the rows before each
-_NOTICEABLE = 0.6  # the chance of a change from which to act, since a false alarm costs much
+_COMMON, _OWN = np.array([0.6, 0.2]), np.array([0.0, 0.8])  # deviations of the two shifts
+_ODDS = np.array([0.03, 0.1])  # of each, against no change
+_KEPT = 0.005  # of the weight of the rows before the second
+_NOTICEABLE = 0.5  # the chance of a change from which to act, since a false alarm costs much
 _MOST_CHANGES = 4
 
 
@@ -50,7 +50,7 @@ def discount(times: Floats, actions: Ints, scores: Floats, slopes: Floats) -> Di
         chances, rises = _changes(*sums[:, :, first:])
         if chances.sum() < _NOTICEABLE:
             break
-        weights[:-1] *= np.exp(_later(np.log(_KEPT) @ chances, first))
+        weights[:-1] *= _KEPT ** _later(chances[1], first)
         shifts[:-1] -= _later(chances[0] * rises, first)
         first += 1 + int(chances.sum(axis=0).argmax())
     return Discount(weights[periods], shifts[periods]) if first else None

@@ -27,8 +27,9 @@ UNIFORM = 0.01  # of the choices, so that no probability is too small to divide 
 MOST_ACTION_FEATURES, MOST_COEFFICIENTS = 4096, 2_000_000
 # An action's draw is its estimate, plus the first times its deviation, plus noise of the second
 # times that. The posterior's full width explores more than pays.
-_OPTIMISM, _NU = 0.9, 0.15
+_OPTIMISM, _NU = 0.6, 0.15
 _SUSPICION = 0.12  # of the choices, which take an action's rare, huge amounts at face value
+_NEGLECT = 0.65  # more optimism, for an action with 1/e of an even share of the decisions
 _Z = 1.96
 _NOTHING = 1e-9  # the weight of a decision that has faded, or has had no time to show anything
 
@@ -146,7 +147,12 @@ class RewardModel:
         rate = max(float(weights @ seen.rewarded), 1) / (weights @ seen.shown)
         prior = 1 / (rate * (self._rates.linear.newcomer if self._rates else 1))  # in decisions
         shown, made = (sums_by(design.actions, w, size) for w in (weights * seen.shown, weights))
-        self._optimism = _OPTIMISM * np.sqrt((shown + prior) / (made + prior))
+        # As in MOSS, an action with less than an even share gets more, or bad luck would bury it.
+        even = made.sum() / np.count_nonzero(made)
+        neglect = np.sqrt(np.log(np.maximum((even + 1 / rate) / (made + 1 / rate), 1)))
+        self._optimism = (_OPTIMISM + _NEGLECT * neglect) * np.sqrt(
+            (shown + prior) / (made + prior)
+        )
 
     def _query(self, contexts: Values, actions: Values) -> Query:
         u = self.actions(actions)

@@ -23,12 +23,11 @@ def score(name):
 
 
 def huge_order(play, seed):
-    """The better offer's least share in any stretch after the worse one has an order of 20,000."""
+    """The better offer's share of each stretch after the worse one has an order of 20,000."""
     _, world = two_offers(seed, 20_000, [0.05, 0.025], [50, 50])
-    chosen = play(world)
-    turn = np.flatnonzero(chosen[:10_000] == 1)[-1]  # the play is the same until that order comes
+    turn = np.flatnonzero(play(world)[:10_000] == 1)[-1]  # the play is the same until that order
     world.rewards[turn, 1] = 20_000
-    return (play(world)[10_000:] == 0).reshape(-1, LAST).mean(axis=1).min()
+    return (play(world)[10_000:] == 0).reshape(-1, LAST).mean(axis=1)
 
 
 def rare_orders(play, seed):
@@ -45,7 +44,9 @@ def articles(play, seed):
 
 
 TRIALS = {name: score(name) for name in worlds.SHOPS}
-TRIALS |= {"huge-order": huge_order, "rare-orders": rare_orders, "articles": articles}
+TRIALS["huge-order"] = lambda play, seed: huge_order(play, seed).mean()
+TRIALS["huge-order-dip"] = lambda play, seed: huge_order(play, seed).min()
+TRIALS |= {"rare-orders": rare_orders, "articles": articles}
 
 
 def main():
@@ -62,7 +63,7 @@ def main():
         ]
         error = np.std(found, ddof=1) / np.sqrt(len(found)) if len(found) > 1 else np.nan
         each = " ".join(f"{one:.2f}" for one in found[:10])
-        print(f"{name:<12}{np.mean(found):.3f} ± {error:.3f}   {each}", flush=True)
+        print(f"{name:<16}{np.mean(found):.3f} ± {error:.3f}   {each}", flush=True)
 
 
 if __name__ == "__main__":

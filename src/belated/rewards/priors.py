@@ -7,7 +7,7 @@ needs none. A term is also likelier where another term of its key matters.
 
 import numpy as np
 
-from belated.core.arrays import Floats, Ints
+from belated.core.arrays import Bools, Floats, Ints
 from belated.rewards.encoding import BEND, COORDINATE, LEVELS, NAMES, SLOPE, Blocks
 from belated.rewards.sweep import Terms
 
@@ -15,8 +15,8 @@ MOST_TERMS = 4096
 # τ, in log-odds or in deviations of the amounts, and its prior where a term matters.
 _SCALES, _SLAB = np.array([0, 0.15, 0.45, 1.1, 2.7]), np.array([0, 0.03, 0.62, 0.3, 0.05])
 # By the shape of a block: a factor on τ, and one on the chance of mattering.
-_UNITS = np.array([1, 1, 1, 0.6, 0.6, 1, 1, 0.2])
-_DETAIL = np.array([1, 1, 1, 1, 0.5, 0.3, 0.15, 0.5])
+_UNITS = np.array([1, 1, 1, 0.6, 0.6, 0.5, 0.5, 0.2])
+_DETAIL = np.array([1, 1, 1, 1, 0.9, 0.5, 0.5, 0.5])
 # By whether a term is the same for all actions, has their names, or has their features: the chance
 # that it matters if it is alone of its kind, and the chance that another term of its key brings.
 _ALONE, _KIN = np.array([0.3, 0.95, 0.5]), np.array([0.2, 0.5, 0.5])
@@ -37,12 +37,15 @@ def blocks_of_terms(u: Blocks, x: Blocks) -> tuple[Ints, Ints]:
     crossed = (np.maximum(left, right) <= SLOPE) | ((left == LEVELS) & (right < COORDINATE))
     a, c = np.nonzero(plain | crossed)
     left, right = u.shapes[a], x.shapes[c]
-    curved = (right >= BEND) & (right < COORDINATE)
-    urgency = np.lexsort((right, ~plain[a, c], curved, c > 0))
+    urgency = np.lexsort((right, ~plain[a, c], _is_curved(right), c > 0))
     kept, dropped = urgency[:MOST_TERMS], urgency[MOST_TERMS:]
     # What many actions share goes before their names, which then take only what is left.
     kept = kept[np.lexsort((c[kept], right[kept], a[kept], left[kept] == NAMES))]
     return np.c_[a[kept], c[kept]], np.c_[a[dropped], c[dropped]]
+
+
+def _is_curved(shapes: Ints) -> Bools:
+    return (shapes >= BEND) & (shapes < COORDINATE)
 
 
 class Priors:
@@ -58,7 +61,9 @@ class Priors:
         _, self._kinds, sizes = np.unique(kinds, return_inverse=True, return_counts=True)
         self._others = sizes[self._kinds] - 1
         self._keys = np.where(c > 0, x.groups[c], len(x.groups) + u.groups[a])
-        self._detail = _DETAIL[np.maximum(left, right)]
+        # A lone number may well be curved. Few among many are, and looking for that costs much.
+        shapes = np.maximum(left, right)
+        self._detail = _DETAIL[shapes] / (1 + _is_curved(shapes) * self._others)
         self._first = self._detail * _ALONE[self._side] / (1 + _CROWDING * self._others)
         self._first *= 1 if binary else _AMOUNTS
 

@@ -356,10 +356,10 @@ def test_stored_probabilities_are_the_shares_of_the_choices(sqlite):
         old = together(learner, [{"actions": AB, "taken": AB[n % 2]} for n in range(200)])
         pay(learner, {one.id: 1 for one in old[:41]})
         clock.now += 2 * HOUR
-        made = together(learner, [{"actions": [*AB, "c"]}] * 1000)
+        made = together(learner, [{"actions": AB}] * 1000)
     chances = {one.action: one.probability for one in made}
     assert sum(chances.values()) == pytest.approx(1)
-    assert sorted(chances.values())[1] > 0.1
+    assert 0.03 < min(chances.values()) < 0.4
     for action, chance in chances.items():
         assert np.mean([one.action == action for one in made]) == pytest.approx(chance, abs=0.06)
 

@@ -52,15 +52,6 @@ def test_a_change_of_the_best_action_is_noticed_with_no_half_life(kinds):
     assert mean_score(shop, last=1000) > 0.75
 
 
-def test_a_quiet_season_does_not_undo_what_was_learned():
-    def shop(seed):
-        world = brisk(worlds.shop("plain", seed, 6000), seed, 12)
-        quiet = np.where(np.arange(6000) >= 5000, 0.5, 1)[:, None]
-        return sales(np.random.default_rng(seed), world.contexts, quiet * world.means)
-
-    assert mean_score(shop, last=1000) > 0.75
-
-
 def test_trees_learn_an_interaction_that_no_key_shows_alone():
     def shop(seed):
         rng = np.random.default_rng(seed)

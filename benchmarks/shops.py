@@ -61,9 +61,9 @@ def main():
         found = [
             TRIALS[name](worlds.player(seed, given.learner), seed) for seed in range(given.seeds)
         ]
-        error = np.std(found, ddof=1) / np.sqrt(len(found)) if len(found) > 1 else np.nan
+        error = f" ± {np.std(found, ddof=1) / np.sqrt(len(found)):.3f}" if len(found) > 1 else ""
         each = " ".join(f"{one:.2f}" for one in found[:10])
-        print(f"{name:<16}{np.mean(found):.3f} ± {error:.3f}   {each}", flush=True)
+        print(f"{name:<16}{np.mean(found):.3f}{error}   {each}", flush=True)
 
 
 if __name__ == "__main__":

@@ -178,12 +178,16 @@ def test_a_half_life_overrides_the_search_for_drift():
 
 def test_a_quiet_season_moves_the_level_and_keeps_what_was_learned():
     """Action f is not played in the season, and all the others halve."""
-    rng, quiet = np.random.default_rng(0), np.arange(24_000) >= 18_000
-    chosen = rng.integers(6 - quiet)
-    rates = np.array([0.2, 0.24, 0.28, 0.32, 0.36, 0.5])
-    sales = rng.random(24_000) < rates[chosen] / (1 + quiet)
-    found = fitted(["abcdef"[one] for one in chosen], sales, ages=np.linspace(200, 100, 24_000))
-    assert means(found, of_actions("abcdef")) == pytest.approx(rates / 2, rel=0.3)
+    rates, quiet = np.array([0.05, 0.06, 0.07, 0.08, 0.09, 0.16]), np.arange(24_000) >= 18_000
+
+    def estimates(seed):
+        rng = np.random.default_rng(seed)
+        chosen = rng.integers(6 - quiet)
+        sales = rng.random(24_000) < rates[chosen] / (1 + quiet)
+        found = fitted(["abcdef"[one] for one in chosen], sales, ages=np.linspace(200, 100, 24_000))
+        return means(found, of_actions("abcdef"))
+
+    assert np.median([*map(estimates, range(7))], axis=0) == pytest.approx(rates / 2, rel=0.3)
 
 
 def test_each_of_1000_actions_is_learned_by_name_and_a_new_one_by_its_features():

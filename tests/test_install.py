@@ -22,7 +22,8 @@ MAIN_JOB = "run synthetic --agent psvi --delay poisson:50 --length 60 --seeds 1"
 
 
 def modules(*requirements):
-    return {re.match(r"[\w-]+", one)[0].replace("-", "_") for one in requirements}
+    names = (re.match(r"[\w-]+", one)[0] for one in requirements)
+    return {name.removesuffix("-cpu").replace("-", "_") for name in names}
 
 
 OPTIONAL = modules(*(one for extra in EXTRAS for one in PROJECT["optional-dependencies"][extra]))

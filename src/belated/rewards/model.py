@@ -22,7 +22,6 @@ from belated.rewards.priors import blocks_of_terms
 from belated.rewards.regression import Query, Regression
 from belated.rewards.sweep import Outcomes
 
-REFIT_SHARE = 0.06  # by which the evidence must have grown for a new fit to be worth its cost
 UNIFORM = 0.01  # of the choices, so that no probability is too small to divide by
 MOST_ACTION_FEATURES, MOST_COEFFICIENTS = 4096, 2_000_000
 # An action's draw is its estimate, plus the first times its deviation, plus noise of the second

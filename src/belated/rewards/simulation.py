@@ -6,7 +6,8 @@ import numpy as np
 
 from belated.core.arrays import Floats, Ints
 from belated.rewards.columns import Decisions, Ragged, Values, of_actions, of_contexts
-from belated.rewards.model import REFIT_SHARE, RewardModel
+from belated.rewards.model import RewardModel
+from belated.rewards.schedule import expiry
 
 Silence = Literal["model", "wait", "zero"]
 
@@ -48,10 +49,19 @@ def play(
         )
         model = RewardModel(Decisions(*past), now + window * (silence == "zero"), window)
 
-        rows = np.arange(made, min(made + max(int(REFIT_SHARE * made), _FEWEST), len(times)))
+        due = expiry(times[:made], int(came.sum()), now, window)
+        end = min(made + int(due.decisions) + 1, int(times.searchsorted(due.time, "right")))
+        rows = np.arange(made, min(max(end, made + _FEWEST), len(times)))
         asked = contexts.take(rows if len(contexts.entries.data) else rows[:1])
         totals = model.probabilities(asked, actions).cumsum(axis=1)
-        chosen[rows], made = (totals[:, :-1] <= luck[rows]).sum(axis=1), rows[-1] + 1
+        chosen[rows] = (totals[:, :-1] <= luck[rows]).sum(axis=1)
+
+        # The rewards of those very choices may bring the next fit forward.
+        played = np.arange(rows[-1] + 1)
+        paid = played[rewards[played, chosen[played]] != 0]
+        heard = times[paid] + (window if silence == "wait" else delays[paid, chosen[paid]])
+        enough = np.sort(heard)[came.sum() + int(due.rewards) :].min(initial=np.inf)
+        made += max(int(times[rows].searchsorted(enough, "right")), _FEWEST)
     return chosen
 
 

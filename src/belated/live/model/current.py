@@ -16,7 +16,8 @@ from belated.live.model.tallies import BUCKETS
 from belated.live.store.log import EventLog, learner_row
 from belated.live.store.schema import snapshots
 from belated.rewards.columns import of_actions, of_contexts
-from belated.rewards.model import REFIT_SHARE, RewardModel
+from belated.rewards.model import RewardModel
+from belated.rewards.schedule import REFIT_SHARE
 
 _LAG_SHARE, _MOST_LAG = 0.02, 200  # of the events, and in all, that a choice may not know of
 _STALE = 1 / 16  # of the window, likewise

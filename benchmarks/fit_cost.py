@@ -60,5 +60,5 @@ if __name__ == "__main__":
             add_page(sample, contexts, count - PAGE + 1, rng)
             if count in SIZES:
                 seconds, peak = cost(sample, count)
-                kept = f"{kind}, {count:,} decisions, {len(sample):,} kept"
+                kept = f"{kind}, {count:,} decisions, {len(sample.numbers):,} kept"
                 print(f"{kept}: {seconds:.2f} CPU s, peak allocation {peak:.0f} MB", flush=True)

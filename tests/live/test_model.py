@@ -12,9 +12,8 @@ from hypothesis import strategies as st
 
 from belated import Learner
 from belated.live.errors import ConflictError
-from belated.live.model import journeys
-from belated.live.model.fold import Fold
-from belated.live.requests import Reward, parse
+from belated.live.model import counter, journeys, sampler
+from belated.live.model.tallies import Tallies
 from belated.live.store.log import EventLog
 from belated.rewards import encoding
 from tests.live.worlds import HOUR, OFFERS, Clock, run_shop, stray_prices, together
@@ -28,8 +27,7 @@ def open_with_clock(path, **options):
 
 
 def pay(learner, values):
-    for id, value in values.items():
-        learner._writer.reward(learner.name, id, parse(Reward, {"value": value}))
+    learner.reward_many([{"id": id, "value": value} for id, value in values.items()])
     return learner.status()
 
 
@@ -39,39 +37,49 @@ def chance_of(learner, action, actions, context=None, **fields):
 
 
 STEP = st.tuples(
-    st.sampled_from(["decide", "decide", "reward", "reward", "replace", "look"]),
+    st.sampled_from(["decide", "decide", "reward", "reward", "replace", "look", "forget"]),
     st.integers(0, 7),
     st.sampled_from([0, 0, 3, 100, 1500, 4000]),
 )
 
 
 @settings(max_examples=15)
-@given(st.lists(STEP, min_size=20, max_size=50), st.sampled_from([None, 2000.0]))
-def test_the_fold_is_that_of_the_log_whatever_the_batching(tmp_path_factory, steps, half_life):
-    learner, clock = open_with_clock(tmp_path_factory.mktemp("fold") / "a.db", half_life=half_life)
-    with learner:
+@given(st.lists(STEP, min_size=20, max_size=50), st.sampled_from([1, 4, 5000]))
+def test_the_sample_and_tallies_are_those_of_the_log_whatever_the_batching(
+    tmp_path_factory, steps, snapshot_every
+):
+    learner, clock = open_with_clock(tmp_path_factory.mktemp("fold") / "a.db", holdout=0.5)
+    with learner, pytest.MonkeyPatch.context() as patch:
+        patch.setattr(counter, "SNAPSHOT_EVERY", snapshot_every)
+        patch.setattr(sampler, "_SNAPSHOT_EVERY", snapshot_every)
         for what, n, wait in steps:
             clock.now += wait
             if what == "decide":
-                learner.decide(AB, {"n": n + 1e6 * (n == 7)}, id=f"d{n}")
+                context = {"n": n + 1e6 * (n == 7)}
+                learner.decide(["a", f"b{n % 3}"], context, id=f"d{n}", subject=f"s{n % 5}")
             elif what == "look":
                 learner.status()
+            elif what == "forget":
+                learner.forget(f"s{n}")
             else:
                 with suppress(ConflictError):
                     learner.reward(f"d{n}", wait - n, key=f"k{wait % 7}", replace=what == "replace")
         learner.status()
-        fold = learner._writer._recorders["default"]._model.fold
-        log = EventLog.find(learner._writer.database, "default")
-        (rebuilt := Fold(log.settings)).catch_up(log, clock.now)
+        engine = learner._engine
+        log, tallies = engine._counter("default").count(clock.now)
+        list((rebuilt := Tallies(HOUR)).follow(log, clock.now))
         records = [record for page in log.pages() for record in page]
-    for one in (fold, rebuilt, Fold.restored(log.settings, fold.saved())):
-        contexts, _, times, rewards, _ = one.sample.decisions()
+        samplers = engine._models._slots["default"].fitter._sampler, sampler.Sampler(log)
+        samples = [one.decisions(log) for one in samplers]
+    for contexts, _, times, rewards, _ in samples:
         assert times.tolist() == [record.row.at for record in records]
         assert contexts.entries.data[:, 1].tolist() == [r.request["context"]["n"] for r in records]
         assert rewards.lengths.tolist() == [len(record.counted) for record in records]
         assert rewards.data.tolist() == [[*pair] for record in records for pair in record.counted]
-        np.testing.assert_array_equal(one.tallies.delays, rebuilt.tallies.delays)
-        np.testing.assert_array_equal(one.tallies.recent, rebuilt.tallies.recent)
+    assert (tallies.decisions, tallies.actions.keys()) == (len(records), rebuilt.actions.keys())
+    assert tallies.closed == sum(record.row.at < clock.now - HOUR for record in records)
+    for part in ("late", "delays", "arms", "outlived", "recent"):
+        np.testing.assert_allclose(getattr(tallies, part), getattr(rebuilt, part), atol=1e-6)
 
 
 @pytest.fixture(scope="module")
@@ -112,9 +120,10 @@ def test_closed_decisions_give_the_standard_error_of_their_totals(sqlite):
     with learner:
         made, start = together(learner, [{"actions": ["a"]}] * 400), clock.now
         clock.now += 2 * HOUR
-        for one, value in zip(made, values, strict=True):
-            reward = Reward(value=value, at=start + rng.uniform(0, HOUR))
-            learner._writer.reward(learner.name, one.id, reward)
+        times = start + rng.uniform(0, HOUR, 400)
+        learner.reward_many(
+            pl.DataFrame({"id": [one.id for one in made], "value": values, "at": times})
+        )
         [row] = learner.status()["actions"]
     assert row["estimate"] == pytest.approx(values.mean(), abs=0.01)
     assert row["high"] - row["estimate"] == pytest.approx(1.96 * values.std() / 20, rel=0.05)
@@ -157,7 +166,7 @@ def test_the_status_has_the_true_lift_and_rates_in_its_intervals(shop):
 def test_a_snapshot_is_only_a_cache(shop, damage):
     path, clock, status, *_ = shop
     with closing(sqlite3.connect(path)) as connection, connection:
-        assert connection.execute("SELECT count(*) FROM snapshots").fetchone() == (1,)
+        assert connection.execute("SELECT count(*) FROM snapshots").fetchone() == (2,)
         connection.execute(damage)
     with Learner(path, clock=clock) as again:
         assert again.status() == status
@@ -364,22 +373,6 @@ def test_stored_probabilities_are_the_shares_of_the_choices(sqlite):
         assert np.mean([one.action == action for one in made]) == pytest.approx(chance, abs=0.06)
 
 
-def test_a_clock_that_is_put_back_reopens_windows_unless_it_has_stamped_a_record(sqlite):
-    learner, clock = open_with_clock(sqlite)
-    with learner:
-        learner.decide(AB)
-        before = learner.status()
-        clock.now += 9 * HOUR
-        assert (before["pending"], learner.status()["pending"]) == (1, 0)
-        clock.now -= 9 * HOUR
-        assert learner.status() == before
-        clock.now += 9 * HOUR
-        learner.decide(AB)
-        clock.now -= 9 * HOUR
-        [warning] = learner.status()["warnings"]
-        assert "2027-01-15T17:00:00Z, which is ahead of this clock" in warning
-
-
 def test_a_model_with_no_room_for_a_value_says_so(sqlite, monkeypatch):
     monkeypatch.setattr(encoding, "MOST_VALUES", 10)
     with Learner(sqlite, window="1h") as learner:
@@ -395,8 +388,8 @@ def test_steps_that_no_journey_has_reached_have_only_the_prior(sqlite):
     with learner:
         for _ in range(2):
             learner.decide(AB, journey="j")
-        log = EventLog.find(learner._writer.database, "default")
-        models = journeys.plan(log, clock.now + 2 * HOUR)
+        log = EventLog.find(learner._engine.database, "default")
+        models, _ = journeys.plan(log, clock.now + 2 * HOUR)
     assert [model.informed for model in models] == [True] * 2 + [False] * 98
 
 

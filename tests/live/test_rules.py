@@ -11,7 +11,7 @@ import pytest
 
 from belated import BelatedError, Decision, Learner
 from belated.live import rules, status
-from belated.live.errors import ConflictError, NotFoundError, TooManyError
+from belated.live.errors import ConflictError, NotFoundError
 from belated.live.requests import Decide, Reward, parse
 from belated.live.store.log import EventLog
 from tests.live.worlds import HOUR, Clock, together
@@ -39,7 +39,7 @@ def counts(learner):
 
 
 def records(learner):
-    pages = EventLog.find(learner._writer.database, learner.name).pages()
+    pages = EventLog.find(learner._engine.database, learner.name).pages()
     return {record.row.decision: record for page in pages for record in page}
 
 
@@ -111,30 +111,22 @@ def test_confirming_a_value_leaves_room_to_change_it(learner, clock, monkeypatch
     assert total(learner, "d") == 0
 
 
-def test_a_status_leaves_out_decisions_made_while_it_is_worked_out(learner, clock):
+def test_a_status_leaves_out_decisions_made_while_it_is_worked_out(learner, clock, monkeypatch):
+    def interrupted(*arguments):
+        learner.decide(AB, {"visits": 1000})
+        return whole(*arguments)
+
     for visits in range(9):
         learner.reward(learner.decide(AB, {"visits": visits}).id, visits)
     clock.now += 2 * HOUR
-    recorder, before = learner._writer._recorder("offers"), learner.status()
-    copied = learner._writer._submit("offers", recorder.copied).result()
-    learner.decide(AB, {"visits": 1000})
-    assert status.status(*copied) == before
+    before, whole = learner.status(), status.status
+    monkeypatch.setattr(status, "status", interrupted)
+    assert learner.status() == before
 
 
 def test_a_numeric_id_is_told_to_be_text(sqlite):
     with Learner(sqlite, window="1h") as learner, pytest.raises(BelatedError, match="quotation"):
         learner.decide(AB, id=12345)
-
-
-def test_decisions_go_on_while_a_status_is_worked_out(sqlite, monkeypatch):
-    def estimates(log, tallies, model):
-        learner._writer.decide("default", Decide(actions=AB)).result(timeout=20)
-        learner._writer._submit("default", learner._writer._recorder("default").rebuild).result()
-        return tallies.decisions
-
-    monkeypatch.setattr(status, "_actions", estimates)
-    with Learner(sqlite, window="1h") as learner:
-        assert learner.status()["actions"] == 0  # and they leave its fold alone
 
 
 def test_at_decides_what_is_late(learner, clock):
@@ -147,11 +139,8 @@ def test_at_decides_what_is_late(learner, clock):
     assert counts(learner) == {"decisions": 1, "rewards": 3, "late": 1}
 
 
-def test_an_early_reward_waits_one_window_for_its_decision(learner, clock, monkeypatch):
-    monkeypatch.setattr(rules, "MOST_EARLY", 2)
+def test_an_early_reward_waits_one_window_for_its_decision(learner, clock):
     assert [learner.reward(id, 1) for id in "ppq"] == ["early", "duplicate", "early"]
-    with pytest.raises(TooManyError):
-        learner.reward("r", 1)
     clock.now += HOUR
     learner.decide(AB, id="p")
     assert counts(learner) == {
@@ -204,7 +193,7 @@ def test_whole_subjects_and_journeys_are_held_out_and_get_the_default(database):
             {field: f"{field}{n}"} for field in ("subject", "journey") for n in range(150)
         ] * 3
         requests = [parse(Decide, {"actions": AB, "default": "b"} | body) for body in bodies]
-        [learner._writer.decide("default", request) for request in requests][-1].result()
+        [learner._engine.decide("default", request) for request in requests][-1].result()
         rows = [record.row for record in records(learner).values()]
     units = {(row.subject or row.journey, row.held_out) for row in rows}
     assert len(units) == 300
@@ -237,7 +226,6 @@ def test_forgetting_erases_a_subject_from_the_log_and_every_model(learner, datab
         learner.finish("j")
         clock.now += 2 * HOUR
         assert other.status()["features"] == 5
-        learner._writer._recorders["offers"].close()
         learner.forget("al")
         learner.forget("al")
         assert other.status() == learner.status()
@@ -259,8 +247,8 @@ def test_a_longer_window_counts_what_was_late(learner, database, clock):
 
 def test_a_refused_request_does_not_fail_its_batch(learner):
     learner.decide(AB, id="d")
-    writer = learner._writer
-    answers = [writer.reward("offers", "d", parse(Reward, {"value": v})) for v in (1, 2, 1)]
+    engine = learner._engine
+    answers = [engine.reward("offers", "d", parse(Reward, {"value": v})) for v in (1, 2, 1)]
     assert [answers[0].result(), answers[2].result()] == ["counted", "duplicate"]
     assert isinstance(answers[1].exception(), ConflictError)
 
@@ -319,7 +307,7 @@ def test_bad_input_is_explained_and_stores_nothing(call, message, sqlite):
     with Learner(sqlite, window=60) as learner:
         with pytest.raises(BelatedError, match=message):
             call(learner)
-        assert EventLog.find(learner._writer.database, "default").learner.last_event == 0
+        assert EventLog.find(learner._engine.database, "default").learner.last_event == 0
 
 
 def test_a_learner_that_cannot_be_opened_makes_no_file(sqlite):

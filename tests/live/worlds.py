@@ -2,11 +2,12 @@
 
 import heapq
 import itertools
-import threading
 
 import numpy as np
 
-from belated.live.requests import Decide, Reward, parse
+from belated import Decision
+from belated.live.entries import Ask
+from belated.live.requests import Decide, parse
 
 OFFERS = ["coupon", "shipping", "reminder"]
 COUNTRIES = ["DE", "US", "BR"]
@@ -39,16 +40,16 @@ def heavy_prices(rng):
     return int(8000 * rng.lognormal(0, 2))
 
 
+def committed(learner, entries):
+    """Return the answers to some entries, which are committed together."""
+    return learner._engine._writer.submit_chunk(learner.name, entries, None).result()
+
+
 def together(learner, bodies):
     """Make decisions in one batch, with ids that count up, so that a seed fixes the outcome."""
-    writer, held, released = learner._writer, threading.Event(), threading.Event()
     ids = vars(learner).setdefault("test_ids", itertools.count())
-    requests = [parse(Decide, {"id": f"t{next(ids)}"} | body) for body in bodies]
-    writer._submit(learner.name, lambda: (held.set(), released.wait()))
-    held.wait()
-    answers = [writer.decide(learner.name, request) for request in requests]
-    released.set()
-    return [answer.result() for answer in answers]
+    asks = [Ask.of(parse(Decide, {"id": f"t{next(ids)}"} | body)) for body in bodies]
+    return [Decision(*answer) for answer in committed(learner, asks)]
 
 
 def run_shop(learner, clock, decisions, seed=0, at_once=1, prices=even_prices, base=0, **fields):
@@ -56,12 +57,11 @@ def run_shop(learner, clock, decisions, seed=0, at_once=1, prices=even_prices, b
 
     Every visit earns `base` as well, at the same time.
     """
-    rng, coming, visits, writer = np.random.default_rng(seed), [], [], learner._writer
+    rng, coming, visits = np.random.default_rng(seed), [], []
     for _ in range(decisions // at_once):
         clock.now += 2.0 * at_once
-        while coming and coming[0][0] <= clock.now:
-            at, id, value = heapq.heappop(coming)
-            writer.reward(learner.name, id, parse(Reward, {"value": value, "at": at}))
+        due = [heapq.heappop(coming) for _ in range(sum(one[0] <= clock.now for one in coming))]
+        learner.reward_many([{"id": id, "value": value, "at": at} for at, id, value in due])
         contexts = [
             {
                 "country": COUNTRIES[rng.integers(3)],
@@ -80,8 +80,6 @@ def run_shop(learner, clock, decisions, seed=0, at_once=1, prices=even_prices, b
             if value := base + int(rng.random() < true[chosen]):
                 at = clock.now + min(rng.exponential(900), 0.9 * HOUR)
                 heapq.heappush(coming, (at, decision.id, value))
-    for at, id, value in sorted(coming):
-        writer.reward(learner.name, id, parse(Reward, {"value": value, "at": at}))
+    learner.reward_many([{"id": id, "value": value, "at": at} for at, id, value in sorted(coming)])
     clock.now += 2 * HOUR
-    learner.status()  # waits for those rewards
     return np.array([true for true, _ in visits]), np.array([chosen for _, chosen in visits])

@@ -21,10 +21,10 @@ from belated.delays.registry import LAWS
 from belated.lab.reproduce.registry import EXPERIMENTS
 from belated.lab.settings import SETTINGS
 from belated.lab.study import experiment
+from belated.live.engine import Engine
 from belated.live.errors import RefusalError
 from belated.live.service.app import create_app
 from belated.live.service.guard import Guard
-from belated.live.writer import Writer
 
 RECORD = Path(__file__).with_name("surface.txt")
 # An agent's defaults are a rule that may get better, so the values of these are no promise.
@@ -173,8 +173,8 @@ def _outputs():
 
 
 def _service():
-    with Writer("log.db", create=False) as writer:
-        schema, metrics = (asyncio.run(_get(writer, at)) for at in ("/openapi.json", "/metrics"))
+    with Engine("log.db", create=False) as engine:
+        schema, metrics = (asyncio.run(_get(engine, at)) for at in ("/openapi.json", "/metrics"))
     schema = json.loads(schema)
     for path, methods in schema["paths"].items():
         for method, route in methods.items():
@@ -193,8 +193,8 @@ def _service():
         yield f"error {kind.status} {kind.code}"
 
 
-async def _get(writer, path):
-    in_process = httpx.ASGITransport(create_app(writer, Guard()))
+async def _get(engine, path):
+    in_process = httpx.ASGITransport(create_app(engine, Guard()))
     async with httpx.AsyncClient(transport=in_process, base_url="http://localhost") as client:
         return (await client.get(path)).text
 

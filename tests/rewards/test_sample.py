@@ -5,7 +5,6 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from belated.core import archive
 from belated.rewards import sample
 from belated.rewards.columns import Decisions, of_actions, of_contexts
 from belated.rewards.model import RewardModel
@@ -36,8 +35,8 @@ def test_batches_late_rewards_and_snapshots_make_no_difference(seed):
             if rng.random() < 0.4 or batch[-1] == 399:
                 paid, waiting = np.array(waiting, int), []
                 put(stepwise, numbers[paid], rewarded[paid], [contexts[n] for n in paid])
-                saved = archive.to_bytes("sample", stepwise.state_dict())
-                (stepwise := Sample()).load_state_dict(archive.from_bytes("sample", saved))
+                kept, stepwise = stepwise.numbers - 1, Sample(stepwise.floors)
+                put(stepwise, numbers[kept], rewarded[kept], [contexts[n] for n in kept])
         ours, expected = stepwise.decisions(), whole.decisions()
     assert 20 < len(expected.times) <= 70
     np.testing.assert_array_equal(ours.times, expected.times)
@@ -52,9 +51,9 @@ def test_a_thinned_log_keeps_its_latest_favours_its_rewarded_and_gives_the_true_
     numbers = np.arange(1, 100_001)
     put(kept := Sample(), numbers, np.random.default_rng(0).random(100_000) < 0.02)
     decisions = kept.decisions()
-    assert len(kept) <= 4500
+    assert len(kept.numbers) <= 4500
     assert decisions.times[-500:].tolist() == numbers[-500:].tolist()
-    assert kept.rewarded > 0.1 * len(kept)
+    assert len(decisions.rewards.data) > 0.1 * len(kept.numbers)
     model = RewardModel(decisions, 1e6, 1.0)
     _, [low], [high] = model.averages(of_contexts([{}]), of_actions("a"))
     assert 0.016 < low < 0.02 < high < 0.024

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 import belated
-from belated.cli import export, import_, rehearse, report, reproduce, run, serve, status
+from belated.cli import export, import_, rehearse, report, reproduce, run, serve, status, vacuum
 from belated.cli import list as list_command
 from belated.cli.failures import plainly
 from belated.core import caches, collector
@@ -26,6 +26,7 @@ app.command("serve")(serve.command)
 app.command("status")(status.command)
 app.command("import")(import_.command)
 app.command("export")(export.command)
+app.command("vacuum")(vacuum.command)
 
 
 def _version(asked: bool) -> None:

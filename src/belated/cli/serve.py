@@ -15,9 +15,17 @@ def command(
         str, Option(metavar="H", help="Any but a loopback address needs BELATED_TOKEN.")
     ] = "127.0.0.1",
     port: Annotated[int, Option(metavar="P", min=0, max=65535, help="0 picks a free one.")] = 8000,
+    defer_vacuum: Annotated[
+        bool,
+        Option(
+            "--defer-vacuum",
+            help="Leave the VACUUM after an erasure to belated vacuum.",
+        ),
+    ] = False,
 ) -> None:
     """Make live decisions over HTTP, and show a status page."""
     extras.require("serve")
     from belated.live.service.server import serve
 
-    serve(database, host, port, os.environ.get("BELATED_TOKEN", "").strip() or None)
+    token = os.environ.get("BELATED_TOKEN", "").strip() or None
+    serve(database, host, port, token, defer_vacuum=defer_vacuum)

@@ -18,10 +18,10 @@ def command(
     as_json: flags.Json = False,
 ) -> None:
     """Show what live learners have decided, and what they have learned."""
-    from belated.live.writer import Writer
+    from belated.live.engine import Engine
 
-    with Writer(database, create=False) as writer:
-        found = [writer.status(one) for one in (writer.names() if name is None else [name])]
+    with Engine(database, create=False) as engine:
+        found = [engine.status(one) for one in (engine.names() if name is None else [name])]
     if as_json:
         typer.echo(json.dumps(found[0] if len(found) == 1 else found, indent=2))
     else:
@@ -40,6 +40,8 @@ def _paragraphs(status: dict[str, Any]) -> Iterator[str]:
         settings.append(f"holdout {100 * status['holdout']:g}%")
     if status["half_life"]:
         settings.append(f"half-life {_span(status['half_life'])}")
+    if status["retention"]:
+        settings.append(f"retention {_span(status['retention'])}")
     yield f"{status['name']}: {', '.join(settings)}"
     yield render(list(COUNTS), [[f"{status[key]:,}" for key in COUNTS]], left=0)
     if status["actions"]:

@@ -1,11 +1,9 @@
 """Saved agents: a nested dictionary of arrays and plain values, in a versioned `.npz` file."""
 
 import hashlib
-import io
 import json
 import zipfile
 from collections.abc import Mapping
-from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -24,20 +22,6 @@ def save(path: StrPath, kind: str, snapshot: Snapshot) -> None:
     """Write a snapshot atomically. Its arrays are members of the file, and the rest is JSON."""
     with atomically(path) as file:
         np.savez_compressed(file, **_members(kind, snapshot))
-
-
-def to_bytes(kind: str, snapshot: Snapshot) -> bytes:
-    """Return what `save` would write, uncompressed."""
-    np.savez(content := io.BytesIO(), **_members(kind, snapshot))
-    return content.getvalue()
-
-
-def from_bytes(kind: str, content: bytes) -> Snapshot | None:
-    """Return the snapshot that `to_bytes` gave, or None for anything else."""
-    with suppress(Exception), np.load(io.BytesIO(content), allow_pickle=False) as arrays:
-        found, snapshot = _unpacked(dict(arrays), "a snapshot")
-        return snapshot if found == kind else None
-    return None
 
 
 def _members(kind: str, snapshot: Snapshot) -> dict[str, Any]:

@@ -31,3 +31,9 @@ class UnavailableError(RefusalError):
     """It may or may not have been stored. Retry it with the same id."""
 
     code, status = "unavailable", 503
+
+
+class StoreError(RefusalError):
+    """The database is damaged or set up wrongly. A retry fails too, until someone mends it."""
+
+    code, status = "bad_database", 500

@@ -11,7 +11,7 @@ import numpy as np
 
 from belated.core.errors import quote
 from belated.core.options import LARGEST_VALUE
-from belated.live.fields import amount, checked_by, text
+from belated.live.fields import LONGEST_KEY, amount, checked_by, text
 
 LONGEST_TEXT = 1024  # characters
 MOST_KEYS = 256  # of one object, and items of a list that is not all numbers
@@ -23,8 +23,10 @@ _PLAIN = str, float, int, bool
 Path = tuple[Any, ...]  # of keys and places, down to a value
 
 
-def _facts(value: Any) -> dict[str, Any]:
-    """A list as the whole is numbered. A null or NaN is a key left out."""
+def facts(value: Any) -> dict[str, Any]:
+    """Return the facts, or raise a `ValueError`. A list is numbered, and a null or NaN left out."""
+    if type(value) is dict and len(value) <= MOST_KEYS and (flat := _flat(value)) is not None:
+        return flat
     if _is_list(value):
         if len(value) > MOST_KEYS:
             raise ValueError(
@@ -36,6 +38,24 @@ def _facts(value: Any) -> dict[str, Any]:
     if excess := too_many([value], MOST_VALUES, MOST_LISTED):
         raise ValueError(f"has {excess}; give fewer")
     return _object(value, ())
+
+
+def _flat(value: dict[Any, Any]) -> dict[str, Any] | None:
+    """Return the commonest kind of object, of plainly sound values, ten times as fast."""
+    read = {}
+    for key, one in value.items():
+        if type(key) is not str or not 0 < len(key) <= LONGEST_KEY or not key.isprintable():
+            return None
+        if (kind := type(one)) is str:
+            sound = len(one) <= LONGEST_TEXT and one.isprintable()
+        elif one is None:
+            continue
+        else:
+            sound = kind in _PLAIN and -LARGEST_VALUE <= one <= LARGEST_VALUE
+        if not sound:
+            return None
+        read[key] = one
+    return read
 
 
 def too_many(objects: Iterable[Any], most_values: int, most_listed: int) -> str | None:
@@ -123,4 +143,4 @@ def _refusal(path: Path, fault: str) -> ValueError:
     return ValueError(f"entry {quote(place)} {fault}" if path else fault)
 
 
-Facts = Annotated[dict[str, Any], checked_by(_facts, dict[str, Any] | list[Any] | None)]
+Facts = Annotated[dict[str, Any], checked_by(facts, dict[str, Any] | list[Any] | None)]

@@ -20,19 +20,26 @@ LONGEST_HORIZON = 100
 DAY = 86_400  # seconds
 _SHORTEST_SPAN = 0.001
 LAST_MOMENT = 253_402_214_400  # the end of the year 9999
-_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.:@-]{0,127}")
+NAME = r"[A-Za-z0-9][A-Za-z0-9_.:@-]{0,127}"
+_NAME = re.compile(NAME)
+_LEAP = re.compile(r"(?<=\d\d:\d\d):60")
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
+
+
+def is_name(value: Any) -> bool:
+    """Say whether something may be a name or an id."""
+    return isinstance(value, str) and _NAME.fullmatch(value) is not None
 
 
 def _name(value: Any) -> str:
     if isinstance(value, numbers.Integral):
         raise ValueError(f"should be text, not {quote(value)}; put it in quotation marks")
-    if not isinstance(value, str) or not _NAME.fullmatch(value):
+    if not is_name(value):
         raise ValueError(
             f"should be up to 128 letters, digits and _.:@- that start with a letter or digit, "
             f"not {quote(value)}"
         )
-    return value
+    return str(value)
 
 
 def text(value: Any, longest: int = LONGEST_KEY, shortest: int = 1) -> str:
@@ -93,7 +100,10 @@ def _span(value: Any) -> float:
 
 def _moment(value: Any) -> float:
     with suppress(ValueError, OverflowError):
-        time = datetime.fromisoformat(value.upper()) if isinstance(value, str) else value
+        time = value
+        if isinstance(value, str):  # as in POSIX, a leap second is the first of the next minute
+            usual, leaps = _LEAP.subn(":59", value.upper())
+            time = datetime.fromisoformat(usual) + timedelta(seconds=leaps)
         aware = isinstance(time, datetime) and time.utcoffset() is not None
         if 0 <= (seconds := time.timestamp() if aware else amount(time)) <= LAST_MOMENT:
             return seconds

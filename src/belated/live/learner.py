@@ -4,14 +4,17 @@ import time
 import weakref
 from collections.abc import Callable, Mapping, Sequence
 from datetime import datetime, timedelta
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from belated.core.files import StrPath
 from belated.core.options import Seed, checked
+from belated.live.engine import Engine
 from belated.live.requests import Change, Decide, Reward, Settings, name_of, parse
 from belated.live.rules import Decision
 from belated.live.store.log import EventLog
-from belated.live.writer import Writer
+
+if TYPE_CHECKING:
+    import polars as pl
 
 Length = str | float | timedelta
 
@@ -30,7 +33,10 @@ class Learner:
         horizon: The most steps in a journey. With it, a step is credited with later ones' rewards.
         holdout: The share of decisions that the learner leaves alone, to measure its lift.
         half_life: The time in which evidence loses half of its weight.
-        clock: Returns seconds since the epoch.
+        retention: The age past which decisions are deleted. Their counts and lift are kept.
+        defer_vacuum: Whether erasures leave the rewriting of a SQLite file to `belated vacuum`.
+        clock: Returns seconds since the epoch. With it, the model is fitted inside the calls
+            and not beside them, so that a simulation is repeatable.
         seed: Fixes this process's random draws.
     """
 
@@ -44,19 +50,23 @@ class Learner:
         horizon: Any = None,
         holdout: Any = None,
         half_life: Any = None,
+        retention: Any = None,
+        defer_vacuum: bool = False,
         clock: Callable[[], float] = time.time,
         seed: Seed | None = None,
     ) -> None:
         self.name = name_of("the learner's name", name)
         given = _given(window=window, horizon=horizon, holdout=holdout, half_life=half_life)
-        parse(Settings, {"window": 1} | given)  # before a file is made
-        self._writer = writer = Writer(database, create=window is not None, clock=clock, seed=seed)
-        self._clock = clock
-        self._close = weakref.finalize(self, writer.close)
+        given |= _given(retention=retention)
+        parse(Settings, {"window": 0.001} | given)  # before a file is made
+        self._engine = engine = Engine(
+            database, create=window is not None, clock=clock, seed=seed, defer_vacuum=defer_vacuum
+        )
+        self._close = weakref.finalize(self, engine.close)
         try:
-            if window is None or name in writer.names():
-                given = dict(EventLog.find(writer.database, name).settings) | given
-            writer.open(name, parse(Settings, given)).result()
+            if window is None or name in engine.names():
+                given = dict(EventLog.find(engine.database, name).settings) | given
+            engine.open(name, parse(Settings, given))
         except BaseException:
             self.close()
             raise
@@ -85,7 +95,7 @@ class Learner:
         """
         given = _given(id=id, journey=journey, subject=subject, default=default, taken=taken)
         request = parse(Decide, {"actions": actions, "context": context} | given)
-        return self._writer.decide(self.name, request).result()
+        return self._engine.decide(self.name, request).result()
 
     def reward(
         self,
@@ -105,29 +115,63 @@ class Learner:
                 order of arrival, unless they have an `at`.
         """
         request = parse(Reward, {"value": value, "replace": replace} | _given(key=key, at=at))
-        return self._writer.reward(self.name, id, request).result()
+        return self._engine.reward(self.name, id, request).result()
+
+    def decide_many(
+        self,
+        actions: Sequence[str | Mapping[str, Any]],
+        contexts: Any,
+        *,
+        ids: Any = None,
+        subjects: Any = None,
+        default: str | None = None,
+    ) -> "pl.DataFrame":
+        """Choose for each row, and return a Polars frame of `id`, `action` and `probability`.
+
+        The call is checked whole, and then committed in chunks. A retry with the same ids returns
+        the first answers, and finishes a call that was cut short.
+
+        Args:
+            contexts: A Polars or pandas frame, or a list of dictionaries.
+            ids: A list or a column with one for each row, as is `subjects`.
+        """
+        return self._engine.decide_many(self.name, actions, contexts, ids, subjects, default)
+
+    def reward_many(self, rows: Any) -> list[str]:
+        """Record each row's reward, and return what `reward` would for each.
+
+        Args:
+            rows: A Polars or pandas frame, or a list of dictionaries, with `id` and `value`, and
+                optionally `key`, `at` and `replace`. It is checked whole before any is stored.
+        """
+        return self._engine.reward_many(self.name, rows)
 
     def finish(self, journey: str) -> None:
         """Say that a journey has come to its end, so that nothing more could be earned."""
-        self._writer.finish(self.name, journey).result()
+        self._engine.finish(self.name, journey).result()
 
     def forget(self, subject: str) -> None:
-        """Erase a subject's decisions and rewards from the log and the model."""
-        self._writer.forget(self.name, subject).result()
+        """Erase a subject's decisions and rewards from the log. The model follows in seconds."""
+        self._engine.forget(self.name, subject)
 
     def change(self, **settings: Length | None) -> dict[str, Any]:
-        """Set `window`, `holdout` or `half_life`, rebuild the model, and return the settings."""
-        return self._writer.change(self.name, parse(Change, settings)).result()
+        """Set `window`, `holdout`, `half_life` or `retention`, and return the settings."""
+        return self._engine.change(self.name, parse(Change, settings))
 
     def status(self) -> dict[str, Any]:
         """Return the counts, estimates, lift and warnings."""
-        return self._writer.status(self.name)
+        return self._engine.status(self.name)
 
     def export(self, path: StrPath) -> int:
         """Write every decision to a Parquet or CSV file, and return how many there are."""
         from belated.live.transfer.export import export  # Polars is slow to import
 
-        return export(self._writer.database, self.name, path, now=self._clock())
+        self._engine.retire(self.name)
+        return export(self._engine.database, self.name, path, now=self._engine.time())
+
+    def delete(self) -> None:
+        """Delete this learner from the database, with all of its decisions and rewards."""
+        self._engine.delete(self.name)
 
     def close(self) -> None:
         """Release the database. Nothing is lost without it."""

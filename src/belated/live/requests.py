@@ -8,9 +8,22 @@ from typing import Annotated, Any, Self, TypeVar
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from belated.core.errors import quote, suggest
+from belated.history.spans import span
 from belated.live.errors import RefusalError
 from belated.live.facts import Facts, too_many
-from belated.live.fields import Amount, Flag, Moment, Name, Share, Span, Steps, Text
+from belated.live.fields import (
+    DAY,
+    Amount,
+    Flag,
+    Moment,
+    Name,
+    Share,
+    Span,
+    Steps,
+    Text,
+    checked_by,
+    is_name,
+)
 
 MOST_ACTIONS = 1000
 MOST_VALUES, MOST_LISTED = 20_000, 400_000  # of all the actions' features, as for one in `facts`
@@ -31,14 +44,25 @@ class Settings(Request):
     horizon: Steps | None = None
     holdout: Share = 0.0
     half_life: Span | None = None
+    retention: Span | None = None
+
+    @model_validator(mode="after")
+    def _retains_the_window(self) -> Self:
+        if self.retention and self.retention < self.window:
+            raise ValueError(
+                f"a retention of {span(self.retention / DAY)} is shorter than the window of "
+                f"{span(self.window / DAY)}, so rewards would miss their decisions; lengthen it"
+            )
+        return self
 
 
 class Change(Request):
-    """New settings. Those left out stay, and a null half-life removes it."""
+    """New settings. Those left out stay, and a null half-life or retention removes it."""
 
     window: Span | None = None
     holdout: Share | None = None
     half_life: Span | None = None
+    retention: Span | None = None
 
 
 class Action(Request):
@@ -64,13 +88,6 @@ class Decide(Request):
         """The actions' ids."""
         return [one if isinstance(one, str) else one.id for one in self.actions]
 
-    def stored(self) -> dict[str, Any]:
-        """Return the request as the log keeps it: without its id, or what was left out."""
-        given = {name: value for name, value in self if value not in (None, {}) and name != "id"}
-        return given | {
-            "actions": [one if isinstance(one, str) else dict(one) for one in self.actions]
-        }
-
     @model_validator(mode="before")
     @classmethod
     def _small_enough(cls, content: Any) -> Any:
@@ -80,7 +97,7 @@ class Decide(Request):
         if isinstance(actions := content.get("actions"), Iterator):
             content = {**content, "actions": (actions := list(islice(actions, MOST_ACTIONS + 1)))}
         if isinstance(actions, Iterable):
-            some = islice(actions, MOST_ACTIONS)
+            some = (one for one in islice(actions, MOST_ACTIONS) if type(one) is not str)
             given = (one.get("features") for one in some if isinstance(one, Mapping))
             if excess := too_many(given, MOST_VALUES, MOST_LISTED):
                 raise ValueError(f"the actions have {excess}; give fewer")
@@ -100,12 +117,6 @@ class Decide(Request):
         return self
 
 
-class Past(Decide):
-    """A decision from a log, which was made at `at`."""
-
-    at: Moment
-
-
 class Reward(Request):
     """What a decision earned."""
 
@@ -114,9 +125,34 @@ class Reward(Request):
     at: Moment | None = None
     replace: Flag = False
 
-    def stored(self) -> dict[str, Any]:
-        """Return the request as the log keeps it: without what was left out."""
-        return {name: value for name, value in self if value is not None and value is not False}
+
+class RewardRow(Reward):
+    """A reward among many."""
+
+    id: Name
+
+
+def _list(value: Any) -> list[Any]:
+    if not isinstance(value, list):
+        raise ValueError(f"should be a list, not {quote(value)}")
+    return value
+
+
+class DecideMany(Request):
+    """One decision for each context. `ids`, and `subjects` if given, have one entry for each."""
+
+    # `bulk` checks what the lists hold, and names the row.
+    actions: Annotated[list[Any], checked_by(_list, list[Text | Action])]
+    contexts: Annotated[list[Any], checked_by(_list, list[Facts])]
+    ids: Annotated[list[Any], checked_by(_list, list[Name])]
+    subjects: Annotated[list[Any], checked_by(_list, list[Name | None])] | None = None
+    default: Text | None = None
+
+
+class RewardMany(Request):
+    """Rewards, each with its decision's id."""
+
+    rows: Annotated[list[Any], checked_by(_list, list[RewardRow])]
 
 
 class _Named(Request):
@@ -153,6 +189,8 @@ def parse(kind: type[_R], content: Any) -> _R:
 
 def name_of(what: str, given: Any) -> str:
     """Return the checked name of a learner, or id of a decision, journey or subject."""
+    if is_name(given):
+        return str(given)
     try:
         return parse(_Named, {"name": given}).name
     except RefusalError as error:

@@ -1,6 +1,7 @@
 """A learner's status: its counts, estimates, lift and warnings."""
 
 import math
+from collections.abc import Iterator
 from itertools import compress
 from typing import Any
 
@@ -10,17 +11,17 @@ from scipy import special
 from belated.core.arrays import Floats
 from belated.core.errors import quote
 from belated.history.spans import span
+from belated.live.erasure import owes_vacuum
 from belated.live.fields import DAY, rfc3339
-from belated.live.model.columns import context_of
-from belated.live.model.current import SKEW
-from belated.live.model.fold import Fold
+from belated.live.model.columns import known
+from belated.live.model.fitter import Fit
 from belated.live.model.tallies import PERIODS, Tallies
-from belated.live.store.log import EventLog, count_early, request_of
+from belated.live.store.log import EventLog
 from belated.rewards.columns import Values, of_actions, of_contexts
 from belated.rewards.model import RewardModel
 
 COUNTS = {
-    "decisions": "Decisions stored.",
+    "decisions": "Decisions made, with those that retention has deleted.",
     "pending": "Decisions whose window is open.",
     "rewards": "Rewards counted.",
     "late": "Rewards that came after the window.",
@@ -32,63 +33,91 @@ _MOST_ROWS = 20_000  # pairs of such a context and an action
 _MOST_NAMED = 5  # keys or actions, in a warning
 _DIGITS = 9  # so that processes agree, though their sums were rounded in different orders
 _LATE_SHARE, _FEWEST_LATE = 0.1, 10
+_MANY_EARLY = 1000  # rewards that wait; or else as many as would warn of late ones
 _FEED_SHARE, _FEWEST_EXPECTED = 0.3, 20  # chance alone gives so few about once in 10,000 looks
 
 
-def status(log: EventLog, fold: Fold, model: RewardModel | None, clock: float) -> dict[str, Any]:
-    """Return the status, from a fold that has caught up with the log, and its model if known."""
-    tallies, settings, model = fold.tallies, log.settings, model or fold.model()
-    with log.database.reading() as connection:
-        early = count_early(connection, log.learner.id, fold.now - settings.window)
-    buckets = zip(fold.edges.tolist(), tallies.delays.tolist(), strict=True)
+def counts(log: EventLog, tallies: Tallies, fit: Fit | None, clock: float) -> dict[str, Any]:
+    """Return the settings, counts and warnings. Without a fit, the model's warnings are missing."""
+    early = log.count_early(tallies.now - tallies.window)
+    with log.reading() as transaction:
+        unvacuumed = owes_vacuum(transaction)
+    made = {name: sum(action["bins"].values()) for name, action in tallies.actions.items()}
+    busiest = sorted(made, key=lambda name: (-made[name], name))
     return {
         "name": log.learner.name,
-        **dict(settings),
+        **dict(log.settings),
         "decisions": tallies.decisions,
         "rewards": int(tallies.delays.sum()),
         "pending": tallies.decisions - tallies.closed,
         "duplicates": log.learner.duplicates,
         "early": early,
         "late": tallies.late,
+        "retired": tallies.retired,
+        "vacuum_owed": unvacuumed,
+        "actions": [{"action": name, "decisions": made[name]} for name in busiest],
+        "warnings": [
+            *_about_rewards(tallies, early),
+            *(_about_model(fit.models[0], busiest) if fit else ()),
+            *_about_store(log, clock, unvacuumed),
+        ],
+    }
+
+
+def status(log: EventLog, tallies: Tallies, fit: Fit, clock: float) -> dict[str, Any]:
+    """Return the whole status, from the log's tallies and its model of a decision's own reward."""
+    found, [model] = counts(log, tallies, fit, clock), fit.models
+    estimates = _estimates(log, fit, [one["action"] for one in found["actions"]])
+    buckets = zip(tallies.edges.tolist(), tallies.delays.tolist(), strict=True)
+    return found | {
         "features": (1 + len(tallies.actions) + model.actions.inputs) * (1 + model.contexts.inputs)
         - 1,
         "provisional": not tallies.closed,
-        "actions": _actions(log, tallies, model),
+        "actions": [a | b for a, b in zip(found["actions"], estimates, strict=True)],
         "traffic": _traffic(tallies),
         "delays": [{"up_to": edge, "rewards": count} for edge, count in buckets],
-        "lift": _lift(tallies, fold.edges),
-        "warnings": _warnings(fold, model, log.learner.last_stamp, clock),
+        "lift": _lift(tallies, tallies.edges),
     }
 
 
-def _actions(log: EventLog, tallies: Tallies, model: RewardModel) -> list[dict[str, Any]]:
+def _estimates(log: EventLog, fit: Fit, names: list[str]) -> list[dict[str, float | None]]:
     """Estimate each action's reward on the same recent contexts, so that they can be compared."""
-    if not (actions := tallies.actions):
+    if not names:
         return []
-    latest = log.latest(min(_CONTEXTS, _MOST_ROWS // len(actions)))
-    contexts = of_contexts([context_of(request_of(row)) for row in latest] or [{}])
-    found = np.transpose(model.averages(contexts, _offered(tallies))).tolist()
-    rows = [
-        {"action": name, "decisions": sum(action["bins"].values())}
-        | {"estimate": _rounded(mean), "low": _rounded(low), "high": _rounded(high)}
-        for (name, action), (mean, low, high) in zip(actions.items(), found, strict=True)
-    ]
-    return sorted(rows, key=lambda row: (-row["decisions"], row["action"]))
+    recent: dict[str, Any] = {}
+    contexts, wanted = [], set(names)
+    latest = log.dated((math.inf, 0), -math.inf, _CONTEXTS, backwards=True)
+    for page in log.decisions([id for *_, id in latest]):
+        contexts.append(of_contexts(known(one.request, one.earlier) for one in page))
+        for offered in dict.fromkeys(one.offered for one in page):
+            recent = {
+                name: offered.by_name[name] for name in wanted.intersection(offered.names)
+            } | recent
+    joined = Values.joined(contexts) if contexts else of_contexts([{}])
+    joined = joined.take(np.arange(min(joined.size, _MOST_ROWS // len(names))))
+    found = fit.models[0].averages(joined, _described(names, recent, fit.chosen))
+    parts = "estimate", "low", "high"
+    return [dict(zip(parts, map(_rounded, row), strict=True)) for row in np.transpose(found)]
 
 
-def _offered(tallies: Tallies) -> Values:
-    return of_actions({"id": name} | one for name, one in tallies.actions.items())
+def _described(names: list[str], recent: dict[str, Any], chosen: Values) -> Values:
+    """Return each action with its features: as lately offered, or else as last chosen."""
+    offered = of_actions(recent.get(name, name) for name in names)
+    older = {hash: offered.size + place for place, hash in enumerate(chosen.names.tolist())}
+    pairs = enumerate(zip(names, offered.names.tolist(), strict=True))
+    rows = [place if name in recent else older.get(hash, place) for place, (name, hash) in pairs]
+    return Values.joined([offered, chosen]).take(np.array(rows))
 
 
 def _traffic(tallies: Tallies) -> dict[str, Any]:
-    if not tallies.actions:
+    if not (places := [int(place) for one in tallies.actions.values() for place in one["bins"]]):
         return {"start": None, "step": tallies.step, "counts": {}}
-    first, last = (int(time // tallies.step) for time in tallies.span)
+    bins = range(min(places), max(places) + 1)
     counts = {
-        name: [action["bins"].get(str(place), 0) for place in range(first, last + 1)]
+        name: [action["bins"].get(str(place), 0) for place in bins]
         for name, action in sorted(tallies.actions.items())
     }
-    return {"start": rfc3339(first * tallies.step), "step": tallies.step, "counts": counts}
+    return {"start": rfc3339(bins[0] * tallies.step), "step": tallies.step, "counts": counts}
 
 
 def _lift(tallies: Tallies, edges: Floats) -> dict[str, Any] | None:
@@ -119,41 +148,57 @@ def _lift(tallies: Tallies, edges: Floats) -> dict[str, Any] | None:
     }
 
 
-def _warnings(fold: Fold, model: RewardModel, last_stamp: float, clock: float) -> list[str]:
-    tallies, window, warnings = fold.tallies, fold.settings.window, []
-    share = tallies.late / max(tallies.late + float(tallies.delays.sum()), 1)
+def _about_rewards(tallies: Tallies, early: int) -> Iterator[str]:
+    window, counted = tallies.window, float(tallies.delays.sum())
+    share = tallies.late / max(tallies.late + counted, 1)
     if tallies.late >= _FEWEST_LATE and share > _LATE_SHARE:
-        warnings.append(
+        yield (
             f"{share:.0%} of rewards came late, after the window of {span(window / DAY)}, "
             "and were not learned from. Consider a longer window."
+        )
+    if early >= _MANY_EARLY or (early >= _FEWEST_LATE and early > _LATE_SHARE * (early + counted)):
+        yield (
+            f"{early:,} early rewards name decisions that are unknown, and are dropped if those do "
+            "not come within the window. Check the ids that the feed of rewards sends."
         )
     for periods in (1, 2, 4, 8, 16, 32, PERIODS):
         recent = tallies.recent[-1 - periods :].sum(axis=0)
         decisions, rewards = tallies.outlived - recent
         expected, seen = recent[0] @ (rewards / (decisions + 1)), recent[1].sum()
         if expected >= _FEWEST_EXPECTED and seen < _FEED_SHARE * expected:
-            warnings.append(
+            yield (
                 f"Far fewer rewards came than expected: {seen:,.0f} in the last "
                 f"{span(periods * window / PERIODS / DAY)} or so, where earlier rates would give "
                 f"{expected:,.0f}. The feed of rewards may be broken."
             )
             break
+
+
+def _about_model(model: RewardModel, names: list[str]) -> Iterator[str]:
     if model.left_out:
-        warnings.append(
+        yield (
             f"The model is short of room, and leaves out all or part of {_some(model.left_out)}. "
             "Send fewer keys, values or actions, or group the rare ones."
         )
-    if doubted := sorted(compress(tallies.actions, model.doubted(_offered(tallies)))):
-        warnings.append(
+    if doubted := sorted(compress(names, model.doubted(of_actions(names)))):
+        yield (
             f"A few amounts of {_some(doubted)} are far beyond the rest. They count only in part "
             "until more like them come. If one is a mistake, correct it with replace."
         )
-    if last_stamp > clock + SKEW:
-        warnings.append(
-            f"The log has a record from {rfc3339(last_stamp // 1)}, which is ahead of this clock. "
-            "Until then no decision ages, and nothing new is learned. Check every writer's clock."
+
+
+def _about_store(log: EventLog, clock: float, unvacuumed: bool) -> Iterator[str]:
+    newest = [at for at, *_ in log.dated((math.inf, 0), -math.inf, 1, backwards=True)]
+    if (latest := max([log.learner.last_stamp, *newest])) > clock + log.learner.skew:
+        yield (
+            f"The log has a record from {rfc3339(latest // 1)}, which is ahead of this clock. "
+            "Decisions so dated stay pending, and are not learned from. Check every writer's clock."
         )
-    return warnings
+    if unvacuumed:
+        yield (
+            "A VACUUM is owed: the file may keep stray copies of erased rows. "
+            "Run belated vacuum, with free space of twice the file's size."
+        )
 
 
 def _some(names: list[str]) -> str:

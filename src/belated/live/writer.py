@@ -1,118 +1,87 @@
-"""A process's one writer: a thread that drains a bounded queue, a batch to a commit."""
+"""A process's one writer: a thread that drains a bounded queue, a batch to a commit.
 
-import itertools
-import os
+A request's whole path is here: lock, choose with the current model, append, commit, answer.
+"""
+
 import queue
 import threading
 import time
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 from contextlib import suppress
-from typing import Any, NamedTuple, Self
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from belated.core.errors import BelatedError
-from belated.core.files import StrPath
-from belated.live import admin
-from belated.live.errors import UnavailableError
-from belated.live.recorder import Entry, Recorder
-from belated.live.requests import Change, Decide, Reward, Settings, name_of
-from belated.live.rules import Decision
-from belated.live.status import status
-from belated.live.store.database import Database
-from belated.live.store.log import PAGE, learner_names
+from belated.live.choosing import choose
+from belated.live.entries import Ask, Entry
+from belated.live.errors import NotFoundError, UnavailableError
+from belated.live.model.fitter import Fit
+from belated.live.model.models import Models
+from belated.live.rules import Batch, Decision
+from belated.live.store.database import CLOSED, Database
+from belated.live.store.log import EventLog, learner_row
+from belated.live.store.rows import LearnerRow
 
 MOST_WAITING = 10_000  # requests
+_MOST_TOGETHER = 1000  # requests of one commit
 _LINGER = 0.02  # seconds at most to wait for a fuller batch, and never longer than the last took
 
 
 class _Job(NamedTuple):
     name: str
-    work: Entry | Callable[[], Any]  # entries share a commit, and the rest have their own
+    entries: Sequence[Entry]
     answer: Future[Any]
+    bulk: bool  # whether it is a chunk of a bulk call, or else one request
+    fit: Fit | None = None  # that it has waited for
 
 
 class Writer:
-    """Takes requests for any of a database's learners. An answer comes only after its commit."""
+    """Takes entries for any of a database's learners. An answer comes only after its commit.
+
+    `wrote` is told a learner's row before and after each commit of single requests.
+    """
 
     def __init__(
         self,
-        address: StrPath,
-        *,
-        create: bool = True,
-        clock: Callable[[], float] = time.time,
-        seed: int | None = None,
+        database: Database,
+        models: Models,
+        clock: Callable[[], float],
+        rng: np.random.Generator,
+        wrote: Callable[[LearnerRow, LearnerRow], None],
     ) -> None:
-        self.database = Database(address, create=create)
-        self._clock, self._rng = clock, np.random.default_rng(seed)
-        self._recorders: dict[str, Recorder] = {}
-        self._queue, self._waiting = queue.SimpleQueue[_Job | None](), 0
-        self._lock, self._open, self._process = threading.Lock(), True, os.getpid()
+        self._database, self._models, self._clock = database, models, clock
+        self._rng, self._wrote = rng, wrote
+        self._queue = queue.SimpleQueue[_Job | None]()
+        self._parked = 0  # jobs that wait for a learner's first model, while the others go on
+        self._backlog = 0
+        self._lock, self._open = threading.Lock(), True
         self._thread = threading.Thread(target=self._drain, name="belated-writer", daemon=True)
         self._thread.start()
 
-    def names(self) -> list[str]:
-        """Return the names of the database's learners, in order."""
-        return learner_names(self.database)
+    def submit(self, name: str, entry: Entry) -> Future[Any]:
+        """Return the future of one entry's answer."""
+        return self._put(_Job(name, (entry,), Future(), False))
 
-    def open(self, name: str, settings: Settings) -> Future[bool]:
-        """Create a learner. The answer is False if it exists with these settings."""
-        return self._submit(
-            name, lambda: admin.create(self.database, name, settings, self._rng.bytes(16).hex())
-        )
-
-    def change(self, name: str, request: Change) -> Future[dict[str, Any]]:
-        """Change a learner's settings, and rebuild its model."""
-        return self._submit(
-            name, lambda: self._rebuilt(name, admin.change(self.database, name, request))
-        )
-
-    def forget(self, name: str, subject: str) -> Future[None]:
-        """Erase a subject. The model is rebuilt before its next use."""
-        subject = name_of("the subject", subject)
-        return self._submit(name, lambda: admin.forget(self.database, name, subject))
-
-    def decide(self, name: str, request: Decide) -> Future[Decision]:
-        """Choose an action, or record one that was taken."""
-        return self._submit(name, Entry(request, request.id, request.journey))
-
-    def reward(self, name: str, id: str, request: Reward) -> Future[str]:
-        """Record a reward."""
-        return self._submit(name, Entry(request, name_of("the decision's id", id)))
-
-    def finish(self, name: str, journey: str) -> Future[None]:
-        """Mark a journey as terminated."""
-        return self._submit(name, Entry(None, None, name_of("the journey", journey)))
-
-    def status(self, name: str) -> dict[str, Any]:
-        """Describe a learner. This blocks: the estimates are made on the caller's thread."""
-        return status(*self._submit(name, lambda: self._recorder(name).copied()).result())
+    def submit_chunk(self, name: str, entries: Sequence[Entry], fit: Fit | None) -> Future[Any]:
+        """Return the future of `Batch.answers`. They share a commit, and are chosen by `fit`."""
+        return self._put(_Job(name, entries, Future(), True, fit))
 
     def close(self) -> None:
-        """Answer what has been accepted, and release the database."""
+        """Answer what has been accepted, and end."""
         with self._lock:
-            if self._open:
-                self._open = False
-                self._queue.put(None)
-        if os.getpid() == self._process and threading.current_thread() is not self._thread:
+            self._open = False
+            self._queue.put(None)
+        if threading.current_thread() is not self._thread:
             self._thread.join()
 
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()
-
-    def _submit(self, name: str, work: Entry | Callable[[], Any]) -> Future[Any]:
-        job = _Job(name_of("the learner's name", name), work, Future())
-        if os.getpid() != self._process:
-            raise BelatedError("this learner was opened before a fork; open one in each process")
+    def _put(self, job: _Job) -> Future[Any]:
         with self._lock:
             if not self._open:
-                raise UnavailableError("the learner has been closed; open it again, and retry")
-            if self._queue.qsize() >= MOST_WAITING:
+                raise UnavailableError(CLOSED)
+            if self._queue.qsize() + self._parked >= MOST_WAITING:
                 raise UnavailableError(
                     f"{MOST_WAITING:,} requests are waiting; retry with the same id"
                 )
@@ -120,22 +89,23 @@ class Writer:
         return job.answer
 
     def _drain(self) -> None:
-        closing, callers, until = False, 0, 0.0
-        while not closing:
+        callers, until = 0, 0.0
+        while self._has_work():
             batch, started = self._gather(callers, until), time.monotonic()
-            closing, by_name = batch[-1] is None, defaultdict[str, list[_Job]](list)
+            by_name = defaultdict[str, list[_Job]](list)
             for job in batch:
-                if job and job.answer.set_running_or_notify_cancel():
+                if job:
                     by_name[job.name].append(job)
             for jobs in by_name.values():
-                for shared, run in itertools.groupby(jobs, lambda job: isinstance(job.work, Entry)):
-                    for together in [list(run)] if shared else [[job] for job in run]:
-                        self._do(together)
-            now, callers = time.monotonic(), len(batch) + self._waiting
+                self._do([job for job in jobs if not job.bulk])
+                for job in (job for job in jobs if job.bulk):
+                    self._do([job])
+            now, callers = time.monotonic(), len(batch) + self._backlog
             until = now + min(now - started, _LINGER)
-        for recorder in self._recorders.values():
-            recorder.close()
-        self.database.close()
+
+    def _has_work(self) -> bool:
+        with self._lock:
+            return self._open or self._parked > 0 or not self._queue.empty()
 
     def _gather(self, callers: int, until: float) -> list[_Job | None]:
         """Take a batch, giving the callers that were just answered a moment to join it.
@@ -144,32 +114,69 @@ class Writer:
         """
         batch = [self._queue.get()]
         with suppress(queue.Empty):
-            while batch[-1] and len(batch) < PAGE:
-                expecting = len(batch) < callers and isinstance(batch[-1].work, Entry)
+            while (last := batch[-1]) and not last.bulk and len(batch) < _MOST_TOGETHER:
+                expecting = len(batch) < callers
                 batch.append(self._queue.get(expecting, max(until - time.monotonic(), 0)))
         return batch
 
     def _do(self, jobs: list[_Job]) -> None:
-        entries, work = [job.work for job in jobs if isinstance(job.work, Entry)], jobs[0].work
+        if not jobs:
+            return
         try:
-            answers = [work()] if callable(work) else self._recorder(jobs[0].name).record(entries)
+            if (answers := self._commit(jobs)) is None:
+                self._wait_for_model(jobs)
+                return
         except Exception as error:
-            if len(jobs) > 1 and not isinstance(error, BelatedError):  # find the one at fault
+            shared = isinstance(error, UnavailableError | NotFoundError)
+            if len(jobs) > 1 and not shared:  # find the one at fault
                 for job in jobs:
                     self._do([job])
                 return
             answers = [error] * len(jobs)
-        self._waiting = self._queue.qsize()  # before any of these callers can ask again
+        self._backlog = self._queue.qsize()  # before any of these callers can ask again
         for job, answer in zip(jobs, answers, strict=True):
-            failed = isinstance(answer, Exception)
-            (job.answer.set_exception if failed else job.answer.set_result)(answer)
+            if isinstance(answer, Exception):
+                job.answer.set_exception(answer)
+            else:
+                job.answer.set_result(Decision(*answer) if type(answer) is tuple else answer)
 
-    def _recorder(self, name: str) -> Recorder:
-        if name not in self._recorders:
-            self._recorders[name] = Recorder(self.database, name, self._clock, self._rng)
-        return self._recorders[name]
+    def _commit(self, jobs: list[_Job]) -> list[Any] | None:
+        """Return each job's answer, or None if there is no model to choose by yet."""
+        entries, fit = [entry for job in jobs for entry in job.entries], jobs[0].fit
+        with self._database.writing() as transaction:
+            learner, clock = learner_row(transaction, jobs[0].name, lock=True), self._clock()
+            if any(map(_chooses, jobs)) and not (fit and fit.learner.uid == learner.uid):
+                fit = self._models.serving(learner, learner.time(clock))
+                if fit is None:
+                    return None
+            log = EventLog(self._database, learner, transaction)
+            chooser = partial(choose, learner, fit.models if fit else [], self._rng)
+            written = (batch := Batch(log, clock, entries, chooser)).write(transaction)
+        if jobs[0].bulk:
+            return [batch.answers]
+        self._wrote(learner, written)
+        return batch.answers
 
-    def _rebuilt(self, name: str, answer: Any) -> Any:
-        with suppress(UnavailableError):  # the change is stored, and the next use will rebuild
-            self._recorder(name).rebuild()
-        return answer
+    def _wait_for_model(self, jobs: list[_Job]) -> None:
+        if (fitted := self._models.fresh(jobs[0].name)).done():
+            self._do([job._replace(fit=fitted.result()) for job in jobs])
+            return
+        parked = [job for job in jobs if _chooses(job)]
+        self._do([job for job in jobs if not _chooses(job)])
+        with self._lock:
+            self._parked += len(parked)
+        fitted.add_done_callback(partial(self._resume, parked))
+
+    def _resume(self, jobs: list[_Job], fitted: Future[Fit]) -> None:
+        for job in jobs:
+            if error := fitted.exception():
+                job.answer.set_exception(error)
+            else:
+                self._queue.put(job._replace(fit=fitted.result()))
+        with self._lock:
+            self._parked -= len(jobs)
+            self._queue.put(None)  # in case the writer is waiting to end
+
+
+def _chooses(job: _Job) -> bool:
+    return any(isinstance(one, Ask) and not one.taken for one in job.entries)

@@ -5,16 +5,18 @@ that decision alone, and rises only if it is rewarded. So the sample is a functi
 whatever the batches in which that was read.
 """
 
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from belated.core.arrays import Floats, Ints
-from belated.rewards.columns import Decisions, Ragged, Values
+from belated.rewards.columns import Decisions
 
 # The room of each part, in decisions. A large one takes the room of several.
 LATEST, SPREAD = 20_000, 50_000
 _VALUES_A_ROOM, _EMBEDDED_A_VALUE = 32, 4
+_MOST_PARTS = 1000  # that wait to be joined
 _RECENCY = 3  # the power of a decision's number in its priority
 _REWARDED = 16.0  # the factor on a rewarded decision's
 _RAREST = 1e-3  # a choice that was made with less probability counts as having had this
@@ -44,31 +46,39 @@ class Ranks(NamedTuple):
 
 
 class Sample:
-    """Decisions by number. A copy of it is cheap, since no array is changed in place."""
+    """Decisions by number.
 
-    def __init__(self) -> None:
+    Attributes:
+        floors: The highest priority that has had no room, in each part. With them and `numbers`,
+            the sample can be put together again.
+    """
+
+    def __init__(self, floors: Sequence[float] = (0, 0)) -> None:
         empty = Decisions.of([], [], [], [])
         self._parts = [(Ranks(np.zeros(0, np.int64), np.zeros(0), np.zeros(0)), empty)]
-        self._floors = np.zeros(2)  # the highest priority that has had no room, in each part
-
-    def __len__(self) -> int:
-        """Return the number of decisions when it was last tidied."""
-        return len(self._parts[0][0].numbers)
+        self.floors, self._untidy = np.array(floors, np.float64), 0.0  # the room of later parts
 
     @property
-    def rewarded(self) -> int:
-        """How many of those had a reward."""
-        return int(self._parts[0][0].rewarded.sum())
+    def numbers(self) -> Ints:
+        """Those of the decisions, in order."""
+        return self._tidy()[0].numbers
 
     def wanted(self, ranks: Ranks) -> Ints:
         """Return the places of the decisions that may stay, so that no other need be encoded."""
-        return np.flatnonzero((ranks.priorities > self._floors[:, None]).any(axis=0))
+        return np.flatnonzero((ranks.priorities > self.floors[:, None]).any(axis=0))
 
     def put(self, ranks: Ranks, decisions: Decisions) -> None:
         """Add some decisions, in place of any with the same numbers."""
-        self._parts = [*self._parts, (ranks, decisions)]
-        if sum(_rooms(part).sum() for _, part in self._parts[1:]) > LATEST or len(self._parts) > 64:
+        self._parts.append((ranks, decisions))
+        self._untidy += _rooms(decisions).sum()
+        if self._untidy > LATEST or len(self._parts) > _MOST_PARTS:
             self._tidy()
+
+    def keep(self, numbers: Ints) -> None:
+        """Drop all the other decisions. Those that were thinned out do not come back."""
+        ranks, decisions = self._tidy()
+        rows = np.flatnonzero(np.isin(ranks.numbers, numbers))
+        self._parts = [(ranks.take(rows), decisions.take(rows).trimmed())]
 
     def decisions(self) -> Decisions:
         """Return the sample in order of number, weighted so that rewarded ones are not favoured.
@@ -77,25 +87,12 @@ class Sample:
         """
         ranks, decisions = self._tidy()
         priorities = ranks.priorities
-        spread = priorities[1] > self._floors[1]
-        threshold = priorities[1, spread].min(initial=np.inf) if self._floors[1] else 0.0
+        spread = priorities[1] > self.floors[1]
+        threshold = priorities[1, spread].min(initial=np.inf) if self.floors[1] else 0.0
         boosted = ranks._replace(rewarded=np.ones(len(spread))).importance
         weights = np.minimum(boosted, threshold) / ranks.importance
-        thinned = priorities[0] <= self._floors[0]
+        thinned = priorities[0] <= self.floors[0]
         return decisions._replace(weights=np.where(thinned, np.maximum(weights, 1), 1.0))
-
-    def state_dict(self) -> dict[str, Any]:
-        """Return the sample as arrays and plain values."""
-        ranks, (contexts, actions, times, rewards, _) = self._tidy()
-        named = [[*one[:2], [*one.keys.items()]] for one in (contexts, actions)]
-        return {"ranks": ranks, "columns": [*named, times, rewards], "floors": self._floors}
-
-    def load_state_dict(self, state: dict[str, Any]) -> None:
-        """Hold what `state_dict` gave, after a round trip that turns tuples into lists."""
-        *named, times, rewards = state["columns"]
-        contexts, actions = (Values(Ragged(*a), Ragged(*b), dict(keys)) for a, b, keys in named)
-        decisions = Decisions(contexts, actions, times, Ragged(*rewards), np.ones(len(times)))
-        self._parts, self._floors = [(Ranks(*state["ranks"]), decisions)], state["floors"]
 
     def _tidy(self) -> tuple[Ranks, Decisions]:
         """Join the parts, and drop what has been replaced or has no room."""
@@ -106,9 +103,10 @@ class Sample:
             rows = len(ranks.numbers) - 1 - np.unique(ranks.numbers[::-1], return_index=True)[1]
             priorities, rooms = ranks.take(rows).priorities, _rooms(decisions)[rows]
             floors = map(_highest_left_out, priorities, [rooms] * 2, (LATEST, SPREAD))
-            self._floors = np.maximum(self._floors, list(floors))
-            rows = rows[(priorities > self._floors[:, None]).any(axis=0)]
+            self.floors = np.maximum(self.floors, list(floors))
+            rows = rows[(priorities > self.floors[:, None]).any(axis=0)]
             self._parts = [(ranks.take(rows), decisions.take(rows).trimmed())]
+            self._untidy = 0.0
         return self._parts[0]
 
 

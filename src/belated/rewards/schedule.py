@@ -12,7 +12,7 @@ from belated.core.arrays import Floats
 
 REFIT_SHARE = 0.06
 _AGES = 0.5 ** np.arange(12)  # shares of the window. A decision tells more as it outlives each
-_FADED = 1 / 4  # of a half-life
+FADED = 1 / 4  # of a half-life
 
 
 class Expiry(NamedTuple):
@@ -30,5 +30,5 @@ def expiry(
     passages = (times[times > now - window, None] + window * _AGES).ravel()
     passages, enough = passages[passages > now], int(REFIT_SHARE * len(times) * len(_AGES))
     aged = np.partition(passages, enough)[enough] if enough < len(passages) else math.inf
-    faded = now + _FADED * (half_life or math.inf)
+    faded = now + FADED * (half_life or math.inf)
     return Expiry(REFIT_SHARE * len(times), REFIT_SHARE * rewarded, min(float(aged), faded))

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import httpx
 import pytest
 
+from belated.live.engine import Engine
 from belated.live.service.guard import Guard
 from belated.live.service.listener import listen, url_of
 from belated.live.service.server import server_for
-from belated.live.writer import Writer
 
 
 @dataclass
@@ -26,20 +26,20 @@ def clock():
 
 @pytest.fixture
 def start(clock):
-    """Serves a database from a thread, on a port of its own. Returns a client, with `.writer`."""
+    """Serves a database from a thread, on a port of its own. Returns a client, with `.engine`."""
     with ExitStack() as stack:
 
         def start(database, token=None):
-            writer = stack.enter_context(Writer(database, clock=clock, seed=0))
+            engine = stack.enter_context(Engine(database, clock=clock, seed=0))
             listener = stack.enter_context(listen("127.0.0.1", 0, guarded=False))
             url = url_of(listener)
-            server = server_for(writer, Guard(token))
+            server = server_for(engine, Guard(token))
             thread = threading.Thread(target=server.run, args=[[listener]])
             thread.start()
             stack.callback(thread.join)
             stack.callback(setattr, server, "should_exit", True)
             client = httpx.Client(base_url=url, timeout=60, trust_env=False)
-            client.writer = writer
+            client.engine = engine
             return stack.enter_context(client)
 
         yield start

@@ -25,8 +25,8 @@ def fits(page):
     return page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"]
 
 
-def decide(writer, name, offers):
-    futures = [writer.decide(name, Decide(actions=actions)) for actions in offers]
+def decide(engine, name, offers):
+    futures = [engine.decide(name, Decide(actions=actions)) for actions in offers]
     return [future.result() for future in futures]
 
 
@@ -43,10 +43,10 @@ def test_the_page_shows_what_the_status_says(page, visit, client, clock):
     client.patch("/v1/learners/shop", json={"holdout": 0.3})
     decisions = []
     for _ in range(4):
-        made = decide(client.writer, "shop", [["good", "bad"]] * 100)
+        made = decide(client.engine, "shop", [["good", "bad"]] * 100)
         clock.now += 10
         for one in made:
-            client.writer.reward("shop", one.id, Reward(value=int(one.action == "good")))
+            client.engine.reward("shop", one.id, Reward(value=int(one.action == "good"))).result()
         decisions += made
         client.get("/v1/learners/shop")
         clock.now += 500
@@ -61,7 +61,7 @@ def test_the_page_shows_what_the_status_says(page, visit, client, clock):
 
     clock.now += 7200
     for one in decisions:
-        client.writer.reward("shop", one.id, Reward(value=1, key="after"))
+        client.engine.reward("shop", one.id, Reward(value=1, key="after")).result()
     status = client.get("/v1/learners/shop").json()
     visit(client)
     assert page.inner_text("dd.pending") == "0"
@@ -74,7 +74,7 @@ def test_the_page_shows_what_the_status_says(page, visit, client, clock):
 
 
 def test_markup_in_names_stays_text(page, visit, client):
-    decide(client.writer, "shop", [[name] for name in MARKUP])
+    decide(client.engine, "shop", [[name] for name in MARKUP])
     visit(client)
     assert set(page.locator("tbody th").all_inner_texts()) == set(MARKUP)
     assert set(page.locator(".shares title").all_text_contents()) == set(MARKUP)
@@ -82,9 +82,9 @@ def test_markup_in_names_stays_text(page, visit, client):
 
 
 def test_many_actions_and_learners_are_a_link_away_and_fit_a_phone(page, visit, client):
-    decide(client.writer, "shop", [[f"{n}".ljust(256 if n < 9 else 0, "w")] for n in range(1000)])
+    decide(client.engine, "shop", [[f"{n}".ljust(256 if n < 9 else 0, "w")] for n in range(1000)])
     for n in range(11):
-        client.writer.open(f"t{n:02}".ljust(128, "x"), Settings(window=1)).result()
+        client.engine.open(f"t{n:02}".ljust(128, "x"), Settings(window=1))
     visit(client)
     assert page.locator("section").count() == status_page.LEARNERS_A_PAGE
     assert page.locator("tbody tr").count() == status_page.MOST_ROWS

@@ -76,9 +76,9 @@ def test_unknown_routes_learners_and_methods_get_the_same_shape_of_error(client)
         assert refusal(client.get(path)) == (404, "not_found")
     for path in ("/v1/learners/%00", "/v1/learners/%ff", "/?learner=<b>"):
         assert refusal(client.get(path)) == (422, "invalid")
-    answer = client.delete(SHOP)
+    answer = client.post(SHOP)
     assert refusal(answer) == (405, "method_not_allowed")
-    assert answer.headers["Allow"] == "PUT, PATCH, GET"
+    assert answer.headers["Allow"] == "PUT, PATCH, GET, HEAD, DELETE"
 
 
 @pytest.fixture
@@ -87,7 +87,7 @@ def fail(client, monkeypatch):
         def raising(*_):
             raise error
 
-        monkeypatch.setattr(client.writer, "status", raising)
+        monkeypatch.setattr(client.engine.database, "reading", raising)
 
     return fail
 
@@ -106,7 +106,7 @@ def test_an_unavailable_database_means_retry_and_leaves_health_and_metrics_up(cl
 
 def test_an_unforeseen_error_is_logged_and_not_shown(capfd, start, sqlite, monkeypatch):
     client = start(sqlite)
-    monkeypatch.setattr(client.writer, "status", {}.__getitem__)
+    monkeypatch.setattr(client.engine, "status", {}.__getitem__)
     answer = client.get("/v1/learners/private")
     assert refusal(answer) == (500, "internal")
     assert "private" not in answer.text

@@ -12,9 +12,9 @@ import pytest
 
 from belated import BelatedError
 from belated.cli import serve as command
+from belated.live.engine import Engine
 from belated.live.service.listener import listen
 from belated.live.service.server import serve
-from belated.live.writer import Writer
 from tests.live.service.process import serving
 
 SHOP = "/v1/learners/shop"
@@ -43,8 +43,8 @@ def test_sigterm_under_load_answers_all_that_was_stored_and_exits_with_0(databas
         assert busy.wait(60)
         process.send_signal(signal.SIGTERM)
         assert (process.wait(60), process.stderr.read()) == (0, "")
-    with Writer(database) as writer:
-        assert writer.status("shop")["decisions"] == sum(answered)
+    with Engine(database) as engine:
+        assert engine.status("shop")["decisions"] == sum(answered)
 
 
 @pytest.mark.parametrize("host", ["0.0.0.0", "::", "0", "192.0.2.1"])
@@ -84,6 +84,6 @@ def test_the_example_shop_trades_and_stops_its_service(sqlite):
     done = subprocess.run([sys.executable, shop, *options], capture_output=True, text=True)
     assert (done.returncode, done.stderr) == (0, "")
     assert "http://127.0.0.1:" in done.stdout
-    with Writer(sqlite) as writer:
-        status = writer.status("offers")
+    with Engine(sqlite) as engine:
+        status = engine.status("offers")
     assert status["decisions"] > status["rewards"] > 0

@@ -1,6 +1,4 @@
 import os
-import random
-import re
 import sqlite3
 import subprocess
 import sys
@@ -12,22 +10,17 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
-import sqlalchemy as sa
 
 from belated import BelatedError
-from belated.live import admin
-from belated.live.errors import UnavailableError
-from belated.live.requests import Settings
+from belated.live.errors import StoreError, UnavailableError
 from belated.live.store import postgresql as postgresql_backend
 from belated.live.store import sqlite as sqlite_backend
 from belated.live.store.database import Database
-from belated.live.store.schema import events, learners, snapshots
 from tests.live.store.proxy import Proxy
 
 
 def insert(connection, key, content=b""):
-    row = {"learner": key, "generation": 0, "content": content}
-    connection.execute(snapshots.insert(), row)
+    connection.run("INSERT INTO snapshots VALUES (?, 'test', ?)", key, content)
 
 
 def put(store, key, content=b""):
@@ -37,7 +30,7 @@ def put(store, key, content=b""):
 
 def keys(store):
     with store.reading() as connection:
-        return sorted(connection.scalars(sa.select(snapshots.c.learner)))
+        return sorted(key for (key,) in connection.run("SELECT learner FROM snapshots"))
 
 
 def test_only_a_block_that_ends_well_is_stored(database):
@@ -69,10 +62,10 @@ def test_a_broken_constraint_is_unavailable_and_quotes_no_data(database):
 def test_a_read_sees_one_moment(database):
     with Database(database) as store, ThreadPoolExecutor(1) as pool:
         with store.reading() as connection:
-            assert connection.execute(snapshots.select()).all() == []
+            assert connection.run("SELECT * FROM snapshots") == []
             write = pool.submit(put, store, 1)
             time.sleep(0.2)
-            assert connection.execute(snapshots.select()).all() == []
+            assert connection.run("SELECT * FROM snapshots") == []
         write.result()
         assert keys(store) == [1]
 
@@ -110,7 +103,7 @@ def test_nothing_is_acknowledged_into_a_deleted_file(sqlite):
     with Database(sqlite) as store:
         Path(sqlite).unlink()
         for _ in range(2):  # on the old connection, then on a new one
-            with pytest.raises(UnavailableError):
+            with pytest.raises(StoreError, match="check that the file is still there"):
                 put(store, 1)
     assert not Path(sqlite).exists()
 
@@ -154,8 +147,8 @@ def test_sqlite_syncs_fully_and_leaves_the_write_ahead_log(sqlite):
     with closing(sqlite3.connect(sqlite)) as other:
         other.execute("PRAGMA journal_mode = WAL")
     with Database(sqlite) as store, store.writing() as connection:
-        assert connection.exec_driver_sql("PRAGMA journal_mode").scalar() == "delete"
-        assert connection.exec_driver_sql("PRAGMA synchronous").scalar() == 3  # EXTRA
+        assert connection.run("PRAGMA journal_mode") == [("delete",)]
+        assert connection.run("PRAGMA synchronous") == [(3,)]  # EXTRA
 
 
 def test_sqlite_overwrites_what_is_deleted(sqlite):
@@ -166,35 +159,8 @@ def test_sqlite_overwrites_what_is_deleted(sqlite):
         put(store, 1, b"private" * 5000)
         assert traces()
         with store.writing() as connection:
-            connection.execute(snapshots.delete())
+            connection.run("DELETE FROM snapshots")
         assert not traces()
-
-
-def test_a_scrub_removes_the_copies_that_deleting_misses(sqlite):
-    def traces():
-        return {int(one) for one in re.findall(rb"person(\d{4})", Path(sqlite).read_bytes())}
-
-    rng = random.Random(0)
-    people = [rng.randrange(3000) for _ in range(10_000)]
-    row = {"learner": 1, "kind": "", "stamp": 0, "clock": 0, "at": 0, "key": "", "revision": 0}
-    rows = [
-        row | {"number": number, "request": "", "subject": f"person{person:04}"}
-        for number, person in enumerate(people)
-    ]
-    with Database(sqlite) as store:
-        admin.create(store, "offers", Settings(window="1d"), "salt")
-        with store.writing() as connection:
-            connection.execute(events.insert(), rows)
-            gone = [f"person{person:04}" for person in range(0, 3000, 3)]
-            connection.execute(events.delete().where(events.c.subject.in_(gone)))
-            connection.execute(learners.update().values(generation=1))
-        kept = {person for person in people if person % 3}
-        assert traces() > kept
-        admin.forget(store, "offers", "nobody")  # as a retry would, after the rows have gone
-        assert traces() == kept
-        scrubbed = Path(sqlite).read_bytes()
-        store.scrub()
-        assert Path(sqlite).read_bytes() == scrubbed
 
 
 def test_a_sqlite_writer_that_never_rests_lets_another_in(sqlite):
@@ -220,8 +186,10 @@ def test_a_sqlite_writer_that_never_rests_lets_another_in(sqlite):
 def test_a_frozen_sqlite_reader_fails_a_commit_whole(sqlite, monkeypatch):
     monkeypatch.setattr(sqlite_backend, "PATIENCE", 0.2)
     with Database(sqlite) as store:
-        with store.reading(), pytest.raises(UnavailableError, match="locked"):
-            put(store, 1)
+        with store.reading() as reader:
+            reader.run("SELECT * FROM snapshots")
+            with pytest.raises(UnavailableError, match="locked"):
+                put(store, 1)
         put(store, 2)
         assert keys(store) == [2]
 
@@ -247,17 +215,16 @@ def test_a_frozen_server_is_given_up_on_and_found_again(postgresql, monkeypatch)
         assert keys(store) == [2]
 
 
-def test_a_client_frozen_inside_a_pipeline_loses_its_lock(postgresql, monkeypatch):
+def test_a_client_frozen_inside_a_statement_loses_its_lock(postgresql, monkeypatch):
     def stall(frozen, other):
         with frozen.writing() as connection:
-            driver = connection.connection.driver_connection
-            with driver.pipeline():  # as psycopg sends a batch of rows
-                driver.execute("SELECT * FROM snapshots FOR UPDATE").fetchall()
+            connection.run("SELECT * FROM snapshots FOR UPDATE")
+            with connection._cursor.copy("COPY snapshots FROM STDIN"):  # as a batch of rows is sent
                 monkeypatch.setattr(postgresql_backend, "IDLE", 0.5)
                 monkeypatch.setattr(postgresql_backend, "PATIENCE", 1.0)
                 time.sleep(0.6)
                 with other.writing() as second:
-                    second.execute(snapshots.update().values(learner=2))
+                    second.run("UPDATE snapshots SET learner = 2")
 
     with Database(postgresql) as frozen, Database(postgresql) as other:
         put(frozen, 1)
@@ -272,8 +239,8 @@ from belated.live.store.database import Database
 
 def driver():
     with store.reading() as connection:
-        assert connection.exec_driver_sql("SELECT count(*) FROM events").scalar() == 0
-        return connection.connection.driver_connection
+        assert connection.run("SELECT count(*) FROM events") == [(0,)]
+        return getattr(connection, "_connection", None) or connection._cursor.connection
 
 store = Database(sys.argv[1])
 parents = driver()

@@ -1,30 +1,28 @@
 import pytest
-import sqlalchemy as sa
 
 from belated.live.store.database import Database
-from belated.live.store.log import Event, having
-from belated.live.store.schema import DECISION, events
+from belated.live.store.rows import DECISION, Event
 
-READ = sa.text("SELECT sum(pg_stat_get_xact_tuples_returned(oid)) FROM pg_class WHERE oid > 16383")
+READ = "SELECT sum(pg_stat_get_xact_tuples_returned(oid)) FROM pg_class WHERE oid > 16383"
 
 
-def add(connection, learner):
+def add(transaction, learner):
     rows = [
-        Event(learner, number, DECISION, 0, 0, 0, f"id{number}", journey=f"id{number}")._asdict()
+        Event(learner, number, DECISION, 0, 0, 0, f"id{number}", journey=f"id{number}")
         for number in range(2000)
     ]
-    connection.execute(events.insert(), rows)
+    transaction.insert("events", Event._fields, rows)
 
 
 @pytest.mark.parametrize("analysed", [False, True])
 def test_postgresql_reads_only_the_rows_asked_for_whatever_its_statistics(postgresql, analysed):
     ids = [f"id{number}" for number in range(100)]
-    with Database(postgresql) as store, store.writing() as connection:
+    with Database(postgresql) as store, store.writing() as transaction:
         if analysed:  # before the learner in question has any events
-            add(connection, 1)
-            connection.exec_driver_sql("ANALYZE events")
-        add(connection, 2)
-        for column in ("decision", "journey") * 12:  # enough for a prepared, generic plan
-            before = connection.scalar(READ)
-            assert [one.decision for one in having(connection, 2, column, ids)] == ids
-            assert len(ids) <= connection.scalar(READ) - before <= 2 * len(ids)
+            add(transaction, 1)
+            transaction.run("ANALYZE events")
+        add(transaction, 2)
+        for key, values in (("decision", ids), ("journey", ids), ("number", range(100))):
+            [(before,)] = transaction.run(READ)
+            assert transaction.select("decision", "events", 2, key, values) == [*zip(ids)]
+            assert len(ids) <= transaction.run(READ)[0][0] - before <= 2 * len(ids)

@@ -5,44 +5,20 @@ from pathlib import Path
 
 import psycopg
 import pytest
-import sqlalchemy as sa
 from alembic.script import ScriptDirectory
 
 from belated import BelatedError
 from belated.live.errors import RefusalError
 from belated.live.store import versions
 from belated.live.store.database import Database
-from belated.live.store.schema import metadata
+from belated.live.store.rows import Event
 
 
-def layout(connection):
-    """Every table's columns, keys and indexes, as the database itself reports them."""
-    inspector = sa.inspect(connection)
-
-    def index(found):
-        options = {key: str(value) for key, value in found["dialect_options"].items()}
-        return found["name"], found["column_names"], found["unique"], options
-
-    return {
-        table: (
-            [{**column, "type": str(column["type"])} for column in inspector.get_columns(table)],
-            inspector.get_pk_constraint(table),
-            inspector.get_unique_constraints(table),
-            sorted(map(index, inspector.get_indexes(table))),
-        )
-        for table in inspector.get_table_names()
-        if table != versions.TABLE
-    }
-
-
-def test_the_migrations_give_exactly_the_declared_schema(database):
-    with Database(database) as store, store.writing() as connection:
-        migrated = layout(connection)
-        metadata.drop_all(connection)
-        assert layout(connection) == {}
-        metadata.create_all(connection)
-        assert migrated == layout(connection)
-    assert set(migrated) == {"learners", "events", "snapshots"}
+def test_the_migrations_give_exactly_the_tables_and_columns_that_are_used(database):
+    with Database(database) as store, store.writing() as transaction:
+        assert transaction.tables() == {*versions.TABLES, versions.TABLE}
+        transaction.insert("events", Event._fields, [row := Event(1, 2, "kind", 3.0, 4.0, 5.0)])
+        assert transaction.run("SELECT * FROM events") == [row]
 
 
 def test_the_known_versions_are_those_of_the_scripts():
@@ -71,13 +47,13 @@ def test_threads_may_migrate_different_databases_at_once(tmp_path):
     with ThreadPoolExecutor(8) as pool:
         for store in pool.map(Database, paths):
             with store, store.reading() as connection:
-                assert set(layout(connection)) == set(metadata.tables)
+                assert connection.tables() > versions.TABLES
 
 
 def test_a_newer_format_is_refused_on_opening_and_by_every_write(database):
     with Database(database) as store:
         with store.writing() as connection:
-            connection.exec_driver_sql("UPDATE belated_version SET version_num = '99'")
+            connection.run("UPDATE belated_version SET version_num = '99'")
         with pytest.raises(RefusalError, match=r"'99'.*upgrade Belated"), store.writing():
             pass
     with pytest.raises(BelatedError, match=r"'99'.*upgrade Belated"):

@@ -6,8 +6,8 @@ from typer.testing import CliRunner
 
 from belated.cli import app
 from belated.core.errors import BelatedError
+from belated.live.engine import Engine
 from belated.live.requests import Decide, Reward, Settings
-from belated.live.writer import Writer
 
 
 def belated(line):
@@ -39,10 +39,10 @@ def test_one_learner_needs_no_name_and_several_do():
 
 
 def test_status_shows_the_lift_over_a_holdout():
-    with Writer("shop.db", clock=lambda: 1e9, seed=0) as writer:
-        writer.open("shop", Settings(window="1h", holdout=0.5)).result()
-        for decision in [writer.decide("shop", Decide(actions=["a", "b"])) for _ in range(40)]:
-            writer.reward("shop", decision.result().id, Reward(value=2))
+    with Engine("shop.db", clock=lambda: 1e9, seed=0) as engine:
+        engine.open("shop", Settings(window="1h", holdout=0.5))
+        for decision in [engine.decide("shop", Decide(actions=["a", "b"])) for _ in range(40)]:
+            engine.reward("shop", decision.result().id, Reward(value=2))
     text = belated("status shop.db")
     assert text.startswith("shop: window 1 hour, holdout 50%")
     assert "the learner earns 2.000, and the holdout 2.000" in text

@@ -6,35 +6,35 @@ import polars as pl
 import pytest
 
 from belated.core.errors import BelatedError
+from belated.live.engine import Engine
 from belated.live.errors import UnavailableError
 from belated.live.requests import Decide, Reward, Settings
 from belated.live.store.log import EventLog
 from belated.live.transfer import export as exporting
 from belated.live.transfer.export import export
-from belated.live.writer import Writer
 
 START = 1_700_000_000.0
 
 
 @pytest.fixture
-def writer(sqlite):
-    with Writer(sqlite, clock=lambda: START, seed=0) as opened:
-        opened.open("shop", Settings(window=60)).result()
+def engine(sqlite):
+    with Engine(sqlite, clock=lambda: START, seed=0) as opened:
+        opened.open("shop", Settings(window=60))
         yield opened
 
 
 def test_each_decision_has_its_probability_and_its_corrected_total(database, tmp_path):
     now = [START]
-    with Writer(database, clock=lambda: now[0], seed=0) as writer:
-        writer.open("shop", Settings(window=60)).result()
-        first = writer.decide("shop", Decide(actions=["a", "b"], context={"n": 2})).result()
+    with Engine(database, clock=lambda: now[0], seed=0) as engine:
+        engine.open("shop", Settings(window=60))
+        first = engine.decide("shop", Decide(actions=["a", "b"], context={"n": 2})).result()
         now[0] += 10
         for reward in ({"value": 5}, {"value": 2, "key": "tip"}, {"value": 1, "replace": True}):
-            writer.reward("shop", first.id, Reward(**reward)).result()
+            engine.reward("shop", first.id, Reward(**reward)).result()
         now[0] += 90
-        writer.reward("shop", first.id, Reward(value=9, key="slow")).result()
-        writer.decide("shop", Decide(actions=["c"], subject="ann")).result()
-        assert export(writer.database, "shop", tmp_path / "all.parquet", now=now[0]) == 2
+        engine.reward("shop", first.id, Reward(value=9, key="slow")).result()
+        engine.decide("shop", Decide(actions=["c"], subject="ann")).result()
+        assert export(engine.database, "shop", tmp_path / "all.parquet", now=now[0]) == 2
     old, new = pl.read_parquet(tmp_path / "all.parquet").to_dicts()
     assert (old["id"], old["action"], old["probability"]) == astuple(first)
     assert (old["at"].timestamp(), json.loads(old["context"])) == (START, {"n": 2})
@@ -48,13 +48,13 @@ def test_each_decision_has_its_probability_and_its_corrected_total(database, tmp
     assert pl.read_parquet_metadata(tmp_path / "all.parquet")["belated.export"] == "1"
 
 
-def test_parts_join_in_order_and_csv_keeps_text_as_text(writer, tmp_path, monkeypatch):
+def test_parts_join_in_order_and_csv_keeps_text_as_text(engine, tmp_path, monkeypatch):
     monkeypatch.setattr(exporting, "_PART", 2)
     names = [*"abcdefghijklmnopqrstuv", "=1+1", 'say "é",\nthen']
     for name in names:
-        writer.decide("shop", Decide(actions=[name])).result()
+        engine.decide("shop", Decide(actions=[name])).result()
     for file in ("[all].parquet", "all.CSV"):
-        assert export(writer.database, "shop", tmp_path / file) == len(names)
+        assert export(engine.database, "shop", tmp_path / file) == len(names)
     assert pl.read_parquet(tmp_path / "[all].parquet", glob=False)["action"].to_list() == names
     table = pl.read_csv(tmp_path / "all.CSV")
     assert table["action"].to_list() == [*names[:-2], "'=1+1", names[-1]]
@@ -64,14 +64,14 @@ def test_parts_join_in_order_and_csv_keeps_text_as_text(writer, tmp_path, monkey
 
 
 @pytest.mark.parametrize(("file", "read"), [("a.csv", pl.read_csv), ("a.parquet", pl.read_parquet)])
-def test_an_empty_learner_gives_the_columns(writer, tmp_path, file, read):
-    assert export(writer.database, "shop", tmp_path / file) == 0
+def test_an_empty_learner_gives_the_columns(engine, tmp_path, file, read):
+    assert export(engine.database, "shop", tmp_path / file) == 0
     table = read(tmp_path / file)
     assert table.is_empty()
     assert table.columns[:6] == ["id", "at", "action", "probability", "reward", "context"]
 
 
-def test_a_failure_part_way_leaves_the_old_file(writer, tmp_path, monkeypatch):
+def test_a_failure_part_way_leaves_the_old_file(engine, tmp_path, monkeypatch):
     def pages(_):
         yield []
         raise UnavailableError("gone")
@@ -79,7 +79,7 @@ def test_a_failure_part_way_leaves_the_old_file(writer, tmp_path, monkeypatch):
     monkeypatch.setattr(EventLog, "pages", pages)
     (tmp_path / "a.parquet").write_text("old")
     with pytest.raises(UnavailableError):
-        export(writer.database, "shop", tmp_path / "a.parquet")
+        export(engine.database, "shop", tmp_path / "a.parquet")
     assert (tmp_path / "a.parquet").read_text() == "old"
     assert not list(tmp_path.glob(".belated*"))
 
@@ -88,15 +88,15 @@ def test_a_failure_part_way_leaves_the_old_file(writer, tmp_path, monkeypatch):
     ("file", "message"),
     [("link.csv", "is a database"), ("a.json", "end its name in"), ("no/a.csv", "cannot write")],
 )
-def test_a_bad_target_is_refused_and_the_database_is_kept(writer, sqlite, tmp_path, file, message):
+def test_a_bad_target_is_refused_and_the_database_is_kept(engine, sqlite, tmp_path, file, message):
     (tmp_path / "link.csv").symlink_to(sqlite)
     with pytest.raises(BelatedError, match=message):
-        export(writer.database, "shop", tmp_path / file)
+        export(engine.database, "shop", tmp_path / file)
     assert Path(sqlite).read_bytes().startswith(b"SQLite")
 
 
-def test_a_decision_is_pending_for_as_long_as_a_reward_would_count(writer, tmp_path):
-    writer.decide("shop", Decide(actions=["a"])).result()
+def test_a_decision_is_pending_for_as_long_as_a_reward_would_count(engine, tmp_path):
+    engine.decide("shop", Decide(actions=["a"])).result()
     for age, pending in ((60, True), (60.001, False)):
-        export(writer.database, "shop", tmp_path / "all.parquet", now=START + age)
+        export(engine.database, "shop", tmp_path / "all.parquet", now=START + age)
         assert pl.read_parquet(tmp_path / "all.parquet")["pending"].to_list() == [pending]

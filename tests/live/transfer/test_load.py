@@ -9,12 +9,13 @@ import pytest
 
 from belated.core.errors import BelatedError
 from belated.history.layout import Layout
+from belated.live import bulk
+from belated.live.engine import Engine
 from belated.live.requests import Reward
 from belated.live.store.database import Database
 from belated.live.transfer import censoring
 from belated.live.transfer.export import export
 from belated.live.transfer.load import load
-from belated.live.writer import Writer
 
 NOW = datetime(2025, 3, 31, 6, tzinfo=UTC).timestamp()
 DATES = Layout("arm", "sent", "paid", value="amount", context=["country", "visits"])
@@ -50,8 +51,8 @@ def stored(tmp_path):
 
 
 def counts(address):
-    with Writer(address, clock=lambda: NOW) as writer:
-        status = writer.status("shop")
+    with Engine(address, clock=lambda: NOW) as engine:
+        status = engine.status("shop")
     return [status[key] for key in ("decisions", "pending", "late", "duplicates", "early")]
 
 
@@ -109,23 +110,22 @@ def test_the_same_log_with_other_context_is_refused(sqlite, bring):
 
 
 def test_an_interrupted_import_is_finished_by_running_it_again(sqlite, bring, stored, monkeypatch):
-    def interrupt(*_):
+    def interrupt(_):
         raise KeyboardInterrupt
 
-    with monkeypatch.context() as patch:
-        patch.setattr(Writer, "reward", interrupt)
-        with pytest.raises(KeyboardInterrupt):
-            bring(sqlite, ROWS)
-    assert added(bring(sqlite, ROWS)) == (3, 2, 1)
+    monkeypatch.setattr(bulk, "_FEWEST_ROWS", 1)
+    with pytest.raises(KeyboardInterrupt):
+        bring(sqlite, ROWS, advance=interrupt)
+    assert added(bring(sqlite, ROWS)) == (5, 2, 1)
     assert stored(sqlite)["reward"].sum() == 27
 
 
 def test_ids_take_live_rewards_and_subjects_can_be_forgotten(database, bring, stored):
     layout = replace(DATES, id="order", subject="person")
     bring(database, ROWS, layout)
-    with Writer(database, clock=lambda: NOW) as writer:
-        assert writer.reward("shop", "o6", Reward(value=4, key="k")).result() == "counted"
-        writer.forget("shop", "ann").result()
+    with Engine(database, clock=lambda: NOW) as engine:
+        assert engine.reward("shop", "o6", Reward(value=4, key="k")).result() == "counted"
+        engine.forget("shop", "ann")
     newer = [*ROWS[2:5], "a,2025-03-31,2025-03-31,4,FR,2,o6,"]
     assert added(bring(database, newer, layout)) == (0, 0, 0)
     found = dict(stored(database).select("id", "reward").rows())

@@ -3,23 +3,24 @@
 import signal
 from pathlib import Path
 
-import sqlalchemy as sa
-
 import belated
 from belated.live.errors import UnavailableError
+from belated.live.rules import Batch
 from tests.live.trials.service import ACTIONS, hurry
 from tests.live.trials.witness import until
 
 
 def hold(address, hurried):
-    def stop(connection, cursor, statement, *_):
-        if statement.startswith("UPDATE learners") and cue:  # the last one before the commit
+    def write_and_stop(batch, transaction):
+        written = write(batch, transaction)
+        if cue:
             signal.raise_signal(cue.pop())
+        return written
 
     if hurried:
         hurry()
     cue = [signal.SIGSTOP]
-    sa.event.listen(sa.Engine, "after_cursor_execute", stop)
+    write, Batch.write = Batch.write, write_and_stop
     with belated.Learner(address) as learner:
         try:
             learner.decide(ACTIONS, id="frozen")

@@ -4,15 +4,15 @@ import time
 
 import belated
 from belated.live.store.database import Database
-from belated.live.store.schema import DECISION, REWARD, events, snapshots
+from belated.live.store.rows import DECISION, REWARD, Event
 
 
 def stored(address):
     """Return each decision's action and probability, and each rewarded decision's value."""
     with Database(address, create=False) as store, store.reading() as connection:
-        rows = connection.execute(events.select().order_by(events.c.number)).all()
-        if connection.dialect.name == "sqlite":
-            assert connection.exec_driver_sql("PRAGMA integrity_check").scalar() == "ok"
+        rows = [*map(Event._make, connection.run("SELECT * FROM events ORDER BY number"))]
+        if store.is_file:
+            assert connection.run("PRAGMA integrity_check") == [("ok",)]
     decisions = {
         one.decision: [one.action, one.probability] for one in rows if one.kind == DECISION
     }
@@ -25,7 +25,7 @@ def stored(address):
 def rebuilt_status(address):
     """Return the status that the log alone gives."""
     with Database(address, create=False) as store, store.writing() as connection:
-        connection.execute(snapshots.delete())
+        connection.run("DELETE FROM snapshots")
     with belated.Learner(address) as learner:
         return learner.status()
 

@@ -5,27 +5,26 @@ from typing import Any
 
 import numpy as np
 
-from belated.live.store.log import Record
+from belated.live.store.rows import Record
 from belated.rewards.columns import Decisions
 from belated.rewards.sample import Ranks
 
 
-def name_of(action: Any) -> str:
-    """Return the name of an action, which may have features."""
-    return action if isinstance(action, str) else str(action["id"])
-
-
-def context_of(request: Mapping[str, Any]) -> dict[str, Any]:
+def known(request: Mapping[str, Any], earlier: Sequence[str]) -> Mapping[str, Any]:
     """Return what a decision knew: its context, and its journey's earlier actions."""
-    earlier = {f"step {step + 1}": name for step, name in enumerate(request.get("earlier", ()))}
-    return dict(request.get("context", {}), **{"": earlier})  # no key of the user's is empty
+    context: Mapping[str, Any] = request.get("context", {})
+    if not earlier:
+        return context
+    steps = {f"step {step + 1}": name for step, name in enumerate(earlier)}
+    return {**context, "": steps}  # no key of the user's is empty
 
 
 def decisions_of(
     records: Sequence[Record], rewards: Sequence[Sequence[tuple[float, float]]]
 ) -> Decisions:
     """Return some decisions, with the age and amount of each of their rewards."""
-    contexts, chosen = (context_of(one.request) for one in records), map(_chosen, records)
+    contexts = (known(one.request, one.earlier) for one in records)
+    chosen = (one.offered.by_name[one.row.action] for one in records)
     return Decisions.of(contexts, chosen, [one.row.at for one in records], rewards)
 
 
@@ -36,7 +35,3 @@ def ranks_of(records: Sequence[Record]) -> Ranks:
         np.array([1 / (one.row.probability or 1) for one in records]),
         np.array([float(bool(one.rewards)) for one in records]),
     )
-
-
-def _chosen(record: Record) -> Any:
-    return next(one for one in record.request["actions"] if name_of(one) == record.row.action)

@@ -4,78 +4,95 @@ A step's reward is what it earned, plus the next step's value. Actions differ fr
 the episodes are read from the log for each plan.
 """
 
-import json
+import math
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from belated.core.arrays import Floats
-from belated.live.model.columns import context_of, decisions_of
-from belated.live.store.log import EventLog, Record
-from belated.live.store.schema import FINISH
-from belated.rewards.columns import of_actions, of_contexts
+from belated.live.model.columns import decisions_of, known
+from belated.live.store.log import EventLog
+from belated.live.store.rows import FINISH, Record
+from belated.rewards.columns import Decisions, of_actions, of_contexts
 from belated.rewards.model import RewardModel
+from belated.rewards.schedule import FADED, REFIT_SHARE, Expiry
 
-MOST_STEPS = 10_000  # in a plan, which then takes about a second
+MOST_STEPS, MOST_SIZE = 10_000, 50_000_000  # in a plan, and the characters of their requests
 
 
 class _Transition(NamedTuple):
     step: Record
-    following: Mapping[str, Any] | None  # the next request; None if nothing more could be earned
+    following: Record | None  # whose request came next; None if nothing more could be earned
 
 
-def plan(log: EventLog, now: float) -> list[RewardModel]:
+def plan(log: EventLog, now: float) -> tuple[list[RewardModel], Expiry]:
     """Return a model for each step, of the reward from there to the journey's end."""
-    by_step, closed = _transitions(log, now), now - log.settings.window
-    models: list[RewardModel] = []
-    bounds = 0.0, 0.0  # of the later step's targets, between which Ṽ is clipped
-    for step in reversed(range(log.settings.horizon or 1)):
+    closed, by_step = now - log.settings.window, defaultdict[int, list[_Transition]](list)
+    for transition in _transitions(log, closed):
+        by_step[len(transition.step.earlier)].append(transition)
+    prior = RewardModel(Decisions.of([], [], [], []), closed, 0.0)
+    models = [prior] * (log.settings.horizon or 1)
+    later, bounds = prior, (0.0, 0.0)  # of the later step's targets, between which Ṽ is clipped
+    for step in sorted(by_step, reverse=True):
         transitions = by_step[step][::-1]  # in order of time
-        records, following = (
-            [one.step for one in transitions],
-            [one.following for one in transitions],
-        )
+        records = [one.step for one in transitions]
         targets = np.array([sum(value for _, value in one.counted) for one in records], np.float64)
-        if models:
-            targets += _values(models[0], following, bounds)
+        if step + 1 in by_step:
+            targets += _values(later, transitions, bounds)
         decisions = decisions_of(records, [[(0.0, target)] for target in targets.tolist()])
-        models.insert(0, RewardModel(decisions, closed, 0.0, log.settings.half_life))
-        bounds = (targets.min(), targets.max()) if records else (0.0, 0.0)
-    return models
+        models[step] = later = RewardModel(decisions, closed, 0.0, log.settings.half_life)
+        bounds = targets.min(), targets.max()
+    return models, _expiry(log, now, sum(map(len, by_step.values())))
 
 
-def _values(model: RewardModel, requests: Sequence[Any], bounds: tuple[float, float]) -> Floats:
-    """Return Ṽ of each request, and 0 where there is none."""
-    by_offer, values = defaultdict[str, list[int]](list), np.zeros(len(requests))
-    for place, request in enumerate(requests):
-        if request:
-            by_offer[json.dumps(request["actions"])].append(place)
-    for places in by_offer.values():
-        contexts = of_contexts(context_of(requests[place]) for place in places)
-        actions = of_actions(requests[places[0]]["actions"])
-        values[places] = model.values(contexts, actions).clip(*bounds)
+def _values(
+    model: RewardModel, transitions: Sequence[_Transition], bounds: tuple[float, float]
+) -> Floats:
+    """Return Ṽ of what followed each step, and 0 where nothing did."""
+    alike, values = defaultdict[str, dict[int, Record]](dict), np.zeros(len(transitions))
+    for place, (_, following) in enumerate(transitions):
+        if following:
+            alike[following.offered.digest][place] = following
+    for some in alike.values():
+        steps = (transitions[place].step for place in some)
+        contexts = of_contexts(
+            known(following.request, [*step.earlier, step.row.action])
+            for step, following in zip(steps, some.values(), strict=True)
+        )
+        actions = of_actions(next(iter(some.values())).offered.actions)
+        values[[*some]] = model.values(contexts, actions).clip(*bounds)
     return values
 
 
-def _transitions(log: EventLog, now: float) -> defaultdict[int, list[_Transition]]:
-    closed, read = now - log.settings.window, 0
-    by_step = defaultdict[int, list[_Transition]](list)
-    following: dict[str | None, Mapping[str, Any]] = {}
+def _transitions(log: EventLog, closed: float) -> Iterator[_Transition]:
+    """Yield the latest steps of journeys that have ended, from the last back."""
+    following: dict[str | None, Record] = {}
+    steps, size, sets = 0, 0, set[int]()
     for page in log.pages(end=closed, backwards=True):
-        rows = log.journeys({record.row.journey for record in page if record.row.journey})
-        finished = {row.journey for row in rows if row.kind == FINISH}
+        rows = log.events("journey", {record.row.journey for record in page} - {None})
+        finished = {None, *(row.journey for row in rows if row.kind == FINISH)}
         going = {row.journey for row in rows if row.kind != FINISH and row.at >= closed}
         for record in page:
-            journey = record.row.journey
-            if journey not in going:
-                earlier = record.request.get("earlier", [])
+            if (journey := record.row.journey) not in going:
                 # If a journey was cut short, its last request is the best guess at the next.
-                guess = record.request | {"earlier": [*earlier, record.row.action]}
-                last = None if journey is None or journey in finished else guess
-                by_step[len(earlier)].append(_Transition(record, following.get(journey, last)))
-                following |= {journey: record.request} if journey else {}
-        if (read := read + len(page)) >= MOST_STEPS:
-            break
-    return by_step
+                last = None if journey in finished else record
+                yield _Transition(record, following.get(journey, last))
+                following |= {journey: record} if journey else {}
+            size += len(record.row.request) if id(record.offered) in sets else record.row.size
+            sets.add(id(record.offered))
+        if (steps := steps + len(page)) >= MOST_STEPS or size >= MOST_SIZE:
+            return
+
+
+def _expiry(log: EventLog, now: float, steps: int) -> Expiry:
+    """A plan serves until its share of steps has closed, or has been corrected."""
+    window, enough = log.settings.window, int(REFIT_SHARE * steps)
+    closing = log.dated((now - window, 0), now, enough + 1)
+    until = min(
+        (closing[-1][0] if closing else now) + window,
+        now + FADED * (log.settings.half_life or math.inf),
+    )
+    past = REFIT_SHARE * MOST_STEPS  # new events, which may be those of an import
+    return Expiry(max(steps, past), enough if steps else past, until)

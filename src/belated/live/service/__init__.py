@@ -1,1 +1,1 @@
-"""The HTTP service and its status page. It only wraps the writer."""
+"""The HTTP service and its status page. It only wraps the engine."""

@@ -10,6 +10,7 @@ from starlette.routing import Match, Route
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from belated.core.errors import quote
+from belated.live.engine import Engine
 from belated.live.errors import NotFoundError, UnavailableError
 from belated.live.service import page
 from belated.live.service.guard import Guard
@@ -17,13 +18,12 @@ from belated.live.service.metrics import Metrics
 from belated.live.service.refusals import MethodError, answer_to
 from belated.live.service.routes import add_routes
 from belated.live.service.schema import openapi
-from belated.live.writer import Writer
 
 _PROMETHEUS = "text/plain; version=0.0.4; charset=utf-8"
 
 
-def create_app(writer: Writer, guard: Guard) -> FastAPI:
-    """Return the ASGI application that serves this writer."""
+def create_app(engine: Engine, guard: Guard) -> FastAPI:
+    """Return the ASGI application that serves this engine."""
     app = FastAPI(
         title="Belated",
         version="1",  # of the routes, as in /v1
@@ -40,17 +40,17 @@ def create_app(writer: Writer, guard: Guard) -> FastAPI:
         """Say that the process is up. It does not ask the database."""
         return JSONResponse({"status": "ok"})
 
-    add_routes(app, writer)
+    add_routes(app, engine)
 
     @app.get("/", name="page", response_class=HTMLResponse)
     async def show_page(request: Request) -> Response:
         """Show the learners."""
-        return await page.show(writer, request)
+        return await page.show(engine, request)
 
     @app.get("/metrics", name="metrics", response_class=PlainTextResponse)
     async def prometheus() -> Response:
         """Get the metrics, in Prometheus's text format."""
-        return Response(await metrics.text(writer), media_type=_PROMETHEUS)
+        return Response(await metrics.text(engine), media_type=_PROMETHEUS)
 
     @app.get("/openapi.json", name="openapi")
     async def schema() -> Response:
@@ -71,6 +71,8 @@ class _Middleware:
             await self.app(scope, receive, send)
             return
         started = time.perf_counter()
+        if scope["method"] == "HEAD":  # the server, which has its own copy, leaves out the body
+            scope = {**scope, "method": "GET"}
 
         async def noting(message: Message) -> None:
             if message["type"] == "http.response.start":
@@ -95,7 +97,7 @@ async def _no_route(request: Request, _: Exception) -> Response:
         for route in request.app.routes
         if isinstance(route, Route) and route.matches(request.scope)[0] != Match.NONE
         for method in route.methods or ()
-    )
+    ).replace("GET", "GET, HEAD")
     if not allowed:
         return answer_to(NotFoundError(f"there is no route {path}; /openapi.json lists them"))
     answer = answer_to(MethodError(f"{path} does not take {request.method}; use {allowed}"))

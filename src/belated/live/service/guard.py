@@ -10,12 +10,11 @@ from functools import lru_cache
 from starlette.types import Scope
 
 from belated.core.errors import quote
-from belated.live.service.bodies import LARGEST_BODY, TOO_LARGE
+from belated.live.service.bodies import check_length
 from belated.live.service.listener import is_loopback
 from belated.live.service.refusals import (
     ForbiddenError,
     MediaTypeError,
-    TooLargeError,
     UnauthorizedError,
 )
 
@@ -37,7 +36,7 @@ class Guard:
         _check_site(scope, headers)
         if self._token is not None and scope["path"] != "/healthz":
             _check_token(headers.get(b"authorization", b""), self._token)
-        _check_body(headers)
+        _check_body(scope["path"], headers)
 
 
 @lru_cache(maxsize=16)
@@ -77,11 +76,10 @@ def _check_token(header: bytes, token: bytes) -> None:
         )
 
 
-def _check_body(headers: Headers) -> None:
+def _check_body(path: str, headers: Headers) -> None:
     """A page can send a form or plain text anywhere, but JSON only with the receiver's consent."""
     length = int(headers.get(b"content-length", 0))
-    if length > LARGEST_BODY:
-        raise TooLargeError(TOO_LARGE)
+    check_length(path, length)
     if length or b"transfer-encoding" in headers:
         kind = headers.get(b"content-type", b"").partition(b";")[0].strip().lower()
         if kind not in (b"application/json", b"application/merge-patch+json"):

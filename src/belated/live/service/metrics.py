@@ -17,13 +17,13 @@ from prometheus_client.core import GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 
 from belated.core.errors import BelatedError
-from belated.live.service.waiting import statuses
+from belated.live.engine import Engine
+from belated.live.service.waiting import reading
 from belated.live.status import COUNTS
-from belated.live.writer import Writer
 
 MOST_LEARNERS = 100
 MOST_ACTIONS = 20  # of each learner
-_PATIENCE = 5  # seconds; Prometheus gives up on a scrape after 10
+_PATIENCE, _CATCHING_UP = 5, 2  # seconds for the database, and for new counts; a scrape has 10
 _BUCKETS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1, 5, 30)
 
 
@@ -42,20 +42,34 @@ class Metrics:
             buckets=_BUCKETS,
         )
         self._series = cache(seconds.labels)
+        self._known: dict[str, dict[str, Any]] = {}  # each learner's latest counts
+        self._counting: asyncio.Task[None] | None = None
 
     def observe(self, route: str, status: int, seconds: float) -> None:
         """Count one answer."""
         self._series(route, status).observe(seconds)
 
-    async def text(self, writer: Writer) -> bytes:
-        """Return every metric. The process's own are given even when the database is down."""
+    async def text(self, engine: Engine) -> bytes:
+        """Return every metric. Learners that are slow to count are given as they were last."""
         try:
             async with asyncio.timeout(_PATIENCE):
-                names = await asyncio.to_thread(writer.names)
-                learners = _Learners(True, await statuses(writer, names[:MOST_LEARNERS]))
+                names = (await reading(engine.names))[:MOST_LEARNERS]
         except (BelatedError, TimeoutError):
-            learners = _Learners(False, [])
+            return generate_latest(self._registry) + generate_latest(_Learners(False, []))
+        if self._counting is None or self._counting.done():
+            self._counting = asyncio.create_task(self._count(engine, names))
+        await asyncio.wait([self._counting], timeout=_CATCHING_UP)
+        self._known = {name: self._known[name] for name in names if name in self._known}
+        learners = _Learners(True, [*self._known.values()])
         return generate_latest(self._registry) + generate_latest(learners)
+
+    async def _count(self, engine: Engine, names: Sequence[str]) -> None:
+        for name in names:
+            try:
+                counts = await reading(engine.counts, name)
+                self._known[name] = counts | {"actions": counts["actions"][:MOST_ACTIONS]}
+            except BelatedError:  # an absent series can raise an alert, and a frozen one cannot
+                self._known.pop(name, None)
 
 
 @dataclass
@@ -69,11 +83,13 @@ class _Learners(Collector):
             yield self._gauge(key, meaning, [status[key] for status in self.statuses])
         warnings = [len(status["warnings"]) for status in self.statuses]
         yield self._gauge("warnings", "Warnings in the status.", warnings)
+        owed = [status["vacuum_owed"] for status in self.statuses]
+        yield GaugeMetricFamily("belated_vacuum_owed", "1 if a VACUUM is owed.", int(any(owed)))
         chosen = GaugeMetricFamily(
             "belated_action_decisions", "Decisions for an action.", labels=["learner", "action"]
         )
         for status in self.statuses:
-            for one in status["actions"][:MOST_ACTIONS]:
+            for one in status["actions"]:
                 chosen.add_metric([status["name"], one["action"]], one["decisions"])
         yield chosen
 

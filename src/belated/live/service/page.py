@@ -1,6 +1,5 @@
 """The status page, which needs no other file and no script."""
 
-import asyncio
 import base64
 import hashlib
 from collections.abc import Mapping, Sequence
@@ -12,11 +11,11 @@ from fastapi import Request, Response
 from fastapi.responses import HTMLResponse
 
 from belated.core.pages import templates
-from belated.live.errors import RefusalError, UnavailableError
+from belated.live.engine import Engine
+from belated.live.errors import RefusalError, StoreError, UnavailableError
 from belated.live.service import charts, wording
-from belated.live.service.waiting import statuses
+from belated.live.service.waiting import reading, statuses
 from belated.live.status import COUNTS
-from belated.live.writer import Writer
 
 LEARNERS_A_PAGE = 10
 MOST_ROWS = 12  # actions of each learner, unless it is shown alone
@@ -24,19 +23,19 @@ _MOST_LINKS = 200
 _REFRESH = 5  # seconds
 
 
-async def show(writer: Writer, request: Request) -> Response:
+async def show(engine: Engine, request: Request) -> Response:
     """Answer with some learners: `?learner=` picks one, `?from=` a page, and `?still` pauses."""
     query = request.query_params
     try:
-        names = await asyncio.to_thread(writer.names)
+        names = await reading(engine.names)
         onward = [name for name in names if name >= query.get("from", "")]
         chosen = [query["learner"]] if "learner" in query else onward[:LEARNERS_A_PAGE]
-        learners = await statuses(writer, chosen)
-    except UnavailableError as error:
+        learners = await statuses(engine, chosen)
+    except (StoreError, UnavailableError) as error:
         if "text/html" not in request.headers.get("accept", ""):
             raise
         return render([], [], query, error)  # it goes on refreshing, and so recovers by itself
-    return await asyncio.to_thread(render, names, learners, query)
+    return await reading(render, names, learners, query)
 
 
 def render(

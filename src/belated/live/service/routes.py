@@ -1,60 +1,101 @@
-"""The routes under /v1. Each checks its body, hands it to the writer, and waits for the commit."""
+"""The routes under /v1. Each checks its body, hands it to the engine, and waits for the commit."""
 
 import asyncio
-from dataclasses import asdict
 
 from fastapi import FastAPI, Request, Response
 from fastapi.responses import JSONResponse
+from pydantic_core import to_json
 
-from belated.live.requests import Change, Decide, Reward, Settings
-from belated.live.service.bodies import read
-from belated.live.service.schema import Decision, Finished, Receipt, Status, described
-from belated.live.service.waiting import outcome
-from belated.live.writer import Writer
+from belated.core.errors import quote
+from belated.live.engine import Engine
+from belated.live.errors import RefusalError
+from belated.live.requests import Change, Decide, DecideMany, Reward, RewardMany, Settings
+from belated.live.service import schema
+from belated.live.service.bodies import read, read_bulk
+from belated.live.service.schema import described
+from belated.live.service.waiting import changing, outcome, reading
 
 _LEARNER = "/v1/learners/{name}"
+_JSON = "application/json"
+_BULK_AT_ONCE = 2  # calls, since each may take ten times its body in memory
 
 
-def add_routes(app: FastAPI, writer: Writer) -> None:
+def add_routes(app: FastAPI, engine: Engine) -> None:
     """Add the routes, the busiest first, since they are tried in order."""
+    bulk = asyncio.Semaphore(_BULK_AT_ONCE)
 
-    @app.post(_LEARNER + "/decisions", **described(201, Decide, Decision))
+    @app.post(_LEARNER + "/decisions", **described(201, Decide, schema.Decision))
     async def decide(name: str, request: Request) -> Response:
         """Choose an action. A retry with the same `id` returns the first answer."""
-        decision = await outcome(writer.decide(name, await read(Decide, request)))
-        return JSONResponse(asdict(decision), 201)
+        decision = await outcome(engine.decide(name, await read(Decide, request)))
+        return Response(to_json(vars(decision)), 201, media_type=_JSON)
 
-    @app.post(_LEARNER + "/decisions/{id}/rewards", **described(202, Reward, Receipt))
+    @app.post(_LEARNER + "/decisions/{id}/rewards", **described(202, Reward, schema.Receipt))
     async def reward(name: str, id: str, request: Request) -> Response:
         """Report what a decision earned. Rewards with different keys add up."""
-        status = await outcome(writer.reward(name, id, await read(Reward, request)))
+        status = await outcome(engine.reward(name, id, await read(Reward, request)))
         return JSONResponse({"status": status}, 202)
 
-    @app.post(_LEARNER + "/journeys/{journey}/finish", **described(202, answer=Finished))
+    @app.post(_LEARNER + "/journeys/{journey}/finish", **described(202, answer=schema.Finished))
     async def finish(name: str, journey: str) -> Response:
         """Mark a journey as ended. It takes no more steps."""
-        await outcome(writer.finish(name, journey))
+        await outcome(engine.finish(name, journey))
         return JSONResponse({"status": "finished"}, 202)
+
+    @app.post(_LEARNER + "/decision-batches", **described(201, DecideMany, list[schema.Decision]))
+    async def decide_many(name: str, request: Request) -> Response:
+        """Choose for each context. A retry returns the first answers, and finishes the rest."""
+
+        def answer(body: DecideMany) -> str:
+            columns = body.contexts, body.ids, body.subjects
+            return engine.decide_many(name, body.actions, *columns, body.default).write_json()
+
+        async with bulk:
+            text = await changing(answer, await read_bulk(DecideMany, request))
+        return Response(text, 201, media_type=_JSON)
+
+    @app.post(_LEARNER + "/reward-batches", **described(202, RewardMany, list[schema.Outcome]))
+    async def reward_many(name: str, request: Request) -> Response:
+        """Report many rewards. The answer has each row's status."""
+        async with bulk:
+            body = await read_bulk(RewardMany, request)
+            statuses = await changing(engine.reward_many, name, body.rows)
+        return Response(to_json(statuses), 202, media_type=_JSON)
 
     @app.delete(_LEARNER + "/subjects/{subject}", **described(204))
     async def forget(name: str, subject: str) -> Response:
-        """Erase a subject's decisions from the log and the model."""
-        await outcome(writer.forget(name, subject))
+        """Erase a subject's decisions from the log. The model follows within seconds."""
+        await changing(engine.forget, name, subject)
         return Response(status_code=204)
 
     @app.put(_LEARNER, **described(201, Settings, Settings, or_else=200))
     async def create(name: str, request: Request) -> Response:
         """Create a learner. The answer is 200 if it exists with these settings."""
         settings = await read(Settings, request)
-        created = await outcome(writer.open(name, settings))
+        created = await changing(engine.open, name, settings)
         return JSONResponse(dict(settings), 201 if created else 200)
 
     @app.patch(_LEARNER, **described(200, Change, Settings))
     async def change(name: str, request: Request) -> Response:
-        """Change the window, holdout or half-life, and rebuild the model."""
-        return JSONResponse(await outcome(writer.change(name, await read(Change, request))))
+        """Change the window, holdout, half-life or retention."""
+        return JSONResponse(await changing(engine.change, name, await read(Change, request)))
 
-    @app.get(_LEARNER, **described(200, answer=Status))
+    @app.get(_LEARNER, **described(200, answer=schema.Status))
     async def status(name: str) -> Response:
         """Get the counts, each action's estimate, the lift and any warnings."""
-        return JSONResponse(await asyncio.to_thread(writer.status, name))
+        return JSONResponse(await reading(engine.status, name))
+
+    @app.delete(_LEARNER, **described(204))
+    async def delete(name: str, confirm: str = "") -> Response:
+        """Delete a learner, with all of its decisions and rewards. `confirm` repeats its name."""
+        if confirm != name:
+            raise RefusalError(
+                f"deleting {quote(name)} cannot be undone; repeat its name in ?confirm= to go on"
+            )
+        await changing(engine.delete, name)
+        return Response(status_code=204)
+
+    @app.get("/v1/learners", **described(200, answer=list[schema.Listed]))
+    async def learners() -> Response:
+        """List the learners in order of name, with their settings."""
+        return JSONResponse(await reading(engine.listed))

@@ -8,7 +8,7 @@ from fastapi.openapi.utils import get_openapi
 from pydantic import BaseModel, Field
 from pydantic.json_schema import models_json_schema
 
-from belated.live.requests import Change, Decide, Request, Reward, Settings
+from belated.live.requests import Change, Decide, DecideMany, Request, Reward, RewardMany, Settings
 
 _REFERENCE = "#/components/schemas/{model}"
 _EXAMPLES: dict[type[Request], dict[str, Any]] = {
@@ -16,7 +16,15 @@ _EXAMPLES: dict[type[Request], dict[str, Any]] = {
     Change: {"window": "14d"},
     Decide: {"actions": ["coupon", "reminder"], "context": {"country": "DE"}, "id": "visit-1"},
     Reward: {"value": 19.9, "key": "order-1"},
+    DecideMany: {
+        "actions": ["coupon", "reminder"],
+        "contexts": [{"country": "DE"}, {"country": "FR"}],
+        "ids": ["mail-1", "mail-2"],
+    },
+    RewardMany: {"rows": [{"id": "mail-1", "value": 19.9, "key": "order-2"}]},
 }
+
+Outcome = Literal["counted", "duplicate", "early", "late"]
 
 
 class Error(BaseModel):
@@ -37,7 +45,7 @@ class Decision(BaseModel):
 class Receipt(BaseModel):
     """What became of a reward."""
 
-    status: Literal["counted", "duplicate", "early", "late"]
+    status: Outcome
 
 
 class Finished(BaseModel):
@@ -83,20 +91,28 @@ class Lift(BaseModel):
     age: float
 
 
-class Status(BaseModel):
-    """A learner now. Lengths of time are in seconds."""
+class Listed(BaseModel):
+    """A learner's settings. Lengths of time are in seconds."""
 
     name: str
     window: float
     horizon: int | None
     holdout: float
     half_life: float | None
+    retention: float | None
+
+
+class Status(Listed):
+    """A learner now."""
+
     decisions: int
     rewards: int
     pending: int
     duplicates: int
     early: int
     late: int
+    retired: int
+    vacuum_owed: bool
     features: int
     actions: list[Estimate]
     provisional: bool
@@ -109,7 +125,7 @@ class Status(BaseModel):
 def described(
     status: int,
     body: type[Request] | None = None,
-    answer: type[BaseModel] | None = None,
+    answer: Any = None,
     or_else: int | None = None,
 ) -> dict[str, Any]:
     """Return the arguments that describe a route. It reads its own body, for better messages."""

@@ -1,30 +1,46 @@
-"""Waiting for the writer, without holding up other requests."""
+"""Waiting for the engine, without holding up other requests."""
 
 import asyncio
-from collections.abc import Iterable
-from concurrent.futures import Future
+from collections.abc import Callable, Iterable
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from typing import Any, TypeVar
 
-from belated.live.writer import Writer
+from belated.live.engine import Engine
 
 _T = TypeVar("_T")
 
+# Each kind of slow call has its own threads, so that a flood of one leaves room for the others.
+_POOLS = {
+    "reading": ThreadPoolExecutor(8),
+    "changing": ThreadPoolExecutor(100),  # as many erasures as this can share a vacuum
+}
+
 
 async def outcome(future: Future[_T]) -> _T:
-    """Return the writer's answer. Unlike `wrap_future`, this never cancels the request."""
-    done = asyncio.Event()
+    """Return a future's result. Unlike `wrap_future`, this never cancels the request."""
     loop = asyncio.get_running_loop()
+    done = loop.create_future()
 
     def wake(_: Future[_T]) -> None:
-        with suppress(RuntimeError):  # the writer outlives the loop
-            loop.call_soon_threadsafe(done.set)
+        with suppress(RuntimeError):  # the engine outlives the loop
+            loop.call_soon_threadsafe(lambda: None if done.done() else done.set_result(None))
 
     future.add_done_callback(wake)
-    await done.wait()
+    await done
     return future.result()
 
 
-async def statuses(writer: Writer, names: Iterable[str]) -> list[dict[str, Any]]:
-    """Return each learner's status. One at a time, so that decisions get in between."""
-    return [await asyncio.to_thread(writer.status, name) for name in names]
+async def reading(call: Callable[..., _T], *arguments: Any) -> _T:
+    """Return the result of a blocking call that stores nothing."""
+    return await outcome(_POOLS["reading"].submit(call, *arguments))
+
+
+async def changing(call: Callable[..., _T], *arguments: Any) -> _T:
+    """Return the result of any other blocking call."""
+    return await outcome(_POOLS["changing"].submit(call, *arguments))
+
+
+async def statuses(engine: Engine, names: Iterable[str]) -> list[dict[str, Any]]:
+    """Return each learner's status, one at a time."""
+    return [await reading(engine.status, name) for name in names]

@@ -1,80 +1,83 @@
-"""Transactions on SQLite or PostgreSQL, with one error for every way in which they fail."""
+"""Transactions on SQLite or PostgreSQL. A failure says whether to retry, or else what to mend."""
 
 import os
 import re
-import sqlite3
 import time
-from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
-from typing import Protocol, Self
+from collections.abc import Iterable, Iterator
+from contextlib import AbstractContextManager, closing, contextmanager
+from typing import Any, Self
 
 import sqlalchemy as sa
 
 from belated.core import extras
 from belated.core.errors import BelatedError, quote
 from belated.core.files import StrPath
-from belated.live.errors import RefusalError, UnavailableError
+from belated.live.errors import RefusalError, StoreError, UnavailableError
 from belated.live.store import versions
-from belated.live.store.sqlite import SQLite
+from belated.live.store.backend import UNSTORABLE, Backend, Purpose, Transaction
+from belated.live.store.sqlite import SQLite, is_full
 
 # A pooled connection that fails within this many seconds had died while idle: another may work.
 _AT_ONCE = 1.0
-_FAILURES = (sa.exc.DBAPIError, sa.exc.TimeoutError, sa.exc.PendingRollbackError, sqlite3.Error)
-
-
-class Backend(Protocol):
-    """What differs between the two databases."""
-
-    name: str  # for messages, so it holds no password
-    engine: sa.Engine
-    shared: bool  # whether other applications may keep tables beside ours
-
-    def begin(self, connection: sa.Connection, *, write: bool) -> None: ...
-
-    def lock_schema(self, connection: sa.Connection) -> None: ...
-
-    def adopt(self) -> None: ...
-
-    def scrub(self) -> None: ...
+_IDLE_CONNECTIONS, _POOL_PATIENCE = 5, 9.0
+CLOSED = "the learner has been closed; open it again, and retry"
 
 
 class Database:
     """A path, `sqlite:///path` or `postgresql://...`, brought to the current format on opening.
 
     Any thread may use it, and so may a forked child, which makes its own connections.
+
+    Attributes:
+        stopped: Once it is set, every transaction is refused, which ends any long job.
     """
 
     def __init__(self, address: StrPath, *, create: bool = True) -> None:
-        self._backend = _backend(address, create)
-        self._process = os.getpid()
-        self.name = self._backend.name
+        backend = self._backend = _backend(address, create)
+        self.name, self.is_file, self.stopped = backend.name, not backend.shared, False
+        self._failures = backend.failure, sa.exc.DBAPIError, sa.exc.TimeoutError
+        self._pools: dict[int, sa.QueuePool] = {}  # by process, since a fork's parent keeps its own
         try:
             self._migrate(create)
         except BaseException:
             self.close()
             raise
 
-    def reading(self) -> AbstractContextManager[sa.Connection]:
+    def reading(self) -> AbstractContextManager[Transaction]:
         """Read the database as of one moment. Be brief: on SQLite, a reader holds up commits."""
-        return self._transaction(write=False)
+        return self._transaction("read")
 
-    @contextmanager
-    def writing(self) -> Iterator[sa.Connection]:
+    def writing(self) -> AbstractContextManager[Transaction]:
         """Run one transaction, which is durable when the block has ended without an error."""
-        with self._transaction(write=True) as connection:
-            if (found := versions.stored(connection)) != versions.CURRENT:
-                raise RefusalError(versions.mismatch(self.name, found))
-            yield connection
+        return self._transaction("write")
 
-    def scrub(self) -> None:
-        """Remove what traces of deleted rows can be removed. It is quick if there are none."""
-        self._leave_parent()
-        with self._translating():
-            self._backend.scrub()
+    def vacuum(self) -> None:
+        """Remove what traces of deleted rows can be removed. It holds up every other call."""
+        with self._translating(), closing(self._backend.connect()) as connection:
+            self._backend.vacuum(connection)
+
+    def lacks_room(self, error: UnavailableError) -> bool:
+        """Say whether a failure came from a full disk under a SQLite file."""
+        return is_full(error.__cause__)
+
+    def time(self) -> float:
+        """Return a second opinion of the time, which setting this machine's clock leaves alone."""
+        with self.reading() as transaction:
+            return self._backend.time(transaction)
+
+    def unstorable(self, texts: Iterable[str]) -> str | None:
+        """Return a character of the texts that the database's encoding lacks, if there is one."""
+        if self.is_file:
+            return None
+        rare = "".join(sorted({one for text in texts if not text.isascii() for one in text}))
+        if not rare or self._holds(rare):
+            return None
+        return next(one for one in rare if not one.isascii() and not self._holds(one))
 
     def close(self) -> None:
-        self._leave_parent()
-        self._backend.engine.dispose()
+        """Release this process's connections."""
+        self.stopped = True
+        self._pool().dispose()
 
     def __enter__(self) -> Self:
         return self
@@ -82,63 +85,107 @@ class Database:
     def __exit__(self, *_: object) -> None:
         self.close()
 
+    def _holds(self, text: str) -> bool:
+        try:
+            with self.reading() as transaction:
+                transaction.run("SELECT length(?)", text)
+        except (StoreError, UnavailableError):
+            raise
+        except RefusalError:
+            return False
+        return True
+
     def _migrate(self, create: bool) -> None:
         backend = self._backend
-        with self.reading() as connection:
-            found = versions.examine(connection, self.name, shared=backend.shared)
+        with self.reading() as transaction:
+            found = versions.examine(transaction, self.name, shared=backend.shared)
         if found is None and not create:
             raise BelatedError(f"{self.name} holds no learners; check the address")
         if found != versions.CURRENT:
-            with self._transaction(write=True) as connection:
-                backend.lock_schema(connection)
+            engine = sa.create_engine(
+                f"{backend.dialect}://", creator=backend.connect, poolclass=sa.NullPool
+            )
+            with self._translating(), engine.connect() as connection:
+                transaction = backend.begin(connection.connection.dbapi_connection, "migrate")
                 # Another process may have done it while this one waited for the lock.
-                found = versions.examine(connection, self.name, shared=backend.shared)
+                found = versions.examine(transaction, self.name, shared=backend.shared)
                 if found != versions.CURRENT:
+                    connection.begin()  # or Alembic would commit each step
                     versions.upgrade(connection)
-        with self._translating():
-            backend.adopt()
+                transaction.commit()
+        with self._translating(), closing(self._pool().connect()) as pooled:
+            backend.adopt(pooled.dbapi_connection)
 
     @contextmanager
-    def _transaction(self, *, write: bool) -> Iterator[sa.Connection]:
-        with self._translating(), self._begin(write) as connection:
+    def _transaction(self, purpose: Purpose) -> Iterator[Transaction]:
+        if self.stopped:
+            raise UnavailableError(CLOSED)
+        with self._translating():
+            pooled, transaction = self._begin(purpose)
             try:
-                yield connection
-                connection.commit()
-            except _FAILURES:
-                connection.invalidate()  # its state is unknown, and closing it frees its locks
+                if (
+                    purpose == "write"
+                    and (found := versions.stored(transaction)) != versions.CURRENT
+                ):
+                    raise RefusalError(versions.mismatch(self.name, found))
+                yield transaction
+                transaction.commit()
+            except RefusalError:
+                _undo(pooled)
                 raise
+            except BaseException:
+                pooled.invalidate()  # its state is unknown, and closing it frees its locks
+                raise
+            finally:
+                pooled.close()
 
-    def _begin(self, write: bool, *, retry: bool = True) -> sa.Connection:
-        started = time.monotonic()
-        self._leave_parent()
-        connection = self._backend.engine.connect()
+    def _begin(self, purpose: Purpose, *, retry: bool = True) -> tuple[Any, Transaction]:
+        started, pooled = time.monotonic(), self._pool().connect()
         try:
-            connection.begin()
-            self._backend.begin(connection, write=write)
+            return pooled, self._backend.begin(pooled.dbapi_connection, purpose)
         except BaseException:
-            stale = connection.invalidated and time.monotonic() - started < _AT_ONCE
-            connection.invalidate()
-            connection.close()
-            if not (stale and retry):
+            dead = getattr(pooled.dbapi_connection, "closed", False)
+            pooled.invalidate()
+            if not (dead and retry and time.monotonic() - started < _AT_ONCE):
                 raise
-            return self._begin(write, retry=False)
-        return connection
+        self._pool().dispose()  # the other idle ones have died too
+        return self._begin(purpose, retry=False)
+
+    def _pool(self) -> sa.QueuePool:
+        if (process := os.getpid()) not in self._pools:
+            most = self._backend.most_connections
+            self._pools[process] = sa.QueuePool(
+                self._backend.connect,
+                pool_size=_IDLE_CONNECTIONS,
+                max_overflow=most - _IDLE_CONNECTIONS if most else -1,
+                timeout=_POOL_PATIENCE,
+                use_lifo=True,  # the latest has the warmest cache
+                reset_on_return=None,
+            )
+        return self._pools[process]
 
     @contextmanager
     def _translating(self) -> Iterator[None]:
         try:
             yield
-        except _FAILURES as error:
+        except self._failures as failure:
+            error = getattr(failure, "orig", failure)
             # The driver's first line names the cause. The rest may quote what was being stored.
-            cause = str(getattr(error, "orig", error)).strip().partition("\n")[0]
-            raise UnavailableError(
-                f"{self.name} is unavailable ({cause}); retry with the same id"
-            ) from error
+            cause, remedy = str(error).strip().partition("\n")[0], self._backend.remedy(error)
+            if remedy is None:
+                raise UnavailableError(
+                    f"{self.name} is unavailable ({cause}); retry with the same id"
+                ) from error
+            if remedy == UNSTORABLE:
+                raise RefusalError(f"{self.name} cannot store this ({cause}); {remedy}") from error
+            raise StoreError(f"{self.name} cannot be used ({cause}); {remedy}") from error
 
-    def _leave_parent(self) -> None:
-        if self._process != os.getpid():
-            self._backend.engine.dispose(close=False)  # a fork's parent still uses its connections
-            self._process = os.getpid()
+
+def _undo(pooled: Any) -> None:
+    try:
+        pooled.rollback()
+    except Exception:
+        pooled.invalidate()
 
 
 def _backend(address: StrPath, create: bool) -> Backend:
@@ -148,7 +195,13 @@ def _backend(address: StrPath, create: bool) -> Backend:
     if not isinstance(address, str):
         raise BelatedError(f"a {type(address).__name__} is not a database's address; {kinds}")
     if address.startswith("sqlite:///"):
-        return SQLite(address.removeprefix("sqlite:///"), create)
+        path = address.removeprefix("sqlite:///")
+        if "?" in path and not os.path.exists(path):  # noqa: PTH110  Path's may raise
+            raise BelatedError(
+                f"a SQLite URL takes no parameters, such as {quote(path.partition('?')[2])}; "
+                "leave them out, since Belated sets its own"
+            )
+        return SQLite(path, create)
     if url := re.fullmatch(r"postgres(?:ql)?(?:\+psycopg)?://(.*)", address, re.DOTALL):
         extras.require("postgres")
         from belated.live.store.postgresql import PostgreSQL

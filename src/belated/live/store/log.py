@@ -1,216 +1,209 @@
-"""Reading a learner's events, in pages short enough not to hold up a commit."""
+"""Reading a learner's events, in pages of few rows and bytes, so as not to hold up a commit."""
 
-import json
 import math
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator
-from dataclasses import dataclass
-from functools import cache, cached_property
-from typing import Any, NamedTuple, Self
-
-import sqlalchemy as sa
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from operator import itemgetter
+from typing import Any, Self
 
 from belated.core.errors import quote
 from belated.live.errors import NotFoundError
-from belated.live.requests import Settings
+from belated.live.store.backend import Transaction
 from belated.live.store.database import Database
-from belated.live.store.schema import DECISION, REWARD, events, learners
+from belated.live.store.rows import DECISION, REWARD, ActionSet, Event, LearnerRow, Record
 
-PAGE = 1000  # rows
+PAGE, PAGE_SIZE = 250, 2_000_000  # rows, and characters of their requests and actions
+DELETED = " "  # starts the name of a learner that is being deleted, as no other name can
+_SHORT = 2000  # characters of a request that comes with its row. Longer ones are fetched in turn
 
-_LEARNER = sa.select(learners).where(learners.c.name == sa.bindparam("name"))
-_LOCKED_LEARNER = _LEARNER.with_for_update()
-_EVENTS = sa.select(events).where(events.c.learner == sa.bindparam("learner"))
-_NUMBERED = _EVENTS.where(events.c.number.between(sa.bindparam("first"), sa.bindparam("last")))
-_DECISIONS = _EVENTS.where(events.c.action.is_not(None))
-
-
-class Event(NamedTuple):
-    """A row of `events`."""
-
-    learner: int
-    number: int
-    kind: str
-    stamp: float
-    clock: float
-    at: float
-    decision: Any = None
-    key: str = ""
-    revision: int = 0
-    request: str = "{}"
-    value: Any = None
-    early: bool | None = None
-    journey: str | None = None
-    subject: str | None = None
-    action: Any = None
-    probability: float | None = None
-    held_out: bool | None = None
-    holdout: float | None = None
-    earlier: str | None = None
+_LEARNERS = f"SELECT {', '.join(LearnerRow._fields).replace('_json', '')} FROM learners"
+_EVENT = ", ".join(Event._fields)
+_number = itemgetter(1)
 
 
-@dataclass(frozen=True)
-class Record:
-    """A decision with its rewards."""
-
-    row: Event
-    rewards: list[Event]
-    window: float
-
-    @cached_property
-    def request(self) -> dict[str, Any]:
-        """The request, with a journey's earlier actions added."""
-        return request_of(self.row)
-
-    @property
-    def counted(self) -> list[tuple[float, float]]:
-        """The age and value of each reward inside the window, after corrections."""
-        return [one for one in self._current() if one[0] <= self.window]
-
-    @property
-    def late(self) -> list[tuple[float, float]]:
-        """Likewise, of each after it."""
-        return [one for one in self._current() if one[0] > self.window]
-
-    def until(self, number: int) -> "Record":
-        """Return the record as it stood at an event."""
-        return Record(self.row, [one for one in self.rewards if one.number <= number], self.window)
-
-    def _current(self) -> Iterable[tuple[float, float]]:
-        ages: dict[str, float] = {}  # a correction keeps the age of what it corrects
-        return {
-            one.key: (ages.setdefault(one.key, max(one.at - self.row.at, 0.0)), one.value)
-            for one in self.rewards
-            if one.stamp >= self.row.stamp - self.window  # or it had stopped waiting
-        }.values()
-
-
-@dataclass(frozen=True)
 class EventLog:
-    """A learner's events up to a moment. They never change while its generation stays."""
+    """A learner's events up to its row's `last_event`. Those deleted since then are left out.
 
-    database: Database
-    learner: Any  # its row
+    Each page is read in a transaction of its own, unless the log is `within` one.
+    """
+
+    def __init__(
+        self, database: Database, learner: LearnerRow, within: Transaction | None = None
+    ) -> None:
+        self.database, self.learner, self._within = database, learner, within
+        self.settings = learner.settings
+        self._sets: dict[Any, ActionSet] = {}  # of the latest page, by id
 
     @classmethod
     def find(cls, database: Database, name: str) -> Self:
         """Return a learner's log as it is now."""
-        with database.reading() as connection:
-            return cls(database, learner_row(connection, name))
+        with database.reading() as transaction:
+            return cls(database, learner_row(transaction, name))
 
-    @cached_property
-    def settings(self) -> Settings:
-        """The learner's settings."""
-        return Settings.model_construct(**json.loads(self.learner.settings))
+    def reading(self) -> AbstractContextManager[Transaction]:
+        """Return the transaction for one page."""
+        return nullcontext(self._within) if self._within else self.database.reading()
 
-    def after(self, number: int) -> Iterator[tuple[int, list[Record]]]:
-        """Yield the last number of each page of later events, and the records that it touches."""
-        for first in range(number + 1, self.learner.last_event + 1, PAGE):
-            last = min(first + PAGE - 1, self.learner.last_event)
-            touched = _NUMBERED.with_only_columns(events.c.decision).order_by(events.c.number)
-            with self.database.reading() as connection:
-                span = {"learner": self.learner.id, "first": first, "last": last}
-                ids = set(connection.scalars(touched, span).all()) - {None}
-                rows = having(connection, self.learner.id, "decision", ids)
-            decisions = [one for one in rows if one.kind == DECISION and one.number <= last]
-            yield last, self._records(decisions, rows, last)
+    def spans(self, after: int) -> list[tuple[int, int]]:
+        """Return the first and last number of each page of later events."""
+        end = self.learner.last_event
+        return [(first, min(first + PAGE - 1, end)) for first in range(after + 1, end + 1, PAGE)]
+
+    def touched(self, first: int, last: int) -> Iterator[list[Record]]:
+        """Yield the decisions that a span of events made or rewarded."""
+        with self.reading() as transaction:
+            found = transaction.run(
+                "SELECT decision FROM events WHERE learner = ? AND number BETWEEN ? AND ? "
+                "ORDER BY number",
+                *(self.learner.id, first, last),
+            )
+        return self.decisions({id for (id,) in found if id})
+
+    def numbered(self, numbers: Sequence[int]) -> Iterator[list[Record]]:
+        """Yield the decisions that have these numbers."""
+        for page in self._columns("decision", numbers):
+            yield from self.decisions(page)
+
+    def existing(self, numbers: Sequence[int]) -> list[int]:
+        """Return those of the numbers whose events have not been deleted."""
+        return [number for page in self._columns("number", numbers) for number in page]
 
     def pages(
         self, start: float = -math.inf, end: float = math.inf, *, backwards: bool = False
     ) -> Iterator[list[Record]]:
         """Yield the decisions made from `start` until before `end`, in order of time."""
-        place, order = sa.tuple_(events.c.at, events.c.number), [events.c.at, events.c.number]
-        query = _DECISIONS.order_by(*(map(sa.desc, order) if backwards else order)).limit(PAGE)
-        since, before = events.c.at >= start, events.c.at < end
+        place = (end, 0) if backwards else (start, 0)
         while True:
-            with self.database.reading() as connection:
-                found = connection.execute(query.where(since, before), {"learner": self.learner.id})
-                page = list(map(Event._make, found.all()))
-                decisions = [one for one in page if one.number <= self.learner.last_event]
-                ids = [one.decision for one in decisions]
-                rewards = having(connection, self.learner.id, "decision", ids, REWARD)
-            if decisions:
-                yield self._records(decisions, rewards, self.learner.last_event)
+            page = self.dated(place, start if backwards else end, PAGE, backwards=backwards)
+            yield from self.decisions([id for *_, id in page])
             if len(page) < PAGE:
                 return
-            last = page[-1].at, page[-1].number
-            since, before = (since, place < last) if backwards else (place > last, before)
+            place = page[-1][:2]
 
-    def journeys(self, names: Collection[str]) -> list[Event]:
-        """Return the steps and finishes of up to a page of journeys."""
-        with self.database.reading() as connection:
-            rows = having(connection, self.learner.id, "journey", names)
-        return [one for one in rows if one.number <= self.learner.last_event]
+    def dated(
+        self, after: tuple[float, int], bound: float, count: int, *, backwards: bool = False
+    ) -> list[tuple[float, int, str]]:
+        """Return the time, number and id of the next decisions after a time and a number."""
+        onward, inside, order = ("<", ">=", "DESC") if backwards else (">", "<", "ASC")
+        with self.reading() as transaction:
+            # With the bare column, a planner may go by the index of numbers and sort the whole log.
+            return transaction.run(
+                "SELECT at, number, decision FROM events WHERE learner = ? AND action IS NOT NULL "
+                f"AND (at, number) {onward} (?, ?) AND at {inside} ? AND number + 0 <= ? "
+                f"ORDER BY at {order}, number {order} LIMIT ?",
+                *(self.learner.id, *after, bound, self.learner.last_event, count),
+            )
 
-    def latest(self, count: int) -> list[Event]:
-        """Return the latest decisions."""
-        # With the bare column, a planner may go by the index of numbers and sort the whole log.
-        so_far = _DECISIONS.where(events.c.number + 0 <= self.learner.last_event)
-        query = so_far.order_by(events.c.at.desc(), events.c.number.desc()).limit(count)
-        with self.database.reading() as connection:
-            return list(map(Event._make, connection.execute(query, {"learner": self.learner.id})))
-
-    def _records(self, decisions: list[Event], rows: list[Event], last: int) -> list[Record]:
-        rewards = defaultdict(list)
-        for one in rows:
-            if one.kind == REWARD and one.number <= last:
+    def decisions(self, ids: Collection[str]) -> Iterator[list[Record]]:
+        """Yield up to a page of decisions: in the order of a list, or else of their numbers."""
+        rewards, rows = defaultdict[str, list[Event]](list), {}
+        for one in self.events("decision", ids):
+            if one.kind == REWARD:
                 rewards[one.decision].append(one)
-        return [Record(one, rewards[one.decision], self.settings.window) for one in decisions]
+            elif one.kind == DECISION:
+                rows[one.decision] = one
+        ordered = [rows[id] for id in ids if id in rows] if isinstance(ids, list) else rows.values()
+        window = self.settings.window
+        for some in _by_size([*ordered]):
+            some = self._with_requests(some)
+            pairs = zip(some, self._action_sets(some), strict=True)
+            if records := [
+                Record(one, rewards[one.decision], at, window) for one, at in pairs if at
+            ]:
+                yield records
+
+    def events(self, key: str, values: Collection[Any]) -> list[Event]:
+        """Return the events of some decisions or journeys, in order, without long requests."""
+        if not values:
+            return []
+        with self.reading() as transaction:
+            size = f"{transaction.size}(request)"
+            columns = _EVENT.replace("request", f"CASE WHEN {size} <= {_SHORT} THEN request END")
+            columns = columns.replace(", size", f", coalesce(size, {size})")
+            found = transaction.select(columns, "events", self.learner.id, key, values)
+        found.sort(key=_number)
+        return [Event._make(one) for one in found if one[1] <= self.learner.last_event]
+
+    def count_early(self, since: float) -> int:
+        """Count the rewards that have come since a time, and still wait for their decision."""
+        with self.reading() as transaction:
+            early = "FROM events WHERE learner = ? AND early IS NOT NULL AND stamp >= ?"
+            return int(transaction.run(f"SELECT count(*) {early}", self.learner.id, since)[0][0])
+
+    def _columns(self, column: str, numbers: Sequence[int]) -> Iterator[list[Any]]:
+        for first in range(0, len(numbers), PAGE):
+            with self.reading() as transaction:
+                some = numbers[first : first + PAGE]
+                found = transaction.select(column, "events", self.learner.id, "number", some)
+            yield [value for (value,) in found]
+
+    def _with_requests(self, rows: list[Event]) -> list[Event]:
+        if not (wanted := [one.number for one in rows if one.request is None]):
+            return rows
+        with self.reading() as transaction:
+            found = transaction.select(
+                "number, request", "events", self.learner.id, "number", wanted
+            )
+        texts = {one.number: one.request for one in rows if one.request is not None} | dict(found)
+        return [one._replace(request=texts[one.number]) for one in rows if one.number in texts]
+
+    def _action_sets(self, rows: list[Event]) -> list[ActionSet | None]:
+        """Return each decision's actions, or None if it has just been erased."""
+        users = {one.action_set: one for one in rows if one.action_set}
+        self._sets = {id: self._sets[id] for id in users if id in self._sets}
+        if wanted := users.keys() - self._sets.keys():
+            with self.reading() as transaction:
+                found = transaction.select(
+                    "id, content", "action_sets", self.learner.id, "id", wanted
+                )
+            for id, content in found:
+                self._sets[id] = _action_set(users[id], users[id].decoded(content, list))
+            if lost := self.existing([users[id].number for id in wanted - self._sets.keys()]):
+                raise next(one for one in rows if one.number == lost[0]).damaged()
+        return [
+            self._sets.get(one.action_set)
+            if one.action_set
+            else _action_set(one, one.decoded(one.request).get("actions"))
+            for one in rows
+        ]
 
 
-def request_of(decision: Event) -> dict[str, Any]:
-    """Return what a decision was asked, with its journey's earlier actions added."""
-    request: dict[str, Any] = json.loads(decision.request)
-    return request | {"earlier": json.loads(decision.earlier)} if decision.earlier else request
+def learner_rows(database: Database) -> list[LearnerRow]:
+    """Return a database's learners, with those that are being deleted."""
+    with database.reading() as transaction:
+        return [*map(LearnerRow._make, transaction.run(_LEARNERS))]
 
 
 def learner_names(database: Database) -> list[str]:
     """Return the names of a database's learners, in order."""
-    with database.reading() as connection:
-        return sorted(connection.scalars(sa.select(learners.c.name)))
+    return sorted(row.name for row in learner_rows(database) if not row.name.startswith(DELETED))
 
 
-def learner_row(connection: sa.Connection, name: str, *, lock: bool = False) -> Any:
+def learner_row(transaction: Transaction, name: str, *, lock: bool = False) -> LearnerRow:
     """Return a learner's row. `lock` keeps other writers out until the transaction ends."""
-    row = connection.execute(_LOCKED_LEARNER if lock else _LEARNER, {"name": name}).first()
-    if row is None:
+    if not (found := transaction.run(f"{_LEARNERS} WHERE name = ?{transaction.lock * lock}", name)):
         raise NotFoundError(f"there is no learner {quote(name)}; create it, with a window")
-    return row
+    return LearnerRow._make(found[0])
 
 
-def having(
-    connection: sa.Connection,
-    learner: int,
-    column: str,
-    values: Collection[str],
-    kind: str | None = None,
-) -> list[Event]:
-    """Return the events of some decisions or journeys, in order."""
-    if not values:
-        return []
-    query = _having(column, kind, connection.dialect.name)
-    found = connection.execute(query, {"learner": learner, "values": list(values)})
-    return sorted(map(Event._make, found.all()), key=lambda one: one.number)
+def _by_size(rows: list[Event]) -> Iterator[list[Event]]:
+    """Split rows into runs of a page's size, in which a set of actions counts once."""
+    first = size = 0
+    sets = set[int | None]()
+    for place, one in enumerate(rows):
+        shared = one.action_set and one.action_set in sets and one.request is not None
+        size += len(one.request) if shared else one.size
+        sets.add(one.action_set)
+        if size > PAGE_SIZE or place == len(rows) - 1:
+            yield rows[first : place + 1]
+            first, size, sets = place + 1, 0, set()
 
 
-@cache
-def _having(name: str, kind: str | None, dialect: str) -> sa.Executable:
-    column, query = events.c[name], _EVENTS.where(events.c.kind == kind) if kind else _EVENTS
-    if dialect == "sqlite":
-        return query.where(column.in_(sa.bindparam("values", expanding=True)))
-    # Until it has statistics on a learner, PostgreSQL would answer IN by reading all its events.
-    # Only the right index gives an ordered range, since the store discourages sorting.
-    value = sa.func.unnest(sa.bindparam("values", type_=sa.ARRAY(sa.Text))).column_valued("wanted")
-    each = query.where(column.between(value, value)).order_by(column)
-    each_value = each.correlate(value.scalar_alias).lateral()
-    return sa.select(each_value).select_from(sa.join(value.scalar_alias, each_value, sa.true()))
-
-
-def count_early(connection: sa.Connection, learner: int, since: float) -> int:
-    """Count the rewards that have come since a time, and still wait for their decision."""
-    other = events.alias()
-    decided = sa.exists().where(
-        other.c.learner == learner, other.c.decision == events.c.decision, other.c.kind == DECISION
-    )
-    waiting = events.c.learner == learner, events.c.early.is_not(None), events.c.stamp >= since
-    return connection.scalar(sa.select(sa.func.count()).where(*waiting, ~decided)) or 0
+def _action_set(row: Event, actions: Any) -> ActionSet:
+    try:
+        if row.action in (offered := ActionSet(actions)).by_name:
+            return offered
+    except (KeyError, TypeError):
+        pass
+    raise row.damaged()

@@ -1,91 +1,175 @@
 """PostgreSQL: a server that may restart, freeze or vanish in the middle of any call."""
 
 import math
+import re
 import time
+from collections.abc import Collection, Sequence
 from typing import Any
 
 import psycopg
-import sqlalchemy as sa
 from psycopg.abc import RV, PQGen
 from psycopg.conninfo import conninfo_to_dict
 
 from belated.core.errors import BelatedError
 from belated.live.store import versions
+from belated.live.store.backend import RESTORE, UNSTORABLE, Purpose, Rows, Transaction
 
 PATIENCE = 9.0  # seconds that the server gives a statement, its wait for locks included
 SILENCE = 10.0  # seconds without an answer, after which the server itself is taken to be frozen
 IDLE = 15.0  # seconds of silence that cost a client its locks; a busy one is never so quiet
+_LONGEST_MIGRATION = 3600.0  # seconds for one statement of it, in place of the first two
 _DEFAULTS = {"connect_timeout": "5", "application_name": "belated"}
 _SCHEMA_LOCK = int.from_bytes(b"belated")  # advisory locks are named by numbers
 
-# Belated's own sessions whose client went silent in the middle of a statement or a pipeline.
-_STALLED = sa.text(
+# Belated's own sessions whose client went silent in the middle of a statement.
+_STALLED = (
     "SELECT pid FROM pg_stat_activity WHERE application_name = 'belated' "
     "AND datname = current_database() AND usename = current_user AND state = 'active' "
-    "AND wait_event_type = 'Client' AND query_start < now() - make_interval(secs => :idle)"
+    "AND wait_event_type = 'Client' AND query_start < now() - make_interval(secs => ?)"
 )
+_GRANT = "grant this user the rights to the database, its schema and Belated's tables"
+_REMEDIES = {  # by SQLSTATE
+    "22P05": UNSTORABLE,
+    "25006": "connect to the primary server, not to a standby",
+    "3F000": "create the schema that search_path names, and grant this user the rights to it",
+    "42501": _GRANT,
+    **dict.fromkeys(("42P01", "42703", "58P01", "XX001", "XX002"), RESTORE),
+}
+_REFUSALS = {  # of a connection, which carry no SQLSTATE
+    r"database .* does not exist|no such database": "create it with createdb, or correct the URL",
+    r"role .* does not exist|authentication failed|no password": "check the user and password",
+    r"no pg_hba.conf entry": "let this user and machine in, in the server's pg_hba.conf",
+    r"permission denied for|not permitted to log in": _GRANT,
+}
 
 
 class PostgreSQL:
-    shared = True
+    """Nothing outlasts a transaction, so that a pooler may hand each to another session."""
+
+    dialect, shared = "postgresql+psycopg", True
+    most_connections: int | None = 15
+    failure: type[Exception] = psycopg.Error
 
     def __init__(self, url: str) -> None:
         given = _parse(url)
         place = ":".join(given[part] for part in ("host", "port") if part in given)
         self.name = f"the database 'postgresql://{place}/{given.get('dbname', '')}'"
-        options: dict[str, Any] = _DEFAULTS | given | {"client_encoding": "utf8"}
+        self._options: dict[str, Any] = _DEFAULTS | given | {"client_encoding": "utf8"}
         self._swept = -math.inf
-        self.engine = sa.create_engine(
-            "postgresql+psycopg://",
-            creator=lambda: _Impatient.connect(**options),
-            pool_timeout=PATIENCE,
-            hide_parameters=True,
-            use_native_hstore=False,
-        )
 
-    def begin(self, connection: sa.Connection, *, write: bool) -> None:
+    def connect(self) -> "_Impatient":
+        return _Impatient.connect(autocommit=True, prepare_threshold=None, **self._options)
+
+    def begin(self, connection: "_Impatient", purpose: Purpose) -> "_Transaction":
         # A writer must see what was committed while it waited for its learner's row.
-        level = "READ COMMITTED" if write else "REPEATABLE READ, READ ONLY"
-        # Set for each transaction, so that neither a pooler nor the server's defaults undo them.
-        connection.exec_driver_sql(
-            f"SET TRANSACTION ISOLATION LEVEL {level};"
-            "SET LOCAL synchronous_commit = on;"
-            # Each query has its index, which stale statistics must not talk the planner out of.
-            "SET LOCAL enable_sort = off; SET LOCAL enable_seqscan = off; SET LOCAL jit = off;"
-            f"SET LOCAL statement_timeout = {PATIENCE * 1000:.0f};"
-            f"SET LOCAL idle_in_transaction_session_timeout = {IDLE * 1000:.0f}"
-        )
-        if write and time.monotonic() - self._swept > PATIENCE / 2:
+        level = "REPEATABLE READ READ ONLY" if purpose == "read" else "READ COMMITTED READ WRITE"
+        settings = {
+            "synchronous_commit": "on",
+            "extra_float_digits": 3,  # or numbers come back rounded
+            "lock_timeout": 0,
+            "statement_timeout": round(PATIENCE * 1000),
+            "idle_in_transaction_session_timeout": round(IDLE * 1000),
+        }
+        if connection.info.server_version >= 170_000:
+            settings["transaction_timeout"] = 0
+        if purpose == "migrate":
+            settings["statement_timeout"], connection.silence = 0, _LONGEST_MIGRATION
+        else:  # each query has its index, which stale statistics must not talk the planner out of
+            settings |= dict.fromkeys(("enable_sort", "enable_seqscan", "jit"), "off")
+        transaction = _Transaction(connection)
+        local = "".join(f"; SET LOCAL {name} = {value}" for name, value in settings.items())
+        transaction.run(f"BEGIN ISOLATION LEVEL {level}{local}")
+        if purpose != "read" and time.monotonic() - self._swept > PATIENCE / 2:
             self._swept = time.monotonic()
             # The server does not count them as idle, so they would keep their locks for ever.
-            for session in connection.scalars(_STALLED, {"idle": IDLE}).all():
-                connection.execute(sa.select(sa.func.pg_terminate_backend(session)))
+            for (session,) in transaction.run(_STALLED, IDLE):
+                transaction.run("SELECT pg_terminate_backend(?)", session)
+        if purpose == "migrate":
+            transaction.run("SELECT pg_advisory_xact_lock(?)", _SCHEMA_LOCK)
+            if versions.TABLE in transaction.tables():
+                # Every write reads this table first, so this waits for them and holds new ones.
+                transaction.run(f"LOCK TABLE {versions.TABLE}")
+        return transaction
 
-    def lock_schema(self, connection: sa.Connection) -> None:
-        connection.execute(sa.select(sa.func.pg_advisory_xact_lock(_SCHEMA_LOCK)))
-        if versions.TABLE in sa.inspect(connection).get_table_names():
-            # Every write reads this table first, so this waits for them and holds new ones back.
-            connection.exec_driver_sql(f"LOCK TABLE {versions.TABLE}")
+    def remedy(self, error: Exception) -> str | None:
+        if state := getattr(error, "sqlstate", None):
+            return _REMEDIES.get(state)
+        return next((fix for said, fix in _REFUSALS.items() if re.search(said, str(error))), None)
 
-    def adopt(self) -> None:
-        """No setting outlasts a transaction."""
+    def adopt(self, connection: object) -> None:
+        """There are no lasting settings."""
 
-    def scrub(self) -> None:
+    def vacuum(self, connection: object) -> None:
         """The server's own vacuuming reclaims deleted rows."""
+
+    def time(self, transaction: Transaction) -> float:
+        return float(transaction.run("SELECT extract(epoch FROM clock_timestamp())")[0][0])
+
+
+class _Transaction:
+    lock, size = " FOR UPDATE", "octet_length"
+
+    def __init__(self, connection: psycopg.Connection[Any]) -> None:
+        self._cursor = connection.cursor()
+
+    def run(self, sql: str, *parameters: Any) -> Rows:
+        cursor = self._cursor.execute(sql.replace("?", "%s"), parameters or None)
+        return cursor.fetchall() if cursor.rownumber is not None else []
+
+    def insert(self, table: str, columns: Sequence[str], rows: Sequence[Sequence[Any]]) -> None:
+        target = f"{table} ({', '.join(columns)})"
+        if len(rows) == 1:  # COPY takes a second trip to the server
+            self.run(f"INSERT INTO {target} VALUES ({', '.join('?' * len(columns))})", *rows[0])
+            return
+        with self._cursor.copy(f"COPY {target} FROM STDIN") as copy:
+            for row in rows:
+                copy.write_row(row)
+
+    def select(
+        self, columns: str, table: str, learner: int, key: str, values: Collection[Any]
+    ) -> Rows:
+        return self.run(_among(columns, table, key, values), [*values], learner) if values else []
+
+    def change(self, sql: str, learner: int, numbers: Collection[int]) -> None:
+        if numbers:
+            places = _among("ctid AS place", "events", "number", numbers)
+            self.run(f"{sql} WHERE ctid = ANY(ARRAY({places}))", [*numbers], learner)
+
+    def tables(self) -> set[str]:
+        visible = "SELECT tablename FROM pg_tables WHERE schemaname = ANY(current_schemas(false))"
+        return {name for (name,) in self.run(visible)}
+
+    def commit(self) -> None:
+        self._cursor.connection.commit()
+
+
+def _among(columns: str, table: str, key: str, values: Collection[Any]) -> str:
+    """Until it has statistics on a learner, PostgreSQL would answer IN by reading all its rows.
+
+    Only the right index gives an ordered range, since sorting is discouraged.
+    """
+    kind = "text" if isinstance(next(iter(values)), str) else "bigint"
+    return (
+        f"SELECT found.* FROM unnest(?::{kind}[]) wanted, LATERAL (SELECT {columns} FROM {table} "
+        f"WHERE learner = ? AND {key} BETWEEN wanted AND wanted ORDER BY {key}) found"
+    )
 
 
 class _Impatient(psycopg.Connection[Any]):
     """Hangs up on a silent server. TCP would not: a frozen server's kernel still answers."""
 
+    silence: float | None = None  # in place of the usual
+
     def wait(self, gen: PQGen[RV], *args: Any, **kwargs: Any) -> RV:
+        silence = self.silence or SILENCE
         try:
-            return super().wait(_until_silence(gen), *args, **kwargs)
+            return super().wait(_until_silence(gen, silence), *args, **kwargs)
         except TimeoutError:
             self.pgconn.finish()
-            raise psycopg.OperationalError(f"no answer for {SILENCE:g} seconds") from None
+            raise psycopg.OperationalError(f"no answer for {silence:g} seconds") from None
 
 
-def _until_silence(exchange: PQGen[RV]) -> PQGen[RV]:
+def _until_silence(exchange: PQGen[RV], silence: float) -> PQGen[RV]:
     """Relay psycopg's polls of its socket, which come several times a second."""
     heard = time.monotonic()
     try:
@@ -93,7 +177,7 @@ def _until_silence(exchange: PQGen[RV]) -> PQGen[RV]:
         while True:
             if ready := (yield wanted):
                 heard = time.monotonic()
-            elif time.monotonic() - heard > SILENCE:
+            elif time.monotonic() - heard > silence:
                 raise TimeoutError
             wanted = exchange.send(ready)
     except StopIteration as end:

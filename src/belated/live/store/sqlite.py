@@ -3,23 +3,34 @@
 import random
 import sqlite3
 import time
+from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
-from typing import Any, cast
-
-import sqlalchemy as sa
+from typing import Any
 
 from belated.core.errors import BelatedError, quote
+from belated.live.store.backend import RESTORE, Purpose, Rows
 
 PATIENCE = 8.0  # seconds to wait for a lock while nobody commits: its holder is frozen
 LONGEST_WAIT = 60.0  # and while others do commit
-_SLOWEST_POLL, _FASTEST_POLL = 0.02, 0.002  # seconds; the slowest keeps 32 waiters off the CPU
+_SLOWEST_POLL, _FASTEST_POLL = 0.02, 0.001  # seconds; the slowest keeps 32 waiters off the CPU
+_BRIEF = 0.1  # seconds, within which most locks are freed
 _TURN = 0.25  # seconds between the gaps that a writer leaves for others
+_MOST_VALUES = 500  # of one IN. Before version 3.32, a statement takes 999 parameters
 
 _PRAGMAS = (
     "synchronous = EXTRA",  # FULL, and the folder too: deleting the journal is the commit
     "fullfsync = ON",  # macOS's plain fsync stops at the drive's cache
     "secure_delete = ON",  # what is forgotten is overwritten
 )
+_RIGHTS = "check that the file is still there, and that this user may write to it and its folder"
+_REMEDIES = {
+    sqlite3.SQLITE_CORRUPT: RESTORE,
+    sqlite3.SQLITE_NOTADB: RESTORE,
+    sqlite3.SQLITE_ERROR: RESTORE,  # a table or a column is gone
+    sqlite3.SQLITE_READONLY: _RIGHTS,
+    sqlite3.SQLITE_CANTOPEN: _RIGHTS,
+    sqlite3.SQLITE_PERM: _RIGHTS,
+}
 
 
 class SQLite:
@@ -29,56 +40,57 @@ class SQLite:
     connections, and on any version such a log keeps copies of forgotten rows.
     """
 
-    shared = False
+    dialect, shared = "sqlite", False
+    most_connections: int | None = None
+    failure: type[Exception] = sqlite3.Error
 
     def __init__(self, path: str, create: bool) -> None:
         if path in ("", ":memory:") or "\0" in path:
             raise BelatedError(f"a database must be a file, not {quote(path)}; give its path")
         self.name = f"the database {path!r}"
         self._path = Path(path).absolute()
-        self._jitter = random.SystemRandom()  # leaves the caller's seeded generator alone
         self._turn_began = time.monotonic()
+        self._wall_less_steady = time.time() - time.monotonic()
         self._touch(create)
-        self.engine = sa.create_engine(
-            "sqlite://",
-            creator=self._connect,
-            poolclass=sa.QueuePool,
-            max_overflow=-1,
-            hide_parameters=True,
+
+    def connect(self) -> sqlite3.Connection:
+        uri = f"{self._path.as_uri()}?mode=rw"
+        connection = sqlite3.connect(
+            uri, timeout=0, uri=True, isolation_level=None, check_same_thread=False
         )
+        try:
+            for pragma in _PRAGMAS:
+                _Transaction(connection, self._path).run(f"PRAGMA {pragma}")
+        except sqlite3.Error as error:
+            connection.close()
+            if _code(error) == sqlite3.SQLITE_NOTADB:
+                raise self._junk() from error
+            raise
+        return connection
 
-    def begin(self, connection: sa.Connection, *, write: bool) -> None:
-        driver = _driver(connection)
-        driver.execute("PRAGMA busy_timeout = 0")
-        if write:
-            self._give_way()
-            self._insist(driver, "BEGIN IMMEDIATE")
-        else:
-            driver.execute("BEGIN")
-            self._insist(driver, "PRAGMA schema_version")  # any read takes the shared lock
-        driver.execute(f"PRAGMA busy_timeout = {PATIENCE * 1000:.0f}")  # a commit awaits readers
+    def begin(self, connection: sqlite3.Connection, purpose: Purpose) -> "_Transaction":
+        transaction = _Transaction(connection, self._path)
+        # A busy writer frees the lock for mere microseconds, so it leaves a gap now and then.
+        if purpose != "read" and time.monotonic() - self._turn_began > _TURN:
+            time.sleep(2 * _FASTEST_POLL)
+            self._turn_began = time.monotonic()
+        transaction.run("BEGIN" if purpose == "read" else "BEGIN IMMEDIATE")
+        return transaction
 
-    def lock_schema(self, connection: sa.Connection) -> None:
-        """A writer already has the whole file to itself."""
+    def remedy(self, error: Exception) -> str | None:
+        return _REMEDIES.get(_code(error))
 
-    def adopt(self) -> None:
-        """Undo a switch to the write-ahead log, now that the file is known to be ours."""
-        with self.engine.connect() as connection:
-            self._insist(_driver(connection), "PRAGMA journal_mode = DELETE")
+    def adopt(self, connection: sqlite3.Connection) -> None:
+        """Undo a switch to the write-ahead log."""
+        _Transaction(connection, self._path).run("PRAGMA journal_mode = DELETE")
 
-    def scrub(self) -> None:
-        """Rewrite the file: secure_delete misses the copies left when rows moved between pages.
+    def vacuum(self, connection: sqlite3.Connection) -> None:
+        """Rewrite the file: secure_delete misses the copies left when rows moved between pages."""
+        _Transaction(connection, self._path).run("VACUUM")
 
-        Every erasure starts a generation, and `user_version` counts those already scrubbed. So a
-        retry finishes an interrupted scrub, and forgetting an unknown subject costs nothing.
-        """
-        with self.engine.connect() as connection:
-            driver = _driver(connection)
-            [(generations,)] = self._insist(driver, "SELECT total(generation) FROM learners")
-            [(scrubbed,)] = self._insist(driver, "PRAGMA user_version")
-            if scrubbed < generations:
-                self._insist(driver, "VACUUM")
-                self._insist(driver, f"PRAGMA user_version = {generations:.0f}")
+    def time(self, transaction: object) -> float:
+        """Return what the wall clock would show, had nobody set it since the file was opened."""
+        return self._wall_less_steady + time.monotonic()
 
     def _touch(self, create: bool) -> None:
         """Create the file if that is allowed. Later connections never do."""
@@ -96,55 +108,85 @@ class SQLite:
     def _junk(self) -> BelatedError:
         return BelatedError(f"{self.name} is not a Belated database; check the path")
 
-    def _connect(self) -> sqlite3.Connection:
-        uri = f"{self._path.as_uri()}?mode=rw"
-        driver = sqlite3.connect(
-            uri, timeout=0, uri=True, isolation_level=None, check_same_thread=False
-        )
-        try:
-            for pragma in _PRAGMAS:
-                self._insist(driver, f"PRAGMA {pragma}")
-        except sqlite3.Error as error:
-            driver.close()
-            if error.sqlite_errorcode == sqlite3.SQLITE_NOTADB:
-                raise self._junk() from error
-            raise
-        driver.execute(f"PRAGMA busy_timeout = {PATIENCE * 1000:.0f}")
-        return driver
 
-    def _insist(self, driver: sqlite3.Connection, statement: str) -> list[Any]:
-        """Run a statement that needs a lock.
+class _Transaction:
+    lock, size = "", "length"  # a writer already has the whole file to itself
 
-        SQLite's own waiting polls ever more slowly, so that newcomers starve those who have
-        waited longest. This polls ever faster, and is patient while the file keeps changing.
-        """
-        started = progressed = time.monotonic()
-        seen = None
+    def __init__(self, connection: sqlite3.Connection, path: Path) -> None:
+        self._connection, self._path = connection, path
+
+    def run(self, sql: str, *parameters: Any) -> Rows:
+        waits = None
         while True:
             try:
-                return driver.execute(statement).fetchall()
+                return self._connection.execute(sql, parameters).fetchall()
             except sqlite3.OperationalError as error:
-                now = time.monotonic()
-                if (modified := self._modified()) != seen:
-                    seen, progressed = modified, now
-                busy = error.sqlite_errorcode & 0xFF == sqlite3.SQLITE_BUSY
-                if not busy or now - progressed > PATIENCE or now - started > LONGEST_WAIT:
+                waits = waits or _waits(self._path)
+                if _code(error) != sqlite3.SQLITE_BUSY or (pause := next(waits, None)) is None:
                     raise
-            pause = max(_FASTEST_POLL, _SLOWEST_POLL / (1 + 4 * (now - started)))
-            time.sleep(self._jitter.uniform(0, pause))
+            time.sleep(pause)
 
-    def _modified(self) -> int | None:
-        try:
-            return self._path.stat().st_mtime_ns
-        except OSError:
-            return None
+    def insert(self, table: str, columns: Sequence[str], rows: Sequence[Sequence[Any]]) -> None:
+        sql = f"INSERT INTO {table} ({', '.join(columns)}) VALUES ({_marks(columns)})"
+        self._connection.executemany(sql, rows)
 
-    def _give_way(self) -> None:
-        """Leave a gap now and then, since a busy writer frees the lock for mere microseconds."""
-        if time.monotonic() - self._turn_began > _TURN:
-            time.sleep(_FASTEST_POLL)
-            self._turn_began = time.monotonic()
+    def select(
+        self, columns: str, table: str, learner: int, key: str, values: Collection[Any]
+    ) -> Rows:
+        return self._among(f"SELECT {columns} FROM {table}", key, [*values], learner)
+
+    def change(self, sql: str, learner: int, numbers: Collection[int]) -> None:
+        self._among(sql, "number", [*numbers], learner)
+
+    def tables(self) -> set[str]:
+        ours = "SELECT name FROM sqlite_master WHERE type = 'table' AND name NOT GLOB 'sqlite_*'"
+        return {name for (name,) in self.run(ours)}
+
+    def commit(self) -> None:
+        self.run("COMMIT")
+
+    def _among(self, sql: str, key: str, values: list[Any], learner: int) -> Rows:
+        rows = []
+        for first in range(0, len(values), _MOST_VALUES):
+            some = values[first : first + _MOST_VALUES]
+            where = f"WHERE learner = ? AND {key} IN ({_marks(some)})"
+            rows += self.run(f"{sql} {where}", learner, *some)
+        return rows
 
 
-def _driver(connection: sa.Connection) -> sqlite3.Connection:
-    return cast(sqlite3.Connection, connection.connection.driver_connection)
+def is_full(error: BaseException | None) -> bool:
+    """Say whether a write found no room. A quota or a limit on a file's size is an I/O error."""
+    codes = sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR
+    return isinstance(error, sqlite3.Error) and _code(error) in codes
+
+
+def _waits(path: Path) -> Iterator[float]:
+    """Yield the pauses between tries for a lock, for as long as there is hope.
+
+    SQLite's own waiting polls ever more slowly, so that newcomers starve those who have waited
+    longest. In a crowd this polls ever faster, and it is patient while the file keeps changing.
+    """
+    jitter = random.SystemRandom()  # leaves the caller's seeded generator alone
+    started = progressed = time.monotonic()
+    seen = None
+    while (now := time.monotonic()) - progressed < PATIENCE and now - started < LONGEST_WAIT:
+        if (modified := _modified(path)) != seen:
+            seen, progressed = modified, now
+        crowded = _SLOWEST_POLL / (1 + 4 * (now - started)) * (now - started > _BRIEF)
+        yield jitter.uniform(0, max(_FASTEST_POLL, crowded))
+
+
+def _modified(path: Path) -> int | None:
+    try:
+        return path.stat().st_mtime_ns
+    except OSError:
+        return None
+
+
+def _marks(values: Sequence[Any]) -> str:
+    return ("?," * len(values))[:-1]
+
+
+def _code(error: Exception) -> int:
+    """Return the primary result code. The driver gives none for text that it cannot decode."""
+    return getattr(error, "sqlite_errorcode", sqlite3.SQLITE_CORRUPT) & 0xFF

@@ -6,29 +6,30 @@ from pathlib import Path
 import sqlalchemy as sa
 
 from belated.core.errors import BelatedError, quote
-from belated.live.store.schema import metadata
+from belated.live.store.backend import Transaction
 
-KNOWN = ("1",)  # the revisions in migrations/, listed so that opening need not import Alembic
+KNOWN = ("1", "2")  # the revisions in migrations/, listed so that opening need not import Alembic
 CURRENT = KNOWN[-1]
 TABLE = "belated_version"  # not Alembic's default, which another application may be using
 MIGRATIONS = Path(__file__).with_name("migrations")
+TABLES = {"learners", "events", "action_sets", "retired", "unvacuumed", "snapshots"}
 
-_VERSION = sa.select(sa.table(TABLE, sa.column("version_num", sa.Text)))
 _ALEMBIC = threading.Lock()  # it keeps the running migration in global variables
 
 
-def stored(connection: sa.Connection) -> str | None:
-    return connection.scalar(_VERSION)
+def stored(transaction: Transaction) -> str | None:
+    """Return the version that a database of ours says it has."""
+    return next((found for (found,) in transaction.run(f"SELECT version_num FROM {TABLE}")), None)
 
 
-def examine(connection: sa.Connection, name: str, *, shared: bool) -> str | None:
+def examine(transaction: Transaction, name: str, *, shared: bool) -> str | None:
     """Return a database's version, or None if it is new. Refuse one that is not ours to change."""
-    tables = set(sa.inspect(connection).get_table_names())
+    tables = transaction.tables()
     if TABLE in tables:
-        if (found := stored(connection)) not in KNOWN:
+        if (found := stored(transaction)) not in KNOWN:
             raise BelatedError(mismatch(name, found))
         return found
-    if foreign := tables & set(metadata.tables) if shared else tables:
+    if foreign := tables & TABLES if shared else tables:
         raise BelatedError(
             f"{name} is not a Belated database: it has another application's table "
             f"{quote(min(foreign))}; give Belated a database of its own"

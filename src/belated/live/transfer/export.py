@@ -1,27 +1,29 @@
 """Write a learner's decisions to Parquet or CSV, a part at a time."""
 
 import codecs
+import io
 import json
 import math
 import shutil
 import tempfile
 import time
 from collections.abc import Iterator
-from itertools import chain, islice
 from pathlib import Path
 from typing import Any, BinaryIO
 
 import polars as pl
+from polars.io.plugins import register_io_source
 
 from belated.core.csv import to_csv
 from belated.core.errors import BelatedError, quote
 from belated.core.files import StrPath, atomically
 from belated.core.sheets.names import listed
 from belated.live.store.database import Database
-from belated.live.store.log import EventLog, Record, learner_names
+from belated.live.store.log import EventLog, learner_names
+from belated.live.store.rows import Record
 
 FORMAT = 1  # rises when a column changes its meaning or goes
-_PART = 10_000  # rows held in memory at once
+_PART, _PART_SIZE = 10_000, 16_000_000  # rows held in memory at once, and their characters
 _SQLITE = b"SQLite format 3\0"  # how every SQLite file starts
 _COLUMNS: dict[str, Any] = {
     "id": pl.String,
@@ -50,15 +52,10 @@ def export(database: Database, name: str, path: StrPath, *, now: float | None = 
     write = _parquet if _suffix(path) == ".parquet" else _csv
     log = EventLog.find(database, name)
     closed = (time.time() if now is None else now) - log.settings.window
-    rows = (_row(record, closed) for record in chain.from_iterable(log.pages()))
-    parts = iter(lambda: list(islice(rows, _PART)), [])
-    frames = (pl.DataFrame(part, _COLUMNS, orient="row") for part in parts)
     with atomically(path) as file:
         if Path(path).exists() and not _replaceable(Path(path)):
             raise BelatedError(f"{str(path)!r} is a database or not a file; export to another")
-        # Beside the file, since the system's temporary folder is often small, or held in memory.
-        with tempfile.TemporaryDirectory(prefix=".belated-", dir=Path(file.name).parent) as spool:
-            return write(frames, Path(spool), file)
+        return write(_parts(log, closed), file, Path(path).resolve().parent)
 
 
 def only_learner(database: Database) -> str:
@@ -87,6 +84,18 @@ def _replaceable(path: Path) -> bool:
         return file.read(len(_SQLITE)) != _SQLITE
 
 
+def _parts(log: EventLog, closed: float) -> Iterator[pl.DataFrame]:
+    rows, size = list[tuple[Any, ...]](), 0
+    for page in log.pages():
+        for record in page:
+            rows.append(_row(record, closed))
+            size += record.row.size
+            if len(rows) >= _PART or size >= _PART_SIZE:
+                yield pl.DataFrame(rows, _COLUMNS, orient="row")
+                rows, size = [], 0
+    yield pl.DataFrame(rows, _COLUMNS, orient="row")
+
+
 def _row(record: Record, closed: float) -> tuple[Any, ...]:
     row, request, counted = record.row, record.request, record.counted
     return (
@@ -96,7 +105,7 @@ def _row(record: Record, closed: float) -> tuple[Any, ...]:
         row.probability,
         math.fsum(value for _, value in counted),
         _json(request.get("context", {})),
-        _json(request["actions"]),
+        record.offered.content,
         row.at >= closed,
         len(counted),
         min((age for age, _ in counted), default=None),
@@ -109,24 +118,48 @@ def _row(record: Record, closed: float) -> tuple[Any, ...]:
     )
 
 
-def _parquet(frames: Iterator[pl.DataFrame], spool: Path, file: BinaryIO) -> int:
-    """Polars cannot append to Parquet, but it can stream many files into one."""
-    rows, paths = 0, list[Path]()
-    for frame in chain([_EMPTY], frames):
-        paths.append(spool / str(len(paths)))
-        with paths[-1].open("wb") as part:
-            frame.write_parquet(part, compression="lz4")
-        rows += len(frame)
-    whole = pl.scan_parquet(paths, glob=False, hive_partitioning=False)
-    whole.sink_parquet(file, row_group_size=5 * _PART, metadata={"belated.export": str(FORMAT)})
-    return rows
+class _Relay(io.RawIOBase):
+    """Stands between Polars and both its source and its file. It would hide their failures."""
+
+    def __init__(self, frames: Iterator[pl.DataFrame], file: BinaryIO) -> None:
+        self._frames, self._file, self.rows = frames, file, 0
+        self.failure: BaseException | None = None
+
+    def frames(self, *_: object) -> Iterator[pl.DataFrame]:
+        try:
+            for frame in self._frames:
+                self.rows += len(frame)
+                yield frame
+        except Exception as error:
+            self.failure = error
+
+    def write(self, content: Any) -> int:
+        try:
+            return self._file.write(content)
+        except OSError as error:
+            self.failure = error
+            raise
 
 
-def _csv(frames: Iterator[pl.DataFrame], spool: Path, file: BinaryIO) -> int:
+def _parquet(frames: Iterator[pl.DataFrame], file: BinaryIO, _: Path) -> int:
+    relay: Any = _Relay(frames, file)
+    try:
+        whole = register_io_source(relay.frames, schema=_COLUMNS)
+        whole.sink_parquet(relay, row_group_size=_PART, metadata={"belated.export": str(FORMAT)})
+    except (pl.exceptions.PolarsError, OSError):
+        if not relay.failure:
+            raise
+    if relay.failure:
+        raise relay.failure
+    return int(relay.rows)
+
+
+def _csv(frames: Iterator[pl.DataFrame], file: BinaryIO, folder: Path) -> int:
     """The header comes last, since any row may call for a byte-order mark before it."""
     rows, plain = 0, True
     at = pl.col("at").dt.to_string("%Y-%m-%dT%H:%M:%S%.6fZ")
-    with (spool / "rows").open("w+b") as body:
+    # Beside the file, since the system's temporary folder is often small, or held in memory.
+    with tempfile.TemporaryFile(dir=folder) as body:
         for frame in frames:
             body.write(text := to_csv(frame.with_columns(at), header=False))
             rows, plain = rows + len(frame), plain and text.isascii()

@@ -2,10 +2,9 @@
 
 import math
 import time
-from collections import Counter, deque
-from collections.abc import Callable, Iterator
-from concurrent.futures import Future
-from typing import Any, NamedTuple
+from collections import Counter
+from collections.abc import Callable
+from typing import NamedTuple
 
 import polars as pl
 
@@ -15,16 +14,19 @@ from belated.core.sheets.spelling import SECONDS_A_DAY
 from belated.history.layout import Layout
 from belated.history.log import Skipped, read_log
 from belated.history.spans import span
-from belated.live.errors import RefusalError, UnavailableError
-from belated.live.requests import Past, Reward, Settings, name_of, parse
+from belated.live.bulk import check_text
+from belated.live.engine import Engine
+from belated.live.errors import RefusalError, StoreError, UnavailableError
+from belated.live.model.counter import retired
+from belated.live.requests import Settings, name_of, parse
 from belated.live.store.database import Database
 from belated.live.store.log import EventLog
+from belated.live.store.rows import ActionSet
 from belated.live.transfer import censoring
 from belated.live.transfer import rows as table
 from belated.live.transfer.missing import Missing, with_held
-from belated.live.writer import Writer
 
-_IN_FLIGHT = 4000  # requests: several full batches, and well within the writer's queue
+TOO_OLD = "older than the retention"
 
 
 class Receipt(NamedTuple):
@@ -62,29 +64,35 @@ def load(
     end = censoring.end_of(log, now, stated=bool(layout.as_of))
     rows = table.prepared(log, window, now, end, -1 if event_is_bad else 1)
     gap = censoring.about_gap(rows, window, now, end)
-    with Writer(address, clock=clock) as writer:
-        exists = name in writer.names()
-        held = EventLog.find(writer.database, name).settings.window if exists else settings.window
-        if not math.isclose(held, settings.window):
+    with Engine(address, clock=clock) as engine:
+        held = EventLog.find(engine.database, name) if name in engine.names() else None
+        if held and not math.isclose(held.settings.window, settings.window):
             raise BelatedError(
-                f"the learner {quote(name)} has a window of {span(held / SECONDS_A_DAY)}, "
-                f"not {span(window)}; leave out --window"
+                f"the learner {quote(name)} has a window of "
+                f"{span(held.settings.window / SECONDS_A_DAY)}, not {span(window)}; "
+                "leave out --window"
             )
-        rows = with_held(rows, writer.database, name, log.path)
-        if rows["left_out"].count() == len(rows) and not rows["held_at"].count():
-            reasons = "; ".join(rows["left_out"].unique().sort())
+        rows = with_held(_within_retention(rows, held, clock()), held, log.path)
+        reasons = rows["left_out"].unique().sort()
+        if not (reasons.has_nulls() or TOO_OLD in reasons or rows["held_at"].count()):
             raise BelatedError(
-                f"no row of {log.path} can be imported ({reasons}); check its dates, use a shorter "
-                "window, or give --as-of if it holds every outcome up to a later date"
+                f"no row of {log.path} can be imported ({'; '.join(reasons)}); check its dates, "
+                "use a shorter window, or give --as-of if it holds every outcome up to a later date"
             )
-        if not exists:
-            writer.open(name, settings).result()
-        missing, counts = Missing(actions, clock()), Counter[str]()
+        check_text(
+            engine.database, rows["request"], lambda at: f"{log.path}, row {rows['row'][at]}"
+        )
+        if not held:
+            engine.open(name, settings)
+        missing, counts = Missing(ActionSet(actions), clock()), Counter[str]()
         expected = max(rows["held_at"].null_count(), 1)
-        for answer in _answers(writer, name, missing.requests(rows)):
-            counts[answer] += 1
-            if answer == "decided":
-                advance(1 / expected)
+        try:
+            for answers in engine.append(name, missing.entries(rows)):
+                chunk = Counter(one if isinstance(one, str) else "decided" for one in answers)
+                counts += chunk
+                advance(chunk["decided"] / expected)
+        except RefusalError as error:
+            raise BelatedError(f"the import stopped: {error}. Run it again to finish it") from None
     warnings = [*filter(None, [gap]), *table.about_cells(log, rows)]
     if missing.changed:
         warnings.append(
@@ -100,31 +108,17 @@ def _window_of(address: StrPath, name: str) -> float:
     try:
         with Database(address, create=False) as database:
             return EventLog.find(database, name).settings.window / SECONDS_A_DAY
-    except UnavailableError:
+    except (StoreError, UnavailableError):
         raise
     except BelatedError as error:
         raise BelatedError(f"{error}. To start a new learner, add --window, such as 30d") from None
 
 
-def _answers(
-    writer: Writer, name: str, requests: Iterator[tuple[str, Past | Reward]]
-) -> Iterator[str]:
-    waiting = deque[Future[Any]]()
-
-    def oldest() -> str:
-        answer = waiting.popleft().result()
-        return answer if isinstance(answer, str) else "decided"
-
-    try:
-        for decision, one in requests:
-            waiting.append(
-                writer.decide(name, one)
-                if isinstance(one, Past)
-                else writer.reward(name, decision, one)
-            )
-            if len(waiting) >= _IN_FLIGHT:
-                yield oldest()
-        while waiting:
-            yield oldest()
-    except RefusalError as error:
-        raise BelatedError(f"the import stopped: {error}. Run it again to finish it") from None
+def _within_retention(rows: pl.DataFrame, log: EventLog | None, now: float) -> pl.DataFrame:
+    """Leave out the rows that retention would delete, or may have counted already."""
+    if log is None:
+        return rows
+    with log.reading() as transaction:
+        counted = max(retired(transaction, log.learner).span, default=-math.inf)
+    old = (pl.col("at") < now - (log.settings.retention or math.inf)) | (pl.col("at") <= counted)
+    return rows.with_columns(left_out=pl.when(old).then(pl.lit(TOO_OLD)).otherwise("left_out"))

@@ -1,5 +1,6 @@
 """Compare a log's rows with what a learner holds, and find what is new."""
 
+import math
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -8,14 +9,13 @@ from operator import itemgetter
 from typing import Any
 
 import polars as pl
-import sqlalchemy as sa
 
 from belated.core.errors import BelatedError, quote
 from belated.history import cells
-from belated.live.requests import Past, Reward, parse
-from belated.live.store.database import Database
-from belated.live.store.schema import DECISION, REWARD, events, learners
-from belated.live.transfer.rows import PREFIX, request
+from belated.live.entries import Ask, Entry, Report
+from belated.live.store.log import EventLog
+from belated.live.store.rows import DECISION, REWARD, ActionSet
+from belated.live.transfer.rows import PREFIX
 
 _PAGE = 500  # ids a query; a reader holds up commits on SQLite
 _HELD: dict[str, Any] = {
@@ -28,15 +28,18 @@ _HELD: dict[str, Any] = {
 Row = dict[str, Any]
 
 
-def with_held(rows: pl.DataFrame, database: Database, name: str, path: str) -> pl.DataFrame:
+def with_held(rows: pl.DataFrame, log: EventLog | None, path: str) -> pl.DataFrame:
     """Add each row's `slot`, a decision's id, and what the learner holds under it."""
-    number = pl.int_range(1, pl.len() + 1).over("stem")
+    place = pl.int_range(pl.len())  # rows that are alike are adjacent
+    number = 1 + place - pl.when(pl.col("stem").is_first_distinct()).then(place).forward_fill()
     rows = rows.with_columns(slot="id" if "id" in rows else pl.format("{}-{}", "stem", number))
+    if log is None or not log.learner.last_event:
+        return rows.with_columns(pl.lit(None, kind).alias(name) for name, kind in _HELD.items())
     slots = iter(rows["slot"])
     pages = iter(lambda: list(islice(slots, _PAGE)), [])
-    rows = rows.hstack(pl.concat(_held(database, name, page) for page in pages))
+    rows = rows.hstack(pl.concat(_held(log, page) for page in pages))
     if "id" not in rows:
-        _check_same_columns(rows, database, name, path)
+        _check_same_columns(rows, log, path)
     elif len(
         other := rows.filter(cells.folded(rows["action"]) != cells.folded(rows["held_action"]))
     ):
@@ -52,18 +55,34 @@ def with_held(rows: pl.DataFrame, database: Database, name: str, path: str) -> p
 class Missing:
     """The requests that bring a learner up to date with a log, and counts of what needs none."""
 
-    actions: list[str]
+    offered: ActionSet
     now: float
     known: int = 0
     changed: int = 0
     left_out: dict[str, list[int]] = field(default_factory=dict)
 
-    def requests(self, rows: pl.DataFrame) -> Iterator[tuple[str, Past | Reward]]:
-        """Yield each with its decision's id."""
-        for _, alike in groupby(rows.iter_rows(named=True), itemgetter("stem")):
-            yield from self._of_alike(list(alike))
+    def entries(self, rows: pl.DataFrame) -> Iterator[Entry]:
+        """Yield them in the order of the rows. Most are new, and need no matching."""
+        if "subject" not in rows:
+            rows = rows.with_columns(subject=None)
+        involved = rows.filter(
+            pl.any_horizontal(pl.col("held_at", "paid_at", "left_out").is_not_null())
+        )
+        rows = rows.with_columns(new=~pl.col("stem").is_in(involved["stem"].implode()))
+        others = groupby(rows.filter(~pl.col("new")).iter_rows(named=True), itemgetter("stem"))
+        plain = rows.filter(pl.col("new") | pl.col("stem").is_first_distinct())
+        columns = "new", "slot", "request", "subject", "action", "at", "age", "value"
+        for new, slot, request, subject, action, at, age, value in plain.select(
+            columns
+        ).iter_rows():
+            if not new:
+                yield from self._of_alike([*next(others)[1]])
+                continue
+            yield Ask(slot, self.offered, request, subject, None, None, action, at)
+            if age is not None:
+                yield Report(slot, value, None, min(at + age, self.now))
 
-    def _of_alike(self, rows: list[Row]) -> Iterator[tuple[str, Past | Reward]]:
+    def _of_alike(self, rows: list[Row]) -> Iterator[Entry]:
         """Rows that are alike can take each other's slots, so outcomes are matched as a set."""
         held = [row for row in rows if row["held_at"] is not None]
         self.known += len(held)
@@ -76,12 +95,13 @@ class Missing:
             self.left_out.setdefault(row["left_out"], []).append(row["row"])
         added = [row for row in rows if row["held_at"] is None][: max(len(wanted) - len(held), 0)]
         for row in added:
-            yield row["slot"], request(row, self.actions, row["slot"])
+            fields = row["slot"], self.offered, row["request"], row["subject"]
+            yield Ask(*fields, taken=row["action"], at=row["at"])
         unpaid = (row for row in held + added if row["paid_at"] is None)
         for slot, row in zip(unpaid, self._new_outcomes(rows, wanted), strict=False):
             decided = slot["at"] if slot["held_at"] is None else slot["held_at"]
             at = min(decided + row["age"], self.now)
-            yield slot["slot"], parse(Reward, {"value": row["value"], "at": at})
+            yield Report(slot["slot"], row["value"], at=at)
 
     def _new_outcomes(self, slots: list[Row], rows: list[Row]) -> list[Row]:
         paid = [slot for slot in slots if slot["paid_at"] is not None]
@@ -104,16 +124,8 @@ class Missing:
         return new[:room]
 
 
-def _events(name: str, *columns: str) -> sa.Select[Any]:
-    learner = sa.select(learners.c.id).where(learners.c.name == name).scalar_subquery()
-    return sa.select(*(events.c[column] for column in columns)).where(events.c.learner == learner)
-
-
-def _held(database: Database, name: str, slots: list[str]) -> pl.DataFrame:
-    query = _events(name, "decision", "kind", "revision", "action", "at", "value")
-    with database.reading() as connection:
-        found = connection.execute(query.where(events.c.decision.in_(slots))).all()
-    found = sorted(found, key=lambda one: one.revision)
+def _held(log: EventLog, slots: list[str]) -> pl.DataFrame:
+    found = sorted(log.events("decision", slots), key=lambda one: one.revision)
     decisions = {one.decision: (one.action, one.at) for one in found if one.kind == DECISION}
     rewards = {one.decision: (one.at, one.value) for one in found if one.kind == REWARD}
     none = None, None
@@ -121,18 +133,16 @@ def _held(database: Database, name: str, slots: list[str]) -> pl.DataFrame:
     return pl.DataFrame(rows, _HELD, orient="row")
 
 
-def _check_same_columns(rows: pl.DataFrame, database: Database, name: str, path: str) -> None:
+def _check_same_columns(rows: pl.DataFrame, log: EventLog, path: str) -> None:
     """Other columns give other ids, so the same decisions would be stored a second time."""
     if "decided" not in rows or rows["held_at"].count():
         return
     first = rows.filter(pl.col("at").is_in(rows["at"].unique().sort()[:_PAGE].to_list()))
-    query = _events(name, "at", "action").where(
-        events.c.action.is_not(None),
-        events.c.at.in_(first["at"].unique().to_list()),
-        events.c.decision.startswith(PREFIX),
-    )
-    with database.reading() as connection:
-        held = Counter(tuple(one) for one in connection.execute(query.limit(len(first) + 1)))
+    held, times = Counter[tuple[float, str]](), first["at"].unique().to_list()
+    for time in times:
+        found = log.dated((time, 0), math.nextafter(time, math.inf), len(first) + 1)
+        ours = log.events("decision", [id for *_, id in found if id.startswith(PREFIX)])
+        held.update((one.at, one.action) for one in ours if one.kind == DECISION)
     if len(first) > 1 and held == Counter(first.select("at", "action").rows()):
         raise BelatedError(
             f"{path} was imported before with other --context or --subject columns or values, and "

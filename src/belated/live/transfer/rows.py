@@ -3,6 +3,7 @@
 import hashlib
 import json
 from collections.abc import Iterator
+from itertools import repeat
 from typing import Any
 
 import polars as pl
@@ -12,8 +13,11 @@ from belated.core.sheets.names import listed, plain
 from belated.core.sheets.spelling import SECONDS_A_DAY
 from belated.history import cells
 from belated.history.log import Log
+from belated.live.entries import stored_request
 from belated.live.errors import RefusalError
-from belated.live.requests import MOST_ACTIONS, Past, parse
+from belated.live.facts import facts
+from belated.live.fields import LAST_MOMENT, NAME
+from belated.live.requests import MOST_ACTIONS, Decide, Reward, parse
 from belated.live.transfer.censoring import judged
 
 PREFIX = "log-"
@@ -36,7 +40,7 @@ def offered(log: Log) -> list[str]:
 
 
 def prepared(log: Log, window: float, now: float, end: float | None, sign: int) -> pl.DataFrame:
-    """Return rows in order of time, with `stem`, `left_out`, and `at` and `age` in seconds.
+    """Return rows by time, with `stem`, `request`, `left_out`, `at` and `age` in seconds.
 
     Rows that differ only in their outcomes share a `stem`, and are adjacent. Times given are days.
     """
@@ -45,10 +49,14 @@ def prepared(log: Log, window: float, now: float, end: float | None, sign: int) 
     rows = rows.with_columns(at=(at * SECONDS_A_DAY).round(3))
     rows = rows.with_columns(stem=_stems(rows), value=value if "value" in rows else 1.0)
     _check(log, rows)
+    rows = rows.with_columns(request=_requests(log, rows))
     outcome = pl.format("{} {}", "stem", (pl.col("days").fill_null(0) * SECONDS_A_DAY).round())
     rows = rows.sort("value").with_columns(luck=outcome)
-    draws = rows.select(pl.format("{} {}", "luck", pl.int_range(pl.len()).over("luck"))).to_series()
-    rows = rows.with_columns(luck=pl.Series(int(_digest(one), 16) / 256**_DIGEST for one in draws))
+    draw = pl.when("event").then(
+        pl.format("{} {}", "luck", pl.col("luck").cum_count().over("luck") - 1)
+    )
+    luck = [one and int(_digest(one), 16) / 256**_DIGEST for one in rows.select(draw).to_series()]
+    rows = rows.with_columns(luck=pl.Series(luck, dtype=pl.Float64))
     age = (pl.col("days") * SECONDS_A_DAY).round(3)
     mean = value.filter("event").mean()
     rows = judged(rows, window, now, end).with_columns(
@@ -60,12 +68,6 @@ def prepared(log: Log, window: float, now: float, end: float | None, sign: int) 
         raise BelatedError(f"no outcome in {log.path} has an amount; check --value, or omit it")
     second = pl.col("at").floor()
     return rows.sort(second, "stem", "guessed", "age", "value", nulls_last=True)
-
-
-def request(row: dict[str, Any], actions: list[str], decision: str) -> Past:
-    """Return a row's decision."""
-    fields = {key: row.get(key) for key in ("at", "context", "subject")}
-    return parse(Past, fields | {"id": decision, "actions": actions, "taken": row["action"]})
 
 
 def kinds(log: Log) -> dict[str, str]:
@@ -115,12 +117,12 @@ def _stems(rows: pl.DataFrame) -> pl.Series:
     if "subject" in rows:
         parts.append(rows["subject"])
     if "context" in rows:
-        facts = rows["context"].struct.unnest()
-        facts = facts.select(facts[name] for name in sorted(facts.columns, key=plain))
-        facts = facts.with_columns(pl.col(pl.Float64).round_sig_figs(12))
-        parts += [cells.folded(one) if one.dtype == pl.String else one for one in facts]
+        known = rows["context"].struct.unnest()
+        known = known.select(known[name] for name in sorted(known.columns, key=plain))
+        known = known.with_columns(pl.col(pl.Float64).round_sig_figs(12))
+        parts += [cells.folded(one) if one.dtype == pl.String else one for one in known]
     table = pl.DataFrame({str(place): part for place, part in enumerate(parts)})
-    return pl.Series(f"{PREFIX}{_digest(json.dumps(row))}" for row in table.iter_rows())
+    return PREFIX + pl.Series([_digest(json.dumps(row)) for row in table.iter_rows()])
 
 
 def _digest(text: str) -> str:
@@ -136,8 +138,27 @@ def _check(log: Log, rows: pl.DataFrame) -> None:
                 f"{log.path}, row {again['row'][0]} repeats the id {quote(again['id'][0])}; "
                 "give each decision its own, or use --subject for a column of people"
             )
-    for row in rows.iter_rows(named=True):
+    names = [name for name in ("id", "subject") if name in rows]
+    doubtful = [~pl.col(name).str.contains(f"^{NAME}$") for name in names]
+    doubtful += [pl.col("action").is_first_distinct(), ~pl.col("at").is_between(0, LAST_MOMENT)]
+    for row in rows.filter(pl.any_horizontal(doubtful)).iter_rows(named=True):
         try:
-            request(row, [row["action"]], row["stem"])
+            parse(Decide, {"actions": [row["action"]]} | {name: row[name] for name in names})
+            parse(Reward, {"value": 0, "at": row["at"]})
         except RefusalError as error:
             raise BelatedError(f"{log.path}, row {row['row']}: {error}") from None
+
+
+def _requests(log: Log, rows: pl.DataFrame) -> pl.Series:
+    """Check each row's context, and return its request as the log keeps it."""
+    contexts: Any = (
+        rows["context"].struct.unnest().iter_rows(named=True) if "context" in rows else repeat({})
+    )
+    subjects: Any = rows["subject"] if "subject" in rows else repeat(None)
+    texts: list[str] = []
+    try:
+        for action, context, subject in zip(rows["action"], contexts, subjects, strict=False):
+            texts.append(stored_request(facts(context), subject, None, None, action))
+    except ValueError as error:
+        raise BelatedError(f"{log.path}, row {rows['row'][len(texts)]}: context {error}") from None
+    return pl.Series(texts, dtype=pl.String)

@@ -1,0 +1,82 @@
+"""Work beside the requests: threads that end with their owner, and share Python's lock."""
+
+import logging
+import os
+import sys
+import threading
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future
+from contextlib import contextmanager
+from typing import TypeVar
+
+# A request lets go of the interpreter's lock at every call to the database. Beside a busy thread,
+# it would by default wait 5 ms each time to get it back.
+_SWITCH_INTERVAL = 1e-4  # seconds
+
+logger = logging.getLogger("belated")
+_T = TypeVar("_T")
+
+
+class _Sharing:
+    def __init__(self) -> None:
+        self._lock, self._jobs, self._usual = threading.Lock(), 0, 0.0
+        if hasattr(os, "register_at_fork"):
+            os.register_at_fork(after_in_child=self._leave_parent)
+
+    @contextmanager
+    def __call__(self) -> Iterator[None]:
+        """Let other threads interrupt a long computation promptly."""
+        with self._lock:
+            if not self._jobs:
+                self._usual = sys.getswitchinterval()
+                sys.setswitchinterval(min(self._usual, _SWITCH_INTERVAL))
+            self._jobs += 1
+        try:
+            yield
+        finally:
+            with self._lock:
+                self._jobs = max(self._jobs - 1, 0)
+                if not self._jobs:
+                    sys.setswitchinterval(self._usual)
+
+    def _leave_parent(self) -> None:
+        if self._jobs:
+            sys.setswitchinterval(self._usual)
+        self._lock, self._jobs = threading.Lock(), 0
+
+
+sharing = _Sharing()
+
+
+class Threads:
+    """Runs each job in a thread of its own.
+
+    Python would wait for a pool's threads before it closes the learners that could stop them.
+    """
+
+    def __init__(self) -> None:
+        self._running = set[threading.Thread]()
+
+    def start(self, job: Callable[[], _T]) -> Future[_T]:
+        """Start a job, and return its future."""
+        future = Future[_T]()
+
+        def run() -> None:
+            try:
+                with sharing():
+                    future.set_result(job())
+            except Exception as error:
+                future.set_exception(error)
+            finally:
+                self._running.discard(thread)
+
+        thread = threading.Thread(target=run, name="belated-background", daemon=True)
+        self._running.add(thread)
+        thread.start()
+        return future
+
+    def join(self) -> None:
+        """Wait for the jobs that have been started."""
+        for thread in self._running.copy() - {threading.current_thread()}:
+            if thread.is_alive():
+                thread.join()

@@ -1,0 +1,211 @@
+"""Many decisions or rewards in one call: checked whole, and then committed in chunks."""
+
+import os
+import time
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from itertools import groupby, islice, repeat
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from belated.core.errors import quote
+from belated.live.entries import Ask, Entry, Report, action_set, stored_request
+from belated.live.errors import ConflictError, RefusalError
+from belated.live.facts import facts
+from belated.live.fields import is_name
+from belated.live.model.fitter import Fit
+from belated.live.requests import Decide, RewardRow, name_of, parse
+from belated.live.rules import Batch
+from belated.live.store.backend import UNSTORABLE
+from belated.live.store.database import Database
+from belated.live.store.log import EventLog
+from belated.live.store.rows import ActionSet
+from belated.live.writer import Writer
+
+MOST_ROWS, MOST_SIZE = 5_000_000, 2_000_000_000  # of a call; the second in characters of JSON
+_CHUNK_TIME = 0.05  # seconds, for which a chunk should keep other requests waiting
+_FEWEST_ROWS, _MOST_ROWS, _CHUNK_SIZE = 100, 10_000, 4_000_000  # of a chunk
+_PAGE = 2000  # rows that are taken from a frame, or looked up, at a time
+
+
+class Mailing(NamedTuple):
+    """Checked requests for decisions among the same actions, in columns."""
+
+    offered: ActionSet
+    default: str | None
+    requests: list[str]
+    subjects: list[str | None]
+    ids: list[str]
+    has_own_ids: bool
+
+    @classmethod
+    def of(cls, actions: Any, contexts: Any, ids: Any, subjects: Any, default: Any) -> "Mailing":
+        """Check every row, or name the first that is wrong."""
+        offered = action_set(parse(Decide, {"actions": actions, "default": default}))
+        count, rows = _rows("contexts", contexts)
+        people = _names("subject", subjects, count, optional=True)
+        requests, size = [], 0
+        for place, (context, subject) in enumerate(zip(rows, people, strict=True)):
+            try:
+                requests.append(text := stored_request(facts(context), subject, None, default))
+            except ValueError as error:
+                raise RefusalError(f"row {place}: context {error}") from None
+            if (size := size + len(text)) > MOST_SIZE:
+                raise RefusalError(
+                    f"the contexts pass {MOST_SIZE:,} characters at row {place}; split the call"
+                )
+        given = ids is not None
+        ids = _distinct(_names("id", ids, count, optional=False)) if given else _new_ids(count)
+        return cls(offered, default, requests, people, ids, given)
+
+    def entries(self, places: Iterable[int]) -> Iterator[Ask]:
+        """Yield some rows."""
+        offered, default, requests, subjects, ids, _ = self
+        return (Ask(ids[at], offered, requests[at], subjects[at], None, default) for at in places)
+
+    def check(self, log: EventLog) -> None:
+        """Refuse the call if the database would refuse any row."""
+        check_text(log.database, [self.offered.content], lambda _: "the actions")
+        check_text(log.database, self.requests, "row {}".format)
+        for first in range(0, len(self.ids) if self.has_own_ids else 0, _PAGE):
+            ids = self.ids[first : first + _PAGE]
+            if used := {one.decision for one in log.events("decision", ids)}:
+                places = [first + place for place, id in enumerate(ids) if id in used]
+                _dry_run(log, 0.0, places, [*self.entries(places)])
+
+
+def reports_of(rows: Any) -> list[Report]:
+    """Check every row of rewards, or name the first that is wrong."""
+    reports = []
+    for place, row in enumerate(_rows("rows", rows)[1]):
+        if isinstance(row, Mapping):  # a frame has a cell for each field that some row gives
+            row = {field: cell for field, cell in row.items() if cell is not None}
+        try:
+            body = parse(RewardRow, row)
+        except RefusalError as error:
+            raise RefusalError(f"row {place}: {error}") from None
+        reports.append(Report.of(body.id, body))
+    return reports
+
+
+def check_reports(log: EventLog, clock: float, reports: list[Report]) -> None:
+    """Refuse the call if any row contradicts the log, or an earlier row."""
+    check_text(log.database, [one.key or "" for one in reports], "row {}".format)
+    places: list[int] = []
+    by_id = sorted(range(len(reports)), key=lambda place: reports[place].id)
+    for _, together in groupby(by_id, lambda place: reports[place].id):
+        places += together
+        if len(places) >= _PAGE or places[-1] == by_id[-1]:
+            _dry_run(log, clock, places, [reports[place] for place in places])
+            places = []
+
+
+def check_text(database: Database, texts: Iterable[str], name: Callable[[int], str]) -> None:
+    """Refuse texts that the database cannot store, by the `name` of the first one's place."""
+    if character := database.unstorable(texts):
+        place = next(place for place, text in enumerate(texts) if character in text)
+        raise RefusalError(
+            f"{name(place)}: {database.name} cannot store {quote(character)}; {UNSTORABLE}"
+        )
+
+
+def commit(
+    writer: Writer, name: str, entries: Iterable[Entry], fit: Fit | None = None
+) -> Iterator[list[Any]]:
+    """Yield each chunk's answers. Chunks are sized by how long they take."""
+    entries, rows, done = iter(entries), _FEWEST_ROWS, 0
+    while chunk := _chunk(entries, rows):
+        started = time.perf_counter()
+        answers = writer.submit_chunk(name, chunk, fit).result()
+        for place, answer in enumerate(answers):
+            if isinstance(answer, RefusalError):  # another caller has come in between
+                raise type(answer)(
+                    f"row {done + place}: {answer}. That arose during this call, "
+                    "so other rows are stored; mend the row, and repeat the call"
+                )
+        pace = _CHUNK_TIME / (time.perf_counter() - started)
+        rows = int(min(max(len(chunk) * min(pace, 8), _FEWEST_ROWS), _MOST_ROWS))
+        done += len(chunk)
+        yield answers
+
+
+def _chunk(entries: Iterator[Entry], rows: int) -> list[Entry]:
+    chunk, size = [], 0
+    for entry in islice(entries, rows):
+        chunk.append(entry)
+        if type(entry) is Ask and (size := size + len(entry.request)) > _CHUNK_SIZE:
+            break
+    return chunk
+
+
+def _dry_run(log: EventLog, clock: float, places: list[int], entries: Sequence[Entry]) -> None:
+    batch = Batch(log, clock, entries, lambda questions: [("", None, None, None)] * len(questions))
+    if refused := batch.refusal:
+        place, error = refused
+        raise type(error)(f"row {places[place]}: {error}")
+
+
+def _rows(what: str, frame: Any) -> tuple[int, Iterable[Any]]:
+    """Return the length of a frame, and its rows, which are made as they are needed."""
+    if hasattr(frame, "iter_rows"):  # Polars
+        rows: Iterable[Any] = frame.iter_rows(named=True, buffer_size=_PAGE)
+    elif hasattr(frame, "iloc") and hasattr(frame, "columns"):
+        rows = _pandas_rows(what, frame)
+    elif isinstance(frame, list | tuple):
+        rows = frame
+    else:
+        raise RefusalError(
+            f"{what} should be a Polars or pandas frame, or a list of dictionaries, "
+            f"not a {type(frame).__name__}"
+        )
+    if len(frame) > MOST_ROWS:
+        raise RefusalError(f"{what} has over {MOST_ROWS:,} rows; split the call")
+    return len(frame), rows
+
+
+def _pandas_rows(what: str, frame: Any) -> Iterator[dict[Any, Any]]:
+    if not frame.columns.is_unique:
+        twice = frame.columns[frame.columns.duplicated()][0]
+        raise RefusalError(f"{what} has two columns {quote(twice)}; rename one")
+    for first in range(0, len(frame), _PAGE):
+        page = frame.iloc[first : first + _PAGE]
+        cells = page.to_numpy(object, copy=True)
+        cells[page.isna().to_numpy(bool)] = None
+        yield from map(dict, map(zip, repeat([*frame.columns]), cells.tolist()))
+
+
+def _names(what: str, column: Any, count: int, *, optional: bool) -> list[Any]:
+    """Return a checked column of ids or subjects."""
+    if column is None:
+        return [None] * count
+    if isinstance(column, str | bytes | Mapping | set) or not hasattr(column, "__len__"):
+        raise RefusalError(f"{what}s should be a list or a column, not {quote(column)}")
+    if len(column) != count:
+        raise RefusalError(f"there are {len(column):,} {what}s for {count:,} rows; give one a row")
+    if hasattr(column, "isna"):  # pandas has several ways to write a missing value
+        column = column.to_numpy(object, na_value=None)
+    names: list[Any] = [*column]
+    for place, name in enumerate(names):
+        if not (type(name) is str and is_name(name)) and not (optional and name is None):
+            names[place] = name_of(f"row {place}: the {what}", name)
+    return names
+
+
+def _distinct(ids: list[str]) -> list[str]:
+    if len(set(ids)) < len(ids):
+        first: dict[str, int] = {}
+        for place, id in enumerate(ids):
+            if first.setdefault(id, place) != place:
+                raise ConflictError(
+                    f"row {place} repeats the id {quote(id)} of row {first[id]}; give each its own"
+                )
+    return ids
+
+
+def _new_ids(count: int) -> list[str]:
+    """Return random UUIDs in order, so that each chunk touches few pages of their index."""
+    octets = np.frombuffer(os.urandom(16 * count), np.uint8).reshape(count, 16).copy()
+    octets[:, 6], octets[:, 8] = octets[:, 6] & 0x0F | 0x40, octets[:, 8] & 0x3F | 0x80
+    octets = octets[octets.view(">u8")[:, 0].argsort()]
+    digits = np.frombuffer(octets.tobytes().hex().encode(), np.uint8).reshape(count, 32)
+    return np.insert(digits, [8, 12, 16, 20, 32], [*b"---- "], axis=1).tobytes().decode().split()

@@ -1,0 +1,265 @@
+"""A database's learners in one process. `Learner`, the service and the commands all call it."""
+
+import math
+import os
+import threading
+import time
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future
+from contextlib import suppress
+from functools import partial
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+
+from belated.core.errors import BelatedError, quote
+from belated.core.files import StrPath
+from belated.live import admin, bulk, status
+from belated.live.background import Threads, logger, sharing
+from belated.live.entries import Ask, Entry, Finish, Report
+from belated.live.erasure import Eraser
+from belated.live.errors import NotFoundError, RefusalError, UnavailableError
+from belated.live.fields import LAST_MOMENT, is_name
+from belated.live.model.counter import SNAPSHOT_EVERY, Counter
+from belated.live.model.models import Models
+from belated.live.requests import Change, Decide, Reward, Settings, name_of
+from belated.live.rules import Decision
+from belated.live.store.database import Database
+from belated.live.store.log import DELETED, EventLog, learner_names, learner_rows
+from belated.live.store.rows import LearnerRow
+from belated.live.writer import Writer
+
+if TYPE_CHECKING:
+    import polars as pl
+
+TICK = 2.0  # seconds between rounds of housekeeping
+IDLE = 900.0  # seconds without a use, after which a learner leaves memory
+_RETIRE_EVERY, _AT_LEAST_EVERY = 1 / 64, 60.0  # of the retention, and seconds
+
+
+class Engine:
+    """Single requests return futures. The other calls work on the caller's thread.
+
+    With the real clock, fits and housekeeping run beside the requests. With any other they happen
+    inside the calls, so that a simulation is repeatable.
+    """
+
+    def __init__(
+        self,
+        address: StrPath,
+        *,
+        create: bool = True,
+        clock: Callable[[], float] = time.time,
+        seed: int | None = None,
+        defer_vacuum: bool = False,
+    ) -> None:
+        self.database = database = Database(address, create=create)
+        self._clock, self._rng = clock, np.random.default_rng(seed)
+        self._process, self._closing = os.getpid(), threading.Event()
+        self._threads = Threads() if clock is time.time else None
+        self._models = Models(database, self.time, self._threads)
+        self._counters: dict[str, tuple[Counter, float]] = {}  # with the time of their last use
+        self._eraser = Eraser(database, defer_vacuum)
+        self._retired: dict[str, float] = {}  # when each learner's retention was last applied
+        self._chore: Future[None] | None = None
+        self._writer = Writer(database, self._models, self.time, self._rng, self._wrote)
+        self._keeper = threading.Thread(target=self._keep_house, name="belated-keeper", daemon=True)
+        if self._threads:
+            self._keeper.start()
+
+    def time(self) -> float:
+        """Return the clock's reading, checked."""
+        reading = self._clock()
+        try:
+            seconds = float(reading)
+        except (TypeError, ValueError):
+            seconds = math.nan
+        if not 0 <= seconds <= LAST_MOMENT:
+            raise RefusalError(f"the clock gave {quote(reading)}; return seconds since the epoch")
+        return seconds
+
+    def names(self) -> list[str]:
+        """Return the names of the database's learners, in order."""
+        return learner_names(self.database)
+
+    def listed(self) -> list[dict[str, Any]]:
+        """Return each learner's name and settings, in order."""
+        rows = {row.name: row for row in learner_rows(self.database)}
+        return [
+            {"name": name, **dict(rows[name].settings)} for name in sorted(rows) if is_name(name)
+        ]
+
+    def open(self, name: str, settings: Settings) -> bool:
+        """Create a learner. The answer is False if it exists with these settings."""
+        return admin.create(self.database, self._name(name), settings, self._rng.bytes(16).hex())
+
+    def change(self, name: str, request: Change) -> dict[str, Any]:
+        """Change a learner's settings, and return them all."""
+        return admin.change(self.database, self._name(name), request)
+
+    def decide(self, name: str, request: Decide) -> Future[Decision]:
+        """Choose an action, or record one that was taken."""
+        return self._writer.submit(self._name(name), Ask.of(request))
+
+    def reward(self, name: str, id: str, request: Reward) -> Future[str]:
+        """Record a reward."""
+        report = Report.of(name_of("the decision's id", id), request)
+        return self._writer.submit(self._name(name), report)
+
+    def finish(self, name: str, journey: str) -> Future[None]:
+        """Mark a journey as terminated."""
+        return self._writer.submit(self._name(name), Finish(name_of("the journey", journey)))
+
+    def decide_many(
+        self, name: str, actions: Any, contexts: Any, ids: Any, subjects: Any, default: Any
+    ) -> "pl.DataFrame":
+        """Choose for each context, with a model that knows the log."""
+        import polars as pl  # slow to import
+
+        with sharing():
+            mailing = bulk.Mailing.of(actions, contexts, ids, subjects, default)
+            mailing.check(log := self._log(name))
+            fit = self._models.current(log)
+            entries = mailing.entries(range(len(mailing.ids)))
+            chosen, chances = list[str](), list[float]()
+            for answers in bulk.commit(self._writer, name, entries, fit):
+                chosen += [answer[1] for answer in answers]
+                chances += [answer[2] for answer in answers]
+        columns = {"id": pl.String, "action": pl.String, "probability": pl.Float64}
+        return pl.DataFrame([mailing.ids, chosen, chances], columns, orient="col")
+
+    def reward_many(self, name: str, rows: Any) -> list[str]:
+        """Record each row's reward, and return their statuses."""
+        with sharing():
+            reports = bulk.reports_of(rows)
+            bulk.check_reports(self._log(name), self.time(), reports)
+            return [answer for chunk in self.append(name, reports) for answer in chunk]
+
+    def append(self, name: str, entries: Iterable[Entry]) -> Iterator[list[Any]]:
+        """Commit checked entries that need no model, and yield each chunk's answers."""
+        return bulk.commit(self._writer, name, entries)
+
+    def forget(self, name: str, subject: str) -> None:
+        """Erase a subject from the log. Every process's model follows."""
+        with sharing():
+            self._eraser.forget(self._name(name), name_of("the subject", subject))
+
+    def delete(self, name: str) -> None:
+        """Delete a learner, with all of its events."""
+        with sharing():
+            self._eraser.delete(self._name(name))
+        self._release(lambda other, _: other != name)
+
+    def vacuum(self) -> bool:
+        """Rewrite a SQLite file if anything has been deleted from it, and say whether it was."""
+        return self._eraser.vacuum()
+
+    def retire(self, name: str) -> None:
+        """Apply a learner's retention now."""
+        if (log := self._log(name)).settings.retention:
+            now = self._retired[name] = self.time()
+            # Deleting cannot be undone, so a wall clock that has jumped ahead is not believed.
+            self._eraser.retire(log, min(now, self.database.time()) if self._threads else now)
+
+    def status(self, name: str) -> dict[str, Any]:
+        """Describe a learner, with every call that has returned."""
+        with sharing():
+            if not self._threads:
+                self.retire(name)
+            log, tallies = self._counter(name).count(clock := self.time())
+            fit = self._models.for_status(log, log.learner.time(clock))
+            return status.status(log, tallies, fit, clock)
+
+    def counts(self, name: str) -> dict[str, Any]:
+        """Return the part of the status that needs no fit."""
+        with sharing():
+            log, tallies = self._counter(name).count(clock := self.time())
+            return status.counts(log, tallies, self._models.known(log.learner), clock)
+
+    def close(self) -> None:
+        """Answer what has been accepted, stop other work, and release the database."""
+        if os.getpid() != self._process or self._closing.is_set():
+            return
+        self._closing.set()
+        self._writer.close()
+        self._release(lambda *_: False)
+        self.database.stopped = True
+        if self._threads:
+            if threading.current_thread() is not self._keeper:
+                self._keeper.join()
+            self._threads.join()
+        self.database.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _name(self, name: str) -> str:
+        if os.getpid() != self._process:
+            raise BelatedError("this learner was opened before a fork; open one in each process")
+        return name_of("the learner's name", name)
+
+    def _log(self, name: str) -> EventLog:
+        return EventLog.find(self.database, self._name(name))
+
+    def _counter(self, name: str) -> Counter:
+        fresh = Counter(self.database, self._name(name)), 0.0
+        counter, _ = self._counters.setdefault(name, fresh)
+        self._counters[name] = counter, time.monotonic()
+        return counter
+
+    def _release(self, keep: Callable[[str, float], bool]) -> None:
+        self._models.release(keep)
+        for name, (counter, used) in self._counters.copy().items():
+            if not keep(name, used):
+                self._counters.pop(name, None)
+                counter.close()
+
+    def _wrote(self, before: LearnerRow, after: LearnerRow) -> None:
+        """Start what a commit has made due. Its answers stand, whatever comes of that."""
+        with suppress(RefusalError, RuntimeError):  # the second if no thread can be started
+            if not self._threads:
+                if self._is_to_retire(after):
+                    self.retire(after.name)
+                return
+            self._models.notice(after)
+            if before.last_event // SNAPSHOT_EVERY < after.last_event // SNAPSHOT_EVERY:
+                counter = self._counter(after.name)  # so that a status never has far to catch up
+                if not counter.is_busy:
+                    self._threads.start(lambda: counter.count(self.time()))
+
+    def _is_to_retire(self, learner: LearnerRow) -> bool:
+        if not (retention := learner.settings.retention):
+            return False
+        since = abs(self.time() - self._retired.get(learner.name, -math.inf))
+        return since > min(_RETIRE_EVERY * retention, _AT_LEAST_EVERY)
+
+    def _keep_house(self) -> None:
+        """Follow what other processes and time have done, and free idle learners."""
+        assert self._threads
+        while True:
+            with suppress(RefusalError):  # the requests will tell of it
+                learners, idle = learner_rows(self.database), time.monotonic() - IDLE
+                names = {learner.name for learner in learners}
+                self._release(lambda name, used: name in names and used > idle)  # noqa: B023
+                for learner in learners:
+                    with suppress(RefusalError):
+                        self._models.notice(learner)
+                if self._chore is None or self._chore.done():
+                    self._chore = self._threads.start(partial(self._delete_due, learners))
+            if self._closing.wait(TICK):
+                return
+
+    def _delete_due(self, learners: list[LearnerRow]) -> None:
+        for learner in learners:
+            try:
+                if learner.name.startswith(DELETED):
+                    self._eraser.finish_deleting(learner.name)
+                elif self._is_to_retire(learner):
+                    self.retire(learner.name)
+            except (NotFoundError, UnavailableError):
+                continue
+            except RefusalError as error:
+                logger.warning("Housekeeping failed for the learner %r: %s", learner.name, error)

@@ -1,0 +1,200 @@
+"""Deleting: a subject, decisions past their retention, or a whole learner.
+
+Each is done a page to a transaction, so that requests get their turn, and can be cut short and
+done again. On SQLite, a row of `unvacuumed` records that the file may keep stray copies.
+"""
+
+import math
+import threading
+import time
+import uuid
+from collections.abc import Callable, Collection
+from contextlib import suppress
+
+from belated.live.background import logger
+from belated.live.errors import NotFoundError, StoreError, UnavailableError
+from belated.live.model import counter
+from belated.live.store import snapshots
+from belated.live.store.backend import Transaction
+from belated.live.store.database import Database
+from belated.live.store.log import DELETED, PAGE, EventLog, learner_row
+from belated.live.store.rows import DECISION, FINISH
+
+_ERASURE, _RETENTION = "erasure", "retention"  # the causes of a vacuum; only the first owes one
+_GAP = 0.003  # seconds between transactions, in which a waiting process can take the lock
+_GATHERING = 1.0  # seconds at most that a vacuum waits for erasures that are under way
+
+Step = Callable[[EventLog, Transaction], bool]  # deletes a page, and says whether to go on
+
+
+class Eraser:
+    """Deletes on the caller's thread. Erasures that come together share one vacuum."""
+
+    def __init__(self, database: Database, defer_vacuum: bool) -> None:
+        self._database, self._defer_vacuum = database, defer_vacuum
+        self._turn, self._vacuuming = threading.Lock(), threading.Lock()
+        self._erasing, self._changed = 0, threading.Condition()
+
+    def forget(self, name: str, subject: str) -> None:
+        """Erase a subject's decisions, with their rewards and the rest of their journeys."""
+        self._erase(name, lambda log, transaction: _forget_page(log, transaction, subject))
+
+    def delete(self, name: str) -> None:
+        """Delete a learner. Its name is free at once, and the rest follows even after a crash."""
+        with self._database.writing() as transaction:
+            learner = learner_row(transaction, name, lock=True)
+            hidden = f"{DELETED}{uuid.uuid4().hex}"
+            transaction.run("UPDATE learners SET name = ? WHERE id = ?", hidden, learner.id)
+        self.finish_deleting(hidden)
+
+    def finish_deleting(self, hidden: str) -> None:
+        """Delete the rows of a learner that has lost its name."""
+        with suppress(NotFoundError):  # another process has finished it
+            self._erase(hidden, _delete_page)
+
+    def retire(self, log: EventLog, now: float) -> None:
+        """Delete the decisions, and the rewards that have none, that are past the retention."""
+        if log.settings.retention and any(_expired(log, now, 1)):
+            self._repeat(log.learner.name, lambda log, within: _retire_page(log, within, now))
+
+    def vacuum(self) -> bool:
+        """Rewrite a SQLite file if anything has been deleted from it, and say whether it was."""
+        with self._vacuuming:
+            with self._changed:
+                self._changed.wait_for(lambda: not self._erasing, _GATHERING)
+            with self._database.reading() as transaction:
+                debts = transaction.run("SELECT id FROM unvacuumed")
+            if debts:
+                self._database.vacuum()
+                with self._database.writing() as transaction:
+                    for debt in debts:
+                        transaction.run("DELETE FROM unvacuumed WHERE id = ?", *debt)
+            return bool(debts)
+
+    def _erase(self, name: str, step: Step) -> None:
+        with self._changed:
+            self._erasing += 1
+        try:
+            self._repeat(name, step)
+        finally:
+            with self._changed:
+                self._erasing -= 1
+                self._changed.notify_all()
+        if self._database.is_file and not self._defer_vacuum:
+            try:
+                self.vacuum()
+            except UnavailableError as error:
+                if not self._database.lacks_room(error):
+                    raise
+                logger.warning(
+                    "The rows are deleted, but %s may keep stray copies: there is no room to "
+                    "rewrite it. Free twice its size, and run belated vacuum.",
+                    self._database.name,
+                )
+
+    def _repeat(self, name: str, step: Step) -> None:
+        while True:
+            with self._turn, self._database.writing() as transaction:
+                learner = learner_row(transaction, name, lock=True)
+                more = step(EventLog(self._database, learner, transaction), transaction)
+            if not more:
+                return
+            time.sleep(_GAP)
+
+
+def owes_vacuum(transaction: Transaction) -> bool:
+    """Say whether erased rows may have left stray copies in the file."""
+    return bool(transaction.run("SELECT 1 FROM unvacuumed WHERE cause = ?", _ERASURE))
+
+
+def _forget_page(log: EventLog, transaction: Transaction, subject: str) -> bool:
+    theirs = transaction.run(
+        "SELECT decision, journey FROM events WHERE learner = ? AND subject BETWEEN ? AND ? "
+        "ORDER BY subject LIMIT ?",
+        *(log.learner.id, subject, subject, PAGE),
+    )
+    steps = log.events("journey", {journey for _, journey in theirs} - {None})
+    # A journey's steps that name nobody go first, while the subject's still lead to them.
+    anonymous = [one.decision for one in steps if one.kind == DECISION and not one.subject]
+    ids = anonymous[:PAGE] or [id for id, _ in theirs]
+    finishes = [one.number for one in steps if one.kind == FINISH]
+    transaction.change("DELETE FROM events", log.learner.id, finishes)
+    deleted = _delete_decisions(log, transaction, ids, _ERASURE)
+    return bool(anonymous) or deleted < len(ids) or deleted == PAGE
+
+
+def _retire_page(log: EventLog, transaction: Transaction, now: float) -> bool:
+    ids, unmatched = _expired(log, now, PAGE)
+    journeys = {one.journey for one in log.events("decision", ids)} - {None}
+    _delete_decisions(log, transaction, ids, _RETENTION)
+    left = log.events("journey", journeys)
+    going = {one.journey for one in left if one.kind == DECISION}
+    finishes = [one.number for one in left if one.journey not in going]
+    transaction.change("DELETE FROM events", log.learner.id, [*unmatched, *finishes])
+    return bool(ids or unmatched)
+
+
+def _expired(log: EventLog, now: float, most: int) -> tuple[list[str], list[int]]:
+    """Return the oldest decisions' ids, and the numbers of rewards that never found theirs."""
+    before = now - (log.settings.retention or math.inf)
+    ids = [id for *_, id in log.dated((-math.inf, 0), before, most)]
+    with log.reading() as transaction:
+        unmatched = transaction.run(
+            "SELECT number FROM events WHERE learner = ? AND early IS NOT NULL AND stamp < ? "
+            "ORDER BY stamp LIMIT ?",
+            *(log.learner.id, before, most),
+        )
+    return ids, [number for (number,) in unmatched]
+
+
+def _delete_decisions(log: EventLog, transaction: Transaction, ids: list[str], cause: str) -> int:
+    """Delete as many of some decisions as fit a page, and return how many."""
+    if not ids:
+        return 0
+    learner = log.learner
+    try:
+        records = next(log.decisions(ids))
+        events = [event for one in records for event in (one.row, *one.rewards)]
+        counter.deleting(transaction, learner, records, retire=cause == _RETENTION)
+    except StoreError:
+        if cause == _RETENTION:
+            raise
+        events = log.events("decision", ids)  # a damaged row can be forgotten all the same
+        snapshots.store(transaction, learner.id, snapshots.TALLIES, None)
+    transaction.change("DELETE FROM events", learner.id, [one.number for one in events])
+    _drop_unused_sets(transaction, learner.id, {one.action_set for one in events if one.action_set})
+    transaction.run("UPDATE learners SET generation = generation + 1 WHERE id = ?", learner.id)
+    _note_debt(log.database, transaction, cause)
+    return sum(one.kind == DECISION for one in events)
+
+
+def _drop_unused_sets(transaction: Transaction, learner: int, ids: Collection[int]) -> None:
+    for id in ids:
+        if not transaction.run(
+            "SELECT 1 FROM events WHERE learner = ? AND action_set BETWEEN ? AND ? "
+            "ORDER BY action_set LIMIT 1",
+            *(learner, id, id),
+        ):
+            transaction.run("DELETE FROM action_sets WHERE learner = ? AND id = ?", learner, id)
+
+
+def _delete_page(log: EventLog, transaction: Transaction) -> bool:
+    learner = log.learner.id
+    _note_debt(log.database, transaction, _ERASURE)
+    for table, key in (("events", "number"), ("action_sets", "id")):
+        first = f"SELECT {key} FROM {table} WHERE learner = ? ORDER BY {key} LIMIT ?"
+        if found := transaction.run(first, learner, 4 * PAGE):
+            wanted = f"learner = ? AND {key} BETWEEN ? AND ?"
+            transaction.run(f"DELETE FROM {table} WHERE {wanted}", learner, *found[0], *found[-1])
+            return True
+    for table in ("retired", "snapshots"):
+        transaction.run(f"DELETE FROM {table} WHERE learner = ?", learner)
+    transaction.run("DELETE FROM learners WHERE id = ?", learner)
+    return False
+
+
+def _note_debt(database: Database, transaction: Transaction, cause: str) -> None:
+    """Each deletion gives the debt a new id, so that a vacuum pays only for what came before it."""
+    if database.is_file:
+        transaction.run("DELETE FROM unvacuumed WHERE cause = ?", cause)
+        transaction.run("INSERT INTO unvacuumed VALUES (?, ?)", uuid.uuid4().hex, cause)

@@ -1,0 +1,83 @@
+"""Store sets of actions once, keep the counts of retired decisions, and record owed vacuums.
+
+Decisions of format 1 keep their actions inside their requests, so the events are not rewritten.
+"""
+
+import time
+
+import sqlalchemy as sa
+from alembic import op
+
+revision = "2"
+down_revision = "1"
+
+_SKEW = 60  # seconds by which clocks may honestly differ
+
+
+def upgrade() -> None:
+    op.add_column("learners", sa.Column("uid", sa.Text, nullable=False, server_default=""))
+    op.add_column(
+        "learners", sa.Column("reports", sa.BigInteger, nullable=False, server_default="0")
+    )
+    op.add_column("events", sa.Column("action_set", sa.BigInteger))
+    op.add_column("events", sa.Column("size", sa.Integer))
+    where = sa.column("action_set").is_not(None)
+    columns = ["learner", "action_set"]
+    op.create_index(
+        "decisions_by_action_set", "events", columns, sqlite_where=where, postgresql_where=where
+    )
+    op.create_table(
+        "action_sets",
+        _learner(),
+        sa.Column("id", sa.BigInteger, primary_key=True, autoincrement=False),
+        sa.Column("digest", sa.Text, nullable=False),
+        sa.Column("content", sa.Text, nullable=False),
+    )
+    op.create_index("action_sets_by_digest", "action_sets", ["learner", "digest"], unique=True)
+    op.create_table("retired", _learner(), sa.Column("content", sa.Text, nullable=False))
+    op.create_table(
+        "unvacuumed",
+        sa.Column("id", sa.Text, primary_key=True),
+        sa.Column("cause", sa.Text, nullable=False),
+    )
+    op.drop_table("snapshots")
+    op.create_table(
+        "snapshots",
+        _learner(),
+        sa.Column("part", sa.Text, primary_key=True),
+        sa.Column("content", sa.LargeBinary, nullable=False),
+    )
+    _unmark_joined_rewards()
+    _thaw_stamps()
+    if (
+        op.get_bind().dialect.name == "sqlite"
+    ):  # format 1 counted scrubbed generations in the header
+        op.execute(
+            "INSERT INTO unvacuumed SELECT 'format 1', 'erasure' FROM pragma_user_version "
+            "WHERE user_version < (SELECT total(generation) FROM learners)"
+        )
+
+
+def _learner() -> sa.Column[int]:
+    return sa.Column("learner", sa.Integer, primary_key=True, autoincrement=False)
+
+
+def _unmark_joined_rewards() -> None:
+    op.execute(
+        "UPDATE events SET early = NULL WHERE early IS NOT NULL AND EXISTS ("
+        "SELECT 1 FROM events other WHERE other.learner = events.learner "
+        "AND other.decision = events.decision AND other.kind = 'decision')"
+    )
+
+
+def _thaw_stamps() -> None:
+    """After a write by a clock that was ahead, format 1 gave every later event that same time.
+
+    Each also kept its own clock's reading, which is the true time if the stamp is still to come.
+    """
+    thaw = sa.text(
+        "UPDATE events SET at = CASE WHEN at = stamp THEN clock ELSE at END, stamp = clock "
+        "WHERE learner IN (SELECT id FROM learners WHERE last_stamp > :soon) "
+        f"AND stamp > :soon AND stamp > clock + {_SKEW}"
+    )
+    op.execute(thaw.bindparams(soon=time.time() + _SKEW))

@@ -1,0 +1,182 @@
+"""The rows of the store's tables. Times are seconds since the epoch."""
+
+import hashlib
+from functools import cached_property, lru_cache
+from typing import Any, NamedTuple
+
+from pydantic_core import from_json, to_json
+
+from belated.core.errors import quote
+from belated.live.errors import StoreError
+from belated.live.requests import Settings
+
+DECISION, REWARD, FINISH = "decision", "reward", "finish"
+
+# Clocks may differ by this share of the window, within these bounds in seconds. Past that, one of
+# them is wrong, and each writer goes by its own.
+_SKEW, _LEAST_SKEW, _MOST_SKEW = 1 / 16, 2.0, 3600.0
+
+
+class LearnerRow(NamedTuple):
+    """A row of `learners`."""
+
+    id: int
+    name: str
+    settings_json: str
+    salt: str  # for the holdout's hash
+    uid: str  # tells it from a deleted learner that had its name and id
+    last_event: int  # numbers the events, under a lock
+    last_stamp: float
+    reports: int  # how many of the events were rewards
+    duplicates: int
+    generation: int  # rises when events are deleted, or the settings change
+
+    @property
+    def settings(self) -> Settings:
+        """Its settings."""
+        return _settings(self.settings_json, self.name)
+
+    @property
+    def skew(self) -> float:
+        """The seconds by which another writer's clock may be ahead, and still be followed."""
+        return min(max(_SKEW * self.settings.window, _LEAST_SKEW), _MOST_SKEW)
+
+    def time(self, clock: float) -> float:
+        """Return the learner's time, which does not run backwards for a small skew."""
+        return self.last_stamp if 0 < self.last_stamp - clock <= self.skew else clock
+
+    def continues(self, earlier: "LearnerRow") -> bool:
+        """Say whether its log is an earlier one's, with nothing deleted or changed."""
+        same = (self.uid, self.generation) == (earlier.uid, earlier.generation)
+        return same and self.last_event >= earlier.last_event
+
+
+class Event(NamedTuple):
+    """A row of `events`."""
+
+    learner: int
+    number: int
+    kind: str
+    stamp: float  # the learner's time when it was stored
+    clock: float  # the raw reading at that moment
+    at: float  # when it really happened
+    decision: Any = None  # the id; null for a finish
+    key: str = ""  # a reward's
+    revision: int = 0  # counts the rewards of one key
+    request: str = "{}"  # JSON, less the actions if there is an action set
+    value: Any = None  # of a reward, as is the next
+    early: bool | None = None  # true until its decision comes, and otherwise null
+    journey: str | None = None  # of a decision or a finish
+    subject: str | None = None  # of a decision, as are the rest
+    action: Any = None
+    probability: float | None = None  # null if the choice was made elsewhere
+    held_out: bool | None = None
+    holdout: float | None = None  # the share that was being held out
+    earlier: str | None = None  # JSON: the journey's earlier actions, with a horizon
+    action_set: int | None = None  # null in format 1
+    size: Any = None  # the characters of the request and its actions
+
+    def decoded(self, text: str, kind: type = dict) -> Any:
+        """Return some of its JSON, or say that the row is damaged."""
+        try:
+            if isinstance(content := from_json(text), kind):
+                return content
+        except (TypeError, ValueError):
+            pass
+        raise self.damaged()
+
+    def damaged(self) -> StoreError:
+        """Return the error for a row that cannot be read."""
+        return StoreError(
+            f"event {self.number}, the {self.kind} {quote(self.decision)}, is damaged in the "
+            "database; restore a backup, or remove it with DELETE FROM events WHERE "
+            f"learner = {self.learner} AND number = {self.number}, and then DELETE FROM snapshots"
+        )
+
+
+class ActionSet:
+    """The actions of a request: names, or `{"id": name, "features": {...}}`."""
+
+    def __init__(self, actions: list[Any]) -> None:
+        self.actions = actions
+        self.by_name = {one if isinstance(one, str) else one["id"]: one for one in actions}
+        self.names = [*self.by_name]
+
+    @cached_property
+    def content(self) -> str:
+        """As JSON."""
+        return encoded(self.actions)
+
+    @cached_property
+    def digest(self) -> str:
+        """A hash of that."""
+        return hashlib.blake2b(self.content.encode(), digest_size=16).hexdigest()
+
+
+class Record(NamedTuple):
+    """A decision with its rewards."""
+
+    row: Event
+    rewards: list[Event]
+    offered: ActionSet
+    window: float
+
+    @property
+    def request(self) -> dict[str, Any]:
+        """The request's fields. Its actions are in `offered`."""
+        request: dict[str, Any] = self.row.decoded(self.row.request)
+        return request
+
+    @property
+    def earlier(self) -> list[str]:
+        """The actions of its journey's earlier steps, where there is a horizon."""
+        return earlier_of(self.row)
+
+    @property
+    def counted(self) -> list[tuple[float, float]]:
+        """The age and value of each reward inside the window, after corrections."""
+        return [one for one in self._current() if one[0] <= self.window] if self.rewards else []
+
+    @property
+    def late(self) -> list[tuple[float, float]]:
+        """Likewise, of each after it."""
+        return [one for one in self._current() if one[0] > self.window] if self.rewards else []
+
+    def until(self, number: int) -> "Record":
+        """Return the record as it stood at an event."""
+        return self._replace(rewards=[one for one in self.rewards if one.number <= number])
+
+    def _current(self) -> list[tuple[float, float]]:
+        ages: dict[str, float] = {}  # a correction keeps the age of what it corrects
+        current = {
+            one.key: (ages.setdefault(one.key, max(one.at - self.row.at, 0.0)), one.value)
+            for one in self.rewards
+            if is_joined(one, self.row, self.window)
+        }
+        return [*current.values()]
+
+
+def is_joined(reward: Event, decision: Event, window: float) -> bool:
+    """Say whether a reward came after its decision, or else was still waiting for it."""
+    return reward.number > decision.number or reward.stamp >= decision.stamp - window
+
+
+def earlier_of(step: Event) -> list[str]:
+    """Return the actions of a journey before this step."""
+    return step.decoded(step.earlier, list) if step.earlier else []
+
+
+def encoded(content: Any) -> str:
+    """Return JSON as the store keeps it."""
+    return to_json(content).decode()
+
+
+@lru_cache(maxsize=1024)
+def _settings(text: str, name: str) -> Settings:
+    try:
+        return Settings.model_validate_json(text)
+    except ValueError:
+        raise StoreError(
+            f"the settings of the learner {quote(name)} are damaged in the database; restore a "
+            'backup, or set that column of learners to JSON such as {"window": 86400}'
+        ) from None

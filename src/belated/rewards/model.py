@@ -26,9 +26,9 @@ UNIFORM = 0.01  # of the choices, so that no probability is too small to divide 
 MOST_ACTION_FEATURES, MOST_COEFFICIENTS = 4096, 2_000_000
 # An action's draw is its estimate, plus the first times its deviation, plus noise of the second
 # times that. The posterior's full width explores more than pays.
-_OPTIMISM, _NU = 0.6, 0.15
+_OPTIMISM, _NU = 0.5, 0.1
 _SUSPICION = 0.12  # of the choices, which take an action's rare, huge amounts at face value
-_NEGLECT = 0.65  # more optimism, for an action with 1/e of an even share of the decisions
+_NEGLECT = 0.9  # more optimism, for an action with 1/e of an even share of the decisions
 _Z = 1.96
 _NOTHING = 1e-9  # the weight of a decision that has faded, or has had no time to show anything
 

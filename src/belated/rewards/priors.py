@@ -13,7 +13,7 @@ from belated.rewards.sweep import Terms
 
 MOST_TERMS = 4096
 # τ, in log-odds or in deviations of the amounts, and its prior where a term matters.
-_SCALES, _SLAB = np.array([0, 0.15, 0.45, 1.1, 2.7]), np.array([0, 0.03, 0.62, 0.3, 0.05])
+_SCALES, _SLAB = np.array([0, 0.15, 0.45, 1.1, 2.7]), np.array([0, 0.01, 0.7, 0.27, 0.02])
 # By the shape of a block: a factor on τ, and one on the chance of mattering.
 _UNITS = np.array([1, 1, 1, 0.6, 0.6, 0.5, 0.5, 0.2])
 _DETAIL = np.array([1, 1, 1, 1, 0.9, 0.5, 0.5, 0.5])
@@ -22,7 +22,7 @@ _DETAIL = np.array([1, 1, 1, 1, 0.9, 0.5, 0.5, 0.5])
 _ALONE, _KIN = np.array([0.3, 0.95, 0.5]), np.array([0.2, 0.5, 0.5])
 _CROWDING = 0.1  # for each other term of its kind, by which the first of those falls
 _AMOUNTS = 0.05  # of that again, for amounts, which depend on less than rates do
-_FIRMNESS, _SLAB_FIRMNESS = 0.1, 2.0  # of those priors, as a share of the terms and as a number
+_FIRMNESS, _SLAB_FIRMNESS = 0.1, 6.0  # of those priors, as a share of the terms and as a number
 _MOST_BALANCED = 32  # actions or values; with more, balance tells little and costs much
 # The spread of the actions' own offsets, its prior for amounts and for rates, and its first value.
 _SPREADS = np.array([0.04, 0.1, 0.22, 0.5, 1, 2])

@@ -22,9 +22,9 @@ from belated.posterior.by_age.sums import Sums
 _NU_RATE, _NU_LEAST, _NU_MOST = 2.5, 0.5, 0.8
 SAMPLES = 4  # the best of four draws adds a steady optimism, which lets ν be smaller
 # Where features far outnumber the arms, every arm stays uncertain for long, and the scatter of the
-# draws costs more than their optimism. The best of many narrow draws is about one deviation
-# optimistic, with 0.4 of the scatter. With many arms that gained nothing, and is slow.
-_MANY_SAMPLES, _NARROWING = 256, 0.7  # M, and the factor on ν
+# draws costs more than their optimism. The best of many narrow draws is 1.2 deviations
+# optimistic, with half of the scatter. With many arms that gained nothing, and is slow.
+_MANY_SAMPLES, _NARROWING = 256, 0.85  # M, and the factor on ν
 _MANY_FEATURES, _FEATURES_AN_ARM, _FEW_ARMS = 50, 5, 50  # at least, at least, and at most
 _DRAWN_AHEAD, _ROUNDS_AHEAD = 4096, 8  # the least supply of normals, which spares calls to NumPy
 
@@ -53,7 +53,7 @@ class PSLB(Bayesian):
         ridge: λ, the prior's precision.
         nu: ν, which scales the posterior's deviation. By default from 0.8 down to 0.5, as d grows.
         samples: M, the draws in each round, of which the largest counts. By default 4. If `nu` is
-            unset too, and features far outnumber the arms, there are 256 exact draws at ν = 0.35.
+            unset too, and features far outnumber the arms, there are 256 exact draws at 0.85·ν.
         steps: N, the Langevin steps of each draw.
         step_size: η, as a fraction of 1/λmax.
     """

@@ -1,4 +1,4 @@
-"""Latency beside slow work, over that of an idle learner: python -m benchmarks.live_stalls [TRIAL...]
+"""Latency beside slow work, over an idle learner's: python -m benchmarks.live_stalls [TRIAL...]
 
 One caller decides without a pause. Each trial runs in a process of its own.
 """
@@ -48,7 +48,7 @@ def compared(what, idle, busy):
         quiet, loaded = (1000 * np.quantile(one[name], 0.99) for one in (idle, busy))
         print(
             f"  {what}, learner {name!r}: 99th percentile {loaded:.1f} ms, idle {quiet:.1f} ms, "
-            f"{loaded / quiet:.1f} times; longest {1000 * max(busy[name]):.0f} ms of {len(busy[name]):,}",
+            f"{loaded / quiet:.1f} times; longest {1000 * max(busy[name]):.0f} ms",
             flush=True,
         )
 
@@ -101,9 +101,7 @@ def million(address):
         started = time.monotonic()
         if engine.vacuum():
             size = Path(address).stat().st_size / 1e6
-            print(
-                f"  the VACUUM of {size:.0f} MB holds the lock for {time.monotonic() - started:.1f} s"
-            )
+            print(f"  a VACUUM of {size:.0f} MB takes {time.monotonic() - started:.1f} s")
 
 
 def horizon(address):

@@ -16,7 +16,7 @@ from belated.live.model import counter, journeys, sampler
 from belated.live.model.tallies import Tallies
 from belated.live.store.log import EventLog
 from belated.rewards import encoding
-from tests.live.worlds import HOUR, OFFERS, Clock, run_shop, stray_prices, together
+from tests.live.worlds import HOUR, OFFERS, Clock, chance_of, run_shop, stray_prices, together
 
 AB = ["a", "b"]
 
@@ -29,11 +29,6 @@ def open_with_clock(path, **options):
 def pay(learner, values):
     learner.reward_many([{"id": id, "value": value} for id, value in values.items()])
     return learner.status()
-
-
-def chance_of(learner, action, actions, context=None, **fields):
-    decision = learner.decide(actions, context, **fields)
-    return decision.probability if decision.action == action else 1 - decision.probability
 
 
 STEP = st.tuples(

@@ -2,8 +2,10 @@
 
 import heapq
 import itertools
+import tempfile
 
 import numpy as np
+import polars as pl
 
 from belated import Decision
 from belated.live.entries import Ask
@@ -83,3 +85,24 @@ def run_shop(learner, clock, decisions, seed=0, at_once=1, prices=even_prices, b
     learner.reward_many([{"id": id, "value": value, "at": at} for at, id, value in sorted(coming)])
     clock.now += 2 * HOUR
     return np.array([true for true, _ in visits]), np.array([chosen for _, chosen in visits])
+
+
+def exported(learner):
+    with tempfile.TemporaryDirectory() as folder:
+        learner.export(path := f"{folder}/all.parquet")
+        return pl.read_parquet(path)
+
+
+def chance_of(learner, action, actions, context=None, **fields):
+    """Return the chance of one of two actions."""
+    decision = learner.decide(actions, context, **fields)
+    return decision.probability if decision.action == action else 1 - decision.probability
+
+
+def teach(learner, good, count=200, subject="everyone"):
+    """Have one of the actions "a" and "b" pay at once, and the other never."""
+    bodies = [
+        {"actions": ["a", "b"], "taken": "ab"[n % 2], "subject": subject} for n in range(count)
+    ]
+    made = together(learner, bodies)
+    learner.reward_many([{"id": one.id, "value": 1, "at": 0} for one in made if one.action == good])

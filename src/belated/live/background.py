@@ -77,6 +77,6 @@ class Threads:
 
     def join(self) -> None:
         """Wait for the jobs that have been started."""
-        for thread in self._running.copy() - {threading.current_thread()}:
+        for thread in self._running.copy():
             if thread.is_alive():
                 thread.join()

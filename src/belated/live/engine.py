@@ -180,13 +180,16 @@ class Engine:
         """Answer what has been accepted, stop other work, and release the database."""
         if os.getpid() != self._process or self._closing.is_set():
             return
+        if threading.current_thread().name.startswith("belated-"):
+            # The garbage collector has called, on a thread that closing may have to wait for.
+            threading.Thread(target=self.close).start()
+            return
         self._closing.set()
         self._writer.close()
         self._release(lambda *_: False)
         self.database.stopped = True
         if self._threads:
-            if threading.current_thread() is not self._keeper:
-                self._keeper.join()
+            self._keeper.join()
             self._threads.join()
         self.database.close()
 

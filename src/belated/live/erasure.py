@@ -8,8 +8,8 @@ import math
 import threading
 import time
 import uuid
-from collections.abc import Callable, Collection
-from contextlib import suppress
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager, suppress
 
 from belated.live.background import logger
 from belated.live.errors import NotFoundError, StoreError, UnavailableError
@@ -37,7 +37,8 @@ class Eraser:
 
     def forget(self, name: str, subject: str) -> None:
         """Erase a subject's decisions, with their rewards and the rest of their journeys."""
-        self._erase(name, lambda log, transaction: _forget_page(log, transaction, subject))
+        with self._vacuumed():
+            self._repeat(name, lambda log, transaction: _forget_page(log, transaction, subject))
 
     def delete(self, name: str) -> None:
         """Delete a learner. Its name is free at once, and the rest follows even after a crash."""
@@ -45,12 +46,13 @@ class Eraser:
             learner = learner_row(transaction, name, lock=True)
             hidden = f"{DELETED}{uuid.uuid4().hex}"
             transaction.run("UPDATE learners SET name = ? WHERE id = ?", hidden, learner.id)
-        self.finish_deleting(hidden)
+        with self._vacuumed():
+            self.finish_deleting(hidden)
 
     def finish_deleting(self, hidden: str) -> None:
         """Delete the rows of a learner that has lost its name."""
         with suppress(NotFoundError):  # another process has finished it
-            self._erase(hidden, _delete_page)
+            self._repeat(hidden, _delete_page)
 
     def retire(self, log: EventLog, now: float) -> None:
         """Delete the decisions, and the rewards that have none, that are past the retention."""
@@ -71,11 +73,12 @@ class Eraser:
                         transaction.run("DELETE FROM unvacuumed WHERE id = ?", *debt)
             return bool(debts)
 
-    def _erase(self, name: str, step: Step) -> None:
+    @contextmanager
+    def _vacuumed(self) -> Iterator[None]:
         with self._changed:
             self._erasing += 1
         try:
-            self._repeat(name, step)
+            yield
         finally:
             with self._changed:
                 self._erasing -= 1

@@ -74,8 +74,7 @@ class Writer:
         with self._lock:
             self._open = False
             self._queue.put(None)
-        if threading.current_thread() is not self._thread:
-            self._thread.join()
+        self._thread.join()
 
     def _put(self, job: _Job) -> Future[Any]:
         with self._lock:

@@ -2,9 +2,11 @@ import re
 
 from prometheus_client.parser import text_string_to_metric_families
 
-from belated.live.service import metrics, schema
+from belated.live.service import bodies, metrics, schema
+from tests.live.trials.witness import until
 
 SHOP = "/v1/learners/shop"
+JSON = {"Content-Type": "application/json"}
 
 
 def test_a_learner_lives_its_whole_life_over_http(start, database, clock):
@@ -95,3 +97,57 @@ def test_new_paths_methods_actions_and_learners_add_no_series_past_the_limits(cl
         client.post(f"{SHOP}/decisions", json={"actions": [f"a{n}"]})
         sizes.append(len(samples(client)))
     assert len(set(sizes[1:])) == 1
+
+
+def test_bulk_routes_take_large_bodies_and_can_be_retried(client):
+    ids = [f"mail-{row}" for row in range(3000)]
+    body = {"actions": ["a", "b"], "contexts": [{"note": "x" * 500}] * 3000, "ids": ids}
+    first, again = (client.post(f"{SHOP}/decision-batches", json=body) for _ in range(2))
+    assert (first.status_code, again.json()) == (201, first.json())
+    assert [one["id"] for one in first.json()] == ids
+    assert first.json()[0] | {"action": "a"} == {"id": "mail-0", "action": "a", "probability": 0.5}
+    rows = [{"id": "mail-0", "value": 1}, {"id": "mail-0", "value": 1}, {"id": "x", "value": 1}]
+    answer = client.post(f"{SHOP}/reward-batches", json={"rows": rows})
+    assert (answer.status_code, answer.json()) == (202, ["counted", "duplicate", "early"])
+
+
+def test_bulk_routes_need_ids_and_name_a_bad_row(client, monkeypatch):
+    def refusal(body):
+        answer = client.post(f"{SHOP}/decision-batches", content=body, headers=JSON)
+        return answer.status_code, answer.json()["message"]
+
+    start = '{"actions": ["a"], "contexts": [{}, {"x": %s}]'
+    assert refusal(start % 1 + "}") == (422, "ids is missing; give it a value")
+    assert refusal(start % "NaN" + ', "ids": ["p", "q"]}')[1].startswith("row 1: context entry 'x'")
+    assert refusal("[" * 200_000)[0] == 400
+    monkeypatch.setattr(bodies, "LARGEST_BULK", 100)
+    assert refusal(iter([b" " * 101]))[0] == 413
+    assert client.get(SHOP).json()["decisions"] == 0
+
+
+def test_learners_are_listed_and_deleted_only_by_their_repeated_name(client):
+    client.put("/v1/learners/mail", json={"window": "1h", "retention": "1d"})
+    listed = client.get("/v1/learners").json()
+    assert [(one["name"], one["retention"]) for one in listed] == [("mail", 86_400), ("shop", None)]
+    queries = "", "?confirm=mail", "?confirm=shop", "?confirm=shop"
+    assert [client.delete(SHOP + query).status_code for query in queries] == [422, 422, 204, 404]
+    assert client.get("/v1/learners").json() == listed[:1]
+
+
+def test_head_answers_as_get_does_with_no_body(client):
+    for path in ("/healthz", SHOP, "/nowhere"):
+        head, whole = client.head(path), client.get(path)
+        assert (head.status_code, head.content) == (whole.status_code, b"")
+        assert head.headers["content-length"] == str(len(whole.content))
+
+
+def test_a_scrape_fits_nothing_and_answers_from_what_is_known(client, monkeypatch):
+    client.post(f"{SHOP}/decisions", json={"actions": ["a"], "taken": "a"})
+    assert samples(client)["belated_decisions", "shop"] == 1
+    assert not client.engine._models._slots
+    monkeypatch.setattr(metrics, "_CATCHING_UP", 0.05)
+    client.post(f"{SHOP}/decisions", json={"actions": ["a"]})
+    with client.engine._counter("shop")._lock:
+        seen = samples(client)
+    assert (seen["belated_database_up",], seen["belated_decisions", "shop"]) == (1, 1)
+    until(lambda: samples(client)["belated_decisions", "shop"] == 2)

@@ -78,9 +78,9 @@ class Cluster:
     def url(self, name):
         return f"postgresql://belated:{self.password}@127.0.0.1:{self.port}/{name}"
 
-    def create_database(self):
+    def create_database(self, options=""):
         name = f"test_{secrets.token_hex(6)}"
-        self.execute(f"CREATE DATABASE {name}")
+        self.execute(f"CREATE DATABASE {name} {options}")
         return self.url(name)
 
     def drop_database(self, url):

@@ -56,7 +56,7 @@ class Proxy:
                 if not (message := source.recv(1 << 16)):
                     return
                 if source is server:
-                    inserted |= b"INSERT 0 " in message
+                    inserted |= b"INSERT 0 " in message or b"COPY " in message
                     client.sendall(message)
                     continue
                 if b"COMMIT\0" in message:

@@ -1,4 +1,6 @@
 import json
+import subprocess
+import sys
 from dataclasses import astuple
 from pathlib import Path
 
@@ -100,3 +102,36 @@ def test_a_decision_is_pending_for_as_long_as_a_reward_would_count(engine, tmp_p
     for age, pending in ((60, True), (60.001, False)):
         export(engine.database, "shop", tmp_path / "all.parquet", now=START + age)
         assert pl.read_parquet(tmp_path / "all.parquet")["pending"].to_list() == [pending]
+
+
+EXPORT = """
+import os, resource, signal, sys
+from belated import BelatedError, Learner
+from belated.live.transfer import export
+
+def parts(*arguments):
+    yield from whole(*arguments)
+    os.kill(os.getpid(), signal.SIGKILL)
+
+with Learner(sys.argv[1], "shop", clock=lambda: 0) as learner:
+    if sys.argv[3] == "killed":
+        whole, export._parts = export._parts, parts
+    else:
+        resource.setrlimit(resource.RLIMIT_FSIZE, (9000, 9000))
+    try:
+        learner.export(sys.argv[2])
+    except BelatedError as error:
+        print(error)
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux has files with no name")
+@pytest.mark.parametrize("file", ["a.csv", "a.parquet"])
+@pytest.mark.parametrize("fate", ["killed", "full disk"])
+def test_an_export_that_cannot_end_leaves_nothing_behind(engine, sqlite, tmp_path, file, fate):
+    engine.decide_many("shop", ["a"], [{}] * 3000, None, None, None)
+    (folder := tmp_path / "out").mkdir()
+    command = [sys.executable, "-c", EXPORT, sqlite, folder / file, fate]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert (done.returncode, done.stderr) == (-9 if fate == "killed" else 0, "")
+    assert ("cannot write" in done.stdout, list(folder.iterdir())) == (fate != "killed", [])

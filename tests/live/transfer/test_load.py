@@ -7,6 +7,7 @@ from pathlib import Path
 import polars as pl
 import pytest
 
+from belated import Learner
 from belated.core.errors import BelatedError
 from belated.history.layout import Layout
 from belated.live import bulk
@@ -15,7 +16,7 @@ from belated.live.requests import Reward
 from belated.live.store.database import Database
 from belated.live.transfer import censoring
 from belated.live.transfer.export import export
-from belated.live.transfer.load import load
+from belated.live.transfer.load import TOO_OLD, load
 
 NOW = datetime(2025, 3, 31, 6, tzinfo=UTC).timestamp()
 DATES = Layout("arm", "sent", "paid", value="amount", context=["country", "visits"])
@@ -207,3 +208,16 @@ def test_an_imported_id_is_the_documented_hash(bring, stored, sqlite):
     content = b'["a", 1743379200, "fr", 2.0]'
     digest = hashlib.blake2b(content, digest_size=12).hexdigest()
     assert stored(sqlite)["id"].to_list() == [f"log-{digest}-1"]
+
+
+def test_rows_past_the_retention_are_skipped_and_never_counted_twice(database, bring):
+    bring(database, ROWS[:3], replace(DATES, as_of="2025-03-31"))
+    with Learner(database, "shop", clock=lambda: NOW) as learner:
+        learner.change(retention="10d")
+        assert learner.status()["retired"] == 3
+        receipt = bring(database, ROWS)
+        assert (added(receipt), receipt.skipped[TOO_OLD].total) == ((2, 1, 0), 4)
+        assert added(bring(database, ROWS[:3], replace(DATES, as_of="2025-03-31"))) == (0, 0, 0)
+        learner.change(retention=None)
+        assert added(bring(database, ROWS)) == (1, 0, 1)
+        assert learner.status()["decisions"] == 6

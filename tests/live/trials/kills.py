@@ -14,7 +14,7 @@ import belated
 from tests.live.trials.witness import rebuilt_status, stored, until
 
 ACTIONS = ["coupon", "reminder", "nothing"]
-THREADS = 8
+THREADS, MAILING = 8, 300  # the rows of a bulk call, which take more than one chunk
 LONGEST_LIFE = 0.3  # seconds after the first answer
 
 
@@ -25,19 +25,31 @@ class Outcome(NamedTuple):
 
 
 def work(address, life, receipts):
-    """Decide and reward on several threads, noting each answer in one atomic write."""
+    """Decide and reward singly and in bulk, beside the fits. Each answer is noted in one write."""
     file = os.open(receipts, os.O_WRONLY | os.O_APPEND)
+
+    def note(answers):
+        os.write(file, "".join(f"{json.dumps(one)}\n" for one in answers).encode())
 
     def ask(thread):
         for count in itertools.count():
             decision = learner.decide(ACTIONS, {"visits": 3}, id=f"{life}-{thread}-{count}")
             answer = decision.action, decision.probability
-            os.write(file, json.dumps(["decision", decision.id, answer]).encode() + b"\n")
+            note([["decision", decision.id, answer]])
             assert learner.reward(decision.id, count % 3) == "counted"
-            os.write(file, json.dumps(["reward", decision.id, count % 3]).encode() + b"\n")
+            note([["reward", decision.id, count % 3]])
 
-    learner, pool = belated.Learner(address, window="1d"), ThreadPoolExecutor(THREADS)
-    wait([pool.submit(ask, thread) for thread in range(THREADS)], return_when=FIRST_EXCEPTION)
+    def mail():
+        for count in itertools.count():
+            ids = [f"{life}-mail-{count}-{row}" for row in range(MAILING)]
+            made = learner.decide_many(ACTIONS, [{"visits": 3}] * MAILING, ids=ids)
+            note([["decision", id, answer] for id, *answer in made.rows()])
+            learner.reward_many([{"id": id, "value": 1} for id in ids])
+            note([["reward", id, 1] for id in ids])
+
+    learner, pool = belated.Learner(address, window="1d"), ThreadPoolExecutor(THREADS + 1)
+    calls = [pool.submit(mail), *(pool.submit(ask, thread) for thread in range(THREADS))]
+    wait(calls, return_when=FIRST_EXCEPTION)
     os._exit(1)  # only an error ends a thread
 
 

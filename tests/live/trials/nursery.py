@@ -54,6 +54,7 @@ def _warm_up():
     ):
         for _ in range(2):
             learner.reward(learner.decide(["a", "b"], {"visits": 1}).id, 1.0)
+        learner.decide_many(["a", "b"], [{}])
         learner.status()
 
 

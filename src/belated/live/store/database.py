@@ -127,7 +127,7 @@ class Database:
                     purpose == "write"
                     and (found := versions.stored(transaction)) != versions.CURRENT
                 ):
-                    raise RefusalError(versions.mismatch(self.name, found))
+                    raise StoreError(versions.mismatch(self.name, found))
                 yield transaction
                 transaction.commit()
             except RefusalError:

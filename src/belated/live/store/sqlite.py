@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from belated.core.errors import BelatedError, quote
+from belated.live.errors import StoreError
 from belated.live.store.backend import RESTORE, Purpose, Rows
 
 PATIENCE = 8.0  # seconds to wait for a lock while nobody commits: its holder is frozen
@@ -105,8 +106,8 @@ class SQLite:
                 f"cannot open {self.name}; give a file in a folder that exists and may be written"
             ) from error
 
-    def _junk(self) -> BelatedError:
-        return BelatedError(f"{self.name} is not a Belated database; check the path")
+    def _junk(self) -> StoreError:
+        return StoreError(f"{self.name} is not a Belated database; check the path, or {RESTORE}")
 
 
 class _Transaction:

@@ -16,6 +16,7 @@ import numpy as np
 
 import belated
 from belated.live.engine import Engine
+from belated.live.entries import Ask, Report
 from belated.live.requests import Change, Decide, Reward
 from benchmarks.live_setup import ACTIONS, databases, taught, visitors
 from tests.live.service.process import serving
@@ -37,7 +38,7 @@ def latencies(engine, names, work):
         while not working.done():
             for name, seconds in times.items():
                 started = time.perf_counter()
-                engine.decide(name, BODIES[len(seconds) % len(BODIES)]).result()
+                engine.call(name, Ask.of(BODIES[len(seconds) % len(BODIES)]))
                 seconds.append(time.perf_counter() - started)
         working.result()
     return times
@@ -87,7 +88,9 @@ def million(address):
         idle = quiet(engine, names := ["large", "small"])
         works = {
             "forget": lambda: engine.forget("large", "s999998"),
-            "correct": lambda: engine.reward("large", "d999999", Reward(value=1, replace=True)),
+            "correct": lambda: engine.submit(
+                "large", Report.of("d999999", Reward(value=1, replace=True))
+            ),
             "change the window": lambda: engine.change("large", Change(window="14d")),
         }
         for what, work in works.items():

@@ -10,6 +10,7 @@ import pytest
 from belated import Learner
 from belated.live import engine as engines
 from belated.live.engine import Engine
+from belated.live.entries import Ask, Report
 from belated.live.model import counter, models
 from belated.live.model.fitter import Fitter
 from belated.live.model.tallies import Tallies
@@ -66,11 +67,11 @@ def test_only_the_choices_of_a_learner_with_no_model_wait_for_it(sqlite, gate):
     with Engine(sqlite) as engine:
         for name in ("warm", "cold"):
             engine.open(name, Settings(window=60))
-        engine.decide("warm", ASK).result()
+        engine.submit("warm", Ask.of(ASK)).result()
         fitted = gate(Fitter, "for_choices")
-        waiting = engine.decide("cold", ASK)
-        assert engine.decide("warm", ASK).result(60).probability == 0.5
-        assert engine.reward("cold", "d", Reward(value=1)).result(60) == "early"
+        waiting = engine.submit("cold", Ask.of(ASK))
+        assert engine.submit("warm", Ask.of(ASK)).result(60).probability == 0.5
+        assert engine.submit("cold", Report.of("d", Reward(value=1))).result(60) == "early"
         assert not waiting.done()
         threading.Timer(0.1, fitted.set).start()
     assert waiting.result(0).probability == 0.5  # closing has waited for it
@@ -133,7 +134,7 @@ def test_samples_past_the_room_for_them_are_freed_and_their_models_stay(sqlite, 
         for name in "pq":
             engine.open(name, Settings(window=60))
             engine.decide_many(name, AB, [{}] * 100, None, None, None)
-            engine.decide(name, ASK).result()
+            engine.submit(name, Ask.of(ASK)).result()
         slots = engine._models._slots.values()
         assert [(one.fitter.rows, bool(one.serving)) for one in slots] == [(0, True), (100, True)]
 

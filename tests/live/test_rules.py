@@ -11,6 +11,7 @@ import pytest
 
 from belated import BelatedError, Decision, Learner
 from belated.live import rules, status
+from belated.live.entries import Ask, Report
 from belated.live.errors import ConflictError, NotFoundError
 from belated.live.requests import Decide, Reward, parse
 from belated.live.store.log import EventLog
@@ -193,7 +194,7 @@ def test_whole_subjects_and_journeys_are_held_out_and_get_the_default(database):
             {field: f"{field}{n}"} for field in ("subject", "journey") for n in range(150)
         ] * 3
         requests = [parse(Decide, {"actions": AB, "default": "b"} | body) for body in bodies]
-        [learner._engine.decide("default", request) for request in requests][-1].result()
+        [learner._engine.submit("default", Ask.of(request)) for request in requests][-1].result()
         rows = [record.row for record in records(learner).values()]
     units = {(row.subject or row.journey, row.held_out) for row in rows}
     assert len(units) == 300
@@ -248,7 +249,9 @@ def test_a_longer_window_counts_what_was_late(learner, database, clock):
 def test_a_refused_request_does_not_fail_its_batch(learner):
     learner.decide(AB, id="d")
     engine = learner._engine
-    answers = [engine.reward("offers", "d", parse(Reward, {"value": v})) for v in (1, 2, 1)]
+    answers = [
+        engine.submit("offers", Report.of("d", parse(Reward, {"value": v}))) for v in (1, 2, 1)
+    ]
     assert [answers[0].result(), answers[2].result()] == ["counted", "duplicate"]
     assert isinstance(answers[1].exception(), ConflictError)
 

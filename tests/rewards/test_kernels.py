@@ -88,5 +88,5 @@ def test_copied_trees_predict_as_xgboost_does():
     booster = xgboost.train(trees._GROWTH, rows, 10)
     saved = json.loads(booster.save_raw("json"))["learner"]["gradient_booster"]["model"]["trees"]
     places, parts = np.arange(500), (x[:, :1].copy(), x[:, 1:].copy())
-    ours = trees._walk(*trees._forest([saved]), 0 * places, *parts, places, places)
+    ours = trees._walk(*trees._forest([saved]), 0 * places, *parts)
     np.testing.assert_allclose(ours, booster.predict(rows), atol=1e-5)

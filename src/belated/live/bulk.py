@@ -139,7 +139,9 @@ def _chunk(entries: Iterator[Entry], rows: int) -> list[Entry]:
 
 
 def _dry_run(log: EventLog, clock: float, places: list[int], entries: Sequence[Entry]) -> None:
-    batch = Batch(log, clock, entries, lambda questions: [("", None, None, None)] * len(questions))
+    batch = Batch(
+        log, clock, entries, lambda questions: [("", None, None, None)] * len(questions), {}
+    )
     if refused := batch.refusal:
         place, error = refused
         raise type(error)(f"row {places[place]}: {error}")

@@ -16,14 +16,13 @@ from belated.core.errors import BelatedError, quote
 from belated.core.files import StrPath
 from belated.live import admin, bulk, status
 from belated.live.background import Threads, logger, sharing
-from belated.live.entries import Ask, Entry, Finish, Report
+from belated.live.entries import Entry
 from belated.live.erasure import Eraser
 from belated.live.errors import NotFoundError, RefusalError, UnavailableError
 from belated.live.fields import LAST_MOMENT, is_name
 from belated.live.model.counter import SNAPSHOT_EVERY, Counter
 from belated.live.model.models import Models
-from belated.live.requests import Change, Decide, Reward, Settings, name_of
-from belated.live.rules import Decision
+from belated.live.requests import Change, Settings, name_of
 from belated.live.store.database import Database
 from belated.live.store.log import DELETED, EventLog, learner_names, learner_rows
 from belated.live.store.rows import LearnerRow
@@ -97,18 +96,13 @@ class Engine:
         """Change a learner's settings, and return them all."""
         return admin.change(self.database, self._name(name), request)
 
-    def decide(self, name: str, request: Decide) -> Future[Decision]:
-        """Choose an action, or record one that was taken."""
-        return self._writer.submit(self._name(name), Ask.of(request))
+    def submit(self, name: str, entry: Entry) -> Future[Any]:
+        """Return the future of a decision, of a reward's status, or of a journey's finish."""
+        return self._writer.submit(self._name(name), entry)
 
-    def reward(self, name: str, id: str, request: Reward) -> Future[str]:
-        """Record a reward."""
-        report = Report.of(name_of("the decision's id", id), request)
-        return self._writer.submit(self._name(name), report)
-
-    def finish(self, name: str, journey: str) -> Future[None]:
-        """Mark a journey as terminated."""
-        return self._writer.submit(self._name(name), Finish(name_of("the journey", journey)))
+    def call(self, name: str, entry: Entry) -> Any:
+        """Likewise, but wait for it."""
+        return self._writer.call(self._name(name), entry)
 
     def decide_many(
         self, name: str, actions: Any, contexts: Any, ids: Any, subjects: Any, default: Any

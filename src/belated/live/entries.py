@@ -1,9 +1,12 @@
 """Checked requests, in the light form in which they wait for a commit."""
 
+from functools import lru_cache
 from typing import Any, NamedTuple
 
-from belated.live.requests import Decide, Reward
+from belated.live.requests import Decide, Reward, name_of
 from belated.live.store.rows import ActionSet, encoded
+
+_FEW = 64  # plain names, whose set is worth remembering
 
 
 class Ask(NamedTuple):
@@ -37,7 +40,7 @@ class Report(NamedTuple):
     @classmethod
     def of(cls, id: str, body: Reward) -> "Report":
         """Return the entry for a request's body."""
-        return cls(id, body.value, body.key, body.at, body.replace)
+        return cls(name_of("the decision's id", id), body.value, body.key, body.at, body.replace)
 
     def stored(self) -> dict[str, Any]:
         """Return the request as the log keeps it: without what was left out."""
@@ -50,13 +53,25 @@ class Finish(NamedTuple):
 
     journey: str
 
+    @classmethod
+    def of(cls, journey: str) -> "Finish":
+        """Return the entry for a journey's name."""
+        return cls(name_of("the journey", journey))
+
 
 Entry = Ask | Report | Finish
 
 
 def action_set(body: Decide) -> ActionSet:
     """Return the actions of a request's body."""
+    if len(body.actions) <= _FEW and {*map(type, body.actions)} == {str}:
+        return _named(*body.actions)
     return ActionSet([one if isinstance(one, str) else vars(one) for one in body.actions])
+
+
+@lru_cache(maxsize=256)
+def _named(*names: str) -> ActionSet:
+    return ActionSet([*names])
 
 
 def stored_request(

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, Self
 from belated.core.files import StrPath
 from belated.core.options import Seed, checked
 from belated.live.engine import Engine
+from belated.live.entries import Ask, Finish, Report
 from belated.live.requests import Change, Decide, Reward, Settings, name_of, parse
 from belated.live.rules import Decision
 from belated.live.store.log import EventLog
@@ -95,7 +96,8 @@ class Learner:
         """
         given = _given(id=id, journey=journey, subject=subject, default=default, taken=taken)
         request = parse(Decide, {"actions": actions, "context": context} | given)
-        return self._engine.decide(self.name, request).result()
+        decision: Decision = self._engine.call(self.name, Ask.of(request))
+        return decision
 
     def reward(
         self,
@@ -115,7 +117,7 @@ class Learner:
                 order of arrival, unless they have an `at`.
         """
         request = parse(Reward, {"value": value, "replace": replace} | _given(key=key, at=at))
-        return self._engine.reward(self.name, id, request).result()
+        return str(self._engine.call(self.name, Report.of(id, request)))
 
     def decide_many(
         self,
@@ -148,7 +150,7 @@ class Learner:
 
     def finish(self, journey: str) -> None:
         """Say that a journey has come to its end, so that nothing more could be earned."""
-        self._engine.finish(self.name, journey).result()
+        self._engine.call(self.name, Finish.of(journey))
 
     def forget(self, subject: str) -> None:
         """Erase a subject's decisions and rewards from the log. The model follows in seconds."""

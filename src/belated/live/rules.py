@@ -45,13 +45,20 @@ class Decision:
 class Batch:
     """Some entries' new events, in one transaction. An entry that is refused adds none.
 
+    `set_ids` has those of some stored sets of actions, by digest. The batch adds to it.
+
     Attributes:
         answers: For each entry, a decision's id, action and probability, or a reward's status, or
             None for a finish, or the refusal.
     """
 
     def __init__(
-        self, log: EventLog, clock: float, entries: Sequence[Entry], choose: Choose
+        self,
+        log: EventLog,
+        clock: float,
+        entries: Sequence[Entry],
+        choose: Choose,
+        set_ids: dict[str, int],
     ) -> None:
         self._log, self._learner, self._settings = log, log.learner, log.settings
         self._clock, self._stamp, self._choose = clock, log.learner.time(clock), choose
@@ -59,7 +66,7 @@ class Batch:
         self._joined: list[int] = []  # the early rewards whose decisions have now come
         self._duplicates = self._reports = 0
         self._asked: dict[str, Ask] = {}  # the new decisions, by id
-        self._set_ids: dict[str, int] = {}  # by digest
+        self._set_ids = set_ids
         self._new_sets: list[tuple[int, int, str, str]] = []
         # Choices are made together, until an entry comes that depends on one of them.
         self._questions: dict[int, Question] = {}  # by the entry's place

@@ -27,14 +27,15 @@ from belated.live.store.rows import LearnerRow
 
 MOST_WAITING = 10_000  # requests
 _MOST_TOGETHER = 1000  # requests of one commit
+_MOST_SETS = 100  # of actions whose ids are remembered, for each of as many learners
 _LINGER = 0.02  # seconds at most to wait for a fuller batch, and never longer than the last took
 
 
 class _Job(NamedTuple):
     name: str
     entries: Sequence[Entry]
-    answer: Future[Any]
-    bulk: bool  # whether it is a chunk of a bulk call, or else one request
+    answer: Any = None  # its future
+    bulk: bool = False  # whether it is a chunk of a bulk call, or else one request
     fit: Fit | None = None  # that it has waited for
 
 
@@ -56,14 +57,30 @@ class Writer:
         self._rng, self._wrote = rng, wrote
         self._queue = queue.SimpleQueue[_Job | None]()
         self._parked = 0  # jobs that wait for a learner's first model, while the others go on
-        self._backlog = 0
+        self._backlog = self._callers = 0
+        self._set_ids: dict[str, tuple[LearnerRow, dict[str, int]]] = {}  # as of that row
+        self._working = threading.Lock()
         self._lock, self._open = threading.Lock(), True
         self._thread = threading.Thread(target=self._drain, name="belated-writer", daemon=True)
         self._thread.start()
 
     def submit(self, name: str, entry: Entry) -> Future[Any]:
         """Return the future of one entry's answer."""
-        return self._put(_Job(name, (entry,), Future(), False))
+        return self._put(_Job(name, (entry,), Future()))
+
+    def call(self, name: str, entry: Entry) -> Any:
+        """Return one entry's answer. A lone caller commits it itself, and spares two wakings."""
+        answers = None
+        if self._callers <= 1 and self._queue.empty() and self._working.acquire(blocking=False):
+            try:
+                answers = self._commit([_Job(name, (entry,))]) if self._open else None
+            finally:
+                self._working.release()
+        if answers is None:
+            return self.submit(name, entry).result()
+        if isinstance(answers[0], Exception):
+            raise answers[0]
+        return answers[0]
 
     def submit_chunk(self, name: str, entries: Sequence[Entry], fit: Fit | None) -> Future[Any]:
         """Return the future of `Batch.answers`. They share a commit, and are chosen by `fit`."""
@@ -75,6 +92,8 @@ class Writer:
             self._open = False
             self._queue.put(None)
         self._thread.join()
+        with self._working:  # a lone caller may be in the middle of its commit
+            pass
 
     def _put(self, job: _Job) -> Future[Any]:
         with self._lock:
@@ -85,28 +104,31 @@ class Writer:
                     f"{MOST_WAITING:,} requests are waiting; retry with the same id"
                 )
             self._queue.put(job)
-        return job.answer
+        future: Future[Any] = job.answer
+        return future
 
     def _drain(self) -> None:
-        callers, until = 0, 0.0
+        until = 0.0
         while self._has_work():
-            batch, started = self._gather(callers, until), time.monotonic()
+            batch, started = self._gather(until), time.monotonic()
             by_name = defaultdict[str, list[_Job]](list)
             for job in batch:
                 if job:
                     by_name[job.name].append(job)
-            for jobs in by_name.values():
-                self._do([job for job in jobs if not job.bulk])
-                for job in (job for job in jobs if job.bulk):
-                    self._do([job])
-            now, callers = time.monotonic(), len(batch) + self._backlog
+            self._callers = _MOST_TOGETHER  # so that no caller goes ahead of these
+            with self._working:
+                for jobs in by_name.values():
+                    self._do([job for job in jobs if not job.bulk])
+                    for job in (job for job in jobs if job.bulk):
+                        self._do([job])
+            now, self._callers = time.monotonic(), len(batch) + self._backlog
             until = now + min(now - started, _LINGER)
 
     def _has_work(self) -> bool:
         with self._lock:
             return self._open or self._parked > 0 or not self._queue.empty()
 
-    def _gather(self, callers: int, until: float) -> list[_Job | None]:
+    def _gather(self, until: float) -> list[_Job | None]:
         """Take a batch, giving the callers that were just answered a moment to join it.
 
         Otherwise they split into two groups that take turns, and pay for twice the commits.
@@ -114,7 +136,7 @@ class Writer:
         batch = [self._queue.get()]
         with suppress(queue.Empty):
             while (last := batch[-1]) and not last.bulk and len(batch) < _MOST_TOGETHER:
-                expecting = len(batch) < callers
+                expecting = len(batch) < self._callers
                 batch.append(self._queue.get(expecting, max(until - time.monotonic(), 0)))
         return batch
 
@@ -137,7 +159,7 @@ class Writer:
             if isinstance(answer, Exception):
                 job.answer.set_exception(answer)
             else:
-                job.answer.set_result(Decision(*answer) if type(answer) is tuple else answer)
+                job.answer.set_result(answer)
 
     def _commit(self, jobs: list[_Job]) -> list[Any] | None:
         """Return each job's answer, or None if there is no model to choose by yet."""
@@ -149,12 +171,18 @@ class Writer:
                 if fit is None:
                     return None
             log = EventLog(self._database, learner, transaction)
-            chooser = partial(choose, learner, fit.models if fit else [], self._rng)
-            written = (batch := Batch(log, clock, entries, chooser)).write(transaction)
+            # They are put back only after the commit, since some may be new.
+            seen, set_ids = self._set_ids.pop(learner.name, (learner, {}))
+            set_ids = set_ids if learner.continues(seen) and len(set_ids) < _MOST_SETS else {}
+            batch = Batch(log, clock, entries, partial(choose, learner, fit, self._rng), set_ids)
+            written = batch.write(transaction)
+        if len(self._set_ids) >= _MOST_SETS:
+            self._set_ids.clear()
+        self._set_ids[learner.name] = written, set_ids
         if jobs[0].bulk:
             return [batch.answers]
         self._wrote(learner, written)
-        return batch.answers
+        return [Decision(*one) if type(one) is tuple else one for one in batch.answers]
 
     def _wait_for_model(self, jobs: list[_Job]) -> None:
         if (fitted := self._models.fresh(jobs[0].name)).done():

@@ -59,7 +59,7 @@ class Additive(NamedTuple):
     def predict(self, u: Any, x: Any) -> Scores:
         """Return the score of each row of u in each row of x."""
         found = _predict(self.w, u.indptr, u.indices, u.data, x.indptr, x.indices, x.data)
-        return Scores(*found)
+        return Scores(found[0], found[1], found[2])
 
     def averaged_out(self, u: Any, x: Any) -> Floats:
         """Return how much less than the mean of each action's variances that of its mean is."""

@@ -7,8 +7,43 @@ import numpy as np
 from belated.core.arrays import Floats
 from belated.core.compiled import kernel
 
+_Z = 1.96
 _CELLS = 24  # of the range in which the largest draw can lie
 _REACH = 4.0  # deviations, beyond which no draw is expected
+
+
+@kernel
+def products(
+    log_odds: Floats, odds_variances: Floats, amounts: Floats, variances: Floats
+) -> Floats:
+    """Return chance × amount, and how far its 95% interval reaches below and above: (3, n, k)."""
+    found = np.empty((3, *log_odds.shape))
+    for row in range(log_odds.shape[0]):
+        for a in range(log_odds.shape[1]):
+            score, amount = log_odds[row, a], amounts[row, a]
+            chance = 1 / (1 + math.exp(-score))
+            reach = math.copysign(_Z, amount) * math.sqrt(odds_variances[row, a])
+            from_amount = _Z * chance * math.sqrt(variances[row, a])
+            found[0, row, a] = chance * amount
+            for side in (1, 2):
+                moved = 1 / (1 + math.exp(-score - (2 * side - 3) * reach))
+                found[side, row, a] = math.hypot((moved - chance) * amount, from_amount)
+    return found
+
+
+@kernel
+def draws(found: Floats, optimism: Floats, nu: float) -> tuple[Floats, Floats]:
+    """Return the mean and deviation of each action's draw, from its `products`."""
+    means, deviations = np.empty(found.shape[1:]), np.empty(found.shape[1:])
+    for row in range(len(means)):
+        least = 1e-100
+        for a in range(len(optimism)):
+            least = max(least, 1e-12 * abs(found[0, row, a]))
+        for a in range(len(optimism)):
+            deviation = max(found[2, row, a] / _Z, least)
+            means[row, a] = found[0, row, a] + optimism[a] * deviation
+            deviations[row, a] = nu * deviation
+    return means, deviations
 
 
 @kernel

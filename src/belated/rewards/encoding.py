@@ -42,6 +42,15 @@ class Blocks(NamedTuple):
     groups: Ints  # which count up, and are shared by the blocks of one number
 
 
+class Rows(NamedTuple):
+    """The parts of a CSR array, which SciPy takes longer to check than a decision may."""
+
+    data: Floats
+    indices: NDArray[np.int32]
+    indptr: NDArray[np.int32]
+    shape: tuple[int, int]
+
+
 class _Keys(NamedTuple):
     """How to encode each key's values, in order of id."""
 
@@ -102,13 +111,21 @@ class Encoder:
 
     def __call__(self, values: Values) -> Any:
         """Return the features as a CSR array. A name that has none gets the first of its block."""
-        starts, features, data = _encoded(values.entries.starts, values.entries.data, *self._keys)
-        table = sparse.csr_array((data, features, starts), shape=(values.size, self.size))
+        *parts, shape = self._plain(values)
+        table = sparse.csr_array(tuple(parts), shape=shape)
         if self._embeddings:
             table.sort_indices()
         for first, projection in self._embeddings:
             table += projection(values, first, self.size)
         return table
+
+    def rows(self, values: Values) -> Any:
+        """Return the same features, with at least the attributes of `Rows`."""
+        return self(values) if self._embeddings else self._plain(values)
+
+    def _plain(self, values: Values) -> Rows:
+        starts, features, data = _encoded(values.entries.starts, values.entries.data, *self._keys)
+        return Rows(data, features, starts, (values.size, self.size))
 
     def _add(self, size: int, shape: int, key: int) -> int:
         """Add a block, and return its first feature."""
@@ -196,12 +213,12 @@ def _encoded(
         count += 1  # the constant
         for entry in range(rows[row], rows[row + 1]):
             id, value = entries[entry, 0], entries[entry, 1]
-            key = _search(ids, 0, len(ids), id)
+            key = search(ids, 0, len(ids), id)
             if key == len(ids) or ids[key] != id:
                 continue
             kind = int(id) % 4
             if kind != columns.NUMBER:
-                place = _search(hashes, starts[key], starts[key + 1], value)
+                place = search(hashes, starts[key], starts[key + 1], value)
                 known = place < starts[key + 1] and hashes[place] == value
                 if known or kind == columns.NAME:
                     offset = place - starts[key] + (kind == columns.NAME)
@@ -216,14 +233,14 @@ def _encoded(
                     if block < 2:
                         data[count] = (abs(score) - scale[4]) / scale[5] if block else score
                     else:
-                        features[count] += _search(cuts[key, block - 2], 0, _FINE - 1, value)
+                        features[count] += search(cuts[key, block - 2], 0, _FINE - 1, value)
                     count += 1
         ends[row + 1] = count
     return ends, features[:count], data[:count]
 
 
 @kernel
-def _search(ordered: Floats, low: int, high: int, value: float) -> int:
+def search(ordered: NDArray[Any], low: int, high: int, value: float) -> int:
     """Return the first place from `low` that holds at least `value`, or else `high`."""
     while low < high:
         middle = (low + high) // 2

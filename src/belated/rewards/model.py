@@ -6,16 +6,16 @@ The chance is a logistic regression in which a young decision counts as far as i
 have shown. The amount is a second regression, on the rewarded decisions.
 """
 
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy import special
 
 from belated.core.arrays import Bools, Floats, Ints, sums_by
 from belated.rewards import amounts, regression
 from belated.rewards.additive import Design, Scores
-from belated.rewards.choice import chances_of_best
-from belated.rewards.columns import Decisions, Values
+from belated.rewards.choice import chances_of_best, draws, products
+from belated.rewards.columns import Decisions, Values, of_contexts
 from belated.rewards.encoding import Encoder
 from belated.rewards.evidence import Evidence, evidence
 from belated.rewards.priors import blocks_of_terms
@@ -29,7 +29,6 @@ MOST_ACTION_FEATURES, MOST_COEFFICIENTS = 4096, 2_000_000
 _OPTIMISM, _NU = 0.5, 0.1
 _SUSPICION = 0.12  # of the choices, which take an action's rare, huge amounts at face value
 _NEGLECT = 0.9  # more optimism, for an action with 1/e of an even share of the decisions
-_Z = 1.96
 _NOTHING = 1e-9  # the weight of a decision that has faded, or has had no time to show anything
 
 
@@ -95,22 +94,36 @@ class RewardModel:
         if not self.informed:
             return np.zeros(contexts.size)
         query = self._query(contexts, actions)
-        centres, _ = self._draws(query, self._log_odds(query), self._amounts.predict(query))
+        found = products(*self._log_odds(query)[:2], *self._amounts.predict(query)[:2])
+        centres, _ = draws(found, self._optimism[query.actions], _NU)
         return np.asarray(self._unit * (self._base + centres.max(axis=1)))
 
     def probabilities(self, contexts: Values, actions: Values) -> Floats:
         """Return the chance of choosing each action in each context, as (contexts, actions)."""
+        return self.among(actions)(contexts)
+
+    def among(self, actions: Values) -> Callable[[Values], Floats]:
+        """Return `probabilities` as a function of the contexts, with all else worked out once."""
         if not self.informed:
-            return np.full((contexts.size, actions.size), 1 / actions.size)
-        query = self._query(contexts, actions)
-        log_odds, amount = self._log_odds(query), self._amounts.predict(query)
-        chances = chances_of_best(*self._draws(query, log_odds, amount))
-        if (disbelieved := self._amounts.disbelieved[query.actions]).any():
-            amount = amount._replace(means=amount.means + disbelieved)
-            chances += _SUSPICION * (
-                chances_of_best(*self._draws(query, log_odds, amount)) - chances
+            return lambda contexts: np.full((contexts.size, actions.size), 1 / actions.size)
+        u, names = (blank := self._query(of_contexts([{}]), actions)).u, blank.actions
+        optimism, disbelieved = self._optimism[names], self._amounts.disbelieved[names]
+        fixed = None if self._amounts.bulk else self._amounts.predict(blank)
+        suspicious = disbelieved.any()
+
+        def probabilities(contexts: Values) -> Floats:
+            query = Query(u, self.contexts.rows(contexts), names)
+            odds = self._log_odds(query)[:2]
+            amounts, variances, _ = (
+                fixed if fixed and contexts.size == 1 else self._amounts.predict(query)
             )
-        return (1 - UNIFORM) * chances + UNIFORM / actions.size
+            chances = chances_of_best(*draws(products(*odds, amounts, variances), optimism, _NU))
+            if suspicious:
+                found = products(*odds, amounts + disbelieved, variances)
+                chances += _SUSPICION * (chances_of_best(*draws(found, optimism, _NU)) - chances)
+            return (1 - UNIFORM) * chances + UNIFORM / len(names)
+
+        return probabilities
 
     def doubted(self, actions: Values) -> Bools:
         """Say of each action whether its estimate leaves out much of some rare, huge amount."""
@@ -162,13 +175,7 @@ class RewardModel:
             zeros = np.zeros((query.x.shape[0], len(query.actions)))
             return Scores(zeros + np.inf, zeros, zeros)
         scores = self._rates.predict(query, averaged=averaged)
-        return scores._replace(variances=scores.variances + self._doubt[query.actions])
-
-    def _draws(self, query: Query, log_odds: Scores, amount: Scores) -> tuple[Floats, Floats]:
-        """Return the mean and deviation of each action's draw."""
-        means, _, above = _product(log_odds, amount)
-        deviations = np.maximum(above / _Z, 1e-12 * np.abs(means).max() + 1e-100)
-        return means + self._optimism[query.actions] * deviations, _NU * deviations
+        return Scores(scores.means, scores.variances + self._doubt[query.actions], scores.common)
 
     def _estimates(self, contexts: Values, actions: Values, *, averaged: bool) -> Estimates:
         if not self.informed:
@@ -178,9 +185,8 @@ class RewardModel:
             self._log_odds(query, averaged=averaged),
             self._amounts.predict(query, averaged=averaged),
         )
-        means, below, above = _product(
-            *(one._replace(variances=one.variances + one.common) for one in parts)
-        )
+        log_odds, amounts = ((one.means, one.variances + one.common) for one in parts)
+        means, below, above = products(*log_odds, *amounts)
         return Estimates(
             *self._unit * (self._base + np.array([means, means - below, means + above]))
         )
@@ -196,17 +202,3 @@ def _fading(ages: Floats, delays: Floats, half_life: float | None) -> Floats:
     if not half_life:
         return np.ones(len(ages))
     return 0.5 ** (np.maximum(ages - (np.median(delays) if len(delays) else 0), 0) / half_life)
-
-
-def _product(log_odds: Scores, amount: Scores) -> tuple[Floats, Floats, Floats]:
-    """Return chance × amount, and how far its 95% interval reaches below and above."""
-    chance, reach = (
-        special.expit(log_odds.means),
-        np.copysign(_Z, amount.means) * np.sqrt(log_odds.variances),
-    )
-    from_amount = _Z * chance * np.sqrt(amount.variances)
-    below, above = (
-        np.hypot((special.expit(log_odds.means + step) - chance) * amount.means, from_amount)
-        for step in (-reach, reach)
-    )
-    return chance * amount.means, below, above

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from belated.core.arrays import Floats, Ints, sums_by
 from belated.core.compiled import kernel
 from belated.rewards.additive import Design
-from belated.rewards.encoding import LEVELS, SLOPE, Blocks
+from belated.rewards.encoding import LEVELS, SLOPE, Blocks, search
 from belated.rewards.sweep import Outcomes, derivatives
 
 Inputs = NDArray[np.float32]
@@ -59,10 +59,9 @@ class Trees(NamedTuple):
 
     def predict(self, u: Any, x: Any, actions: Ints) -> Floats:
         """Return the correction for each row of u in each row of x, as (contexts, actions)."""
-        contexts, offers = np.indices((x.shape[0], u.shape[0])).reshape(2, -1)
-        inputs = _dense(u, self.u_inputs), _dense(x, self.x_inputs), offers, contexts
-        total = sum(_walk(*forest, self.sets[actions], *inputs) for forest in self.forests)
-        return np.reshape(total, (x.shape[0], -1)) * self.share / len(self.forests)
+        inputs = _dense(u, self.u_inputs), _dense(x, self.x_inputs)
+        first, second = (_walk_all(*forest, self.sets[actions], *inputs) for forest in self.forests)
+        return (first + second) * (self.share / 2)
 
 
 def fit(design: Design, outcomes: Outcomes, scores: Floats) -> Trees | None:
@@ -84,7 +83,7 @@ def fit(design: Design, outcomes: Outcomes, scores: Floats) -> Trees | None:
         ]
         forests.append(forest := _forest(grown))
         others = np.flatnonzero(halves != half)
-        held_out[others] = _walk(*forest, row_sets, u, x, others, others)
+        held_out[others] = _walk(*forest, row_sets[others], u[others], x[others])
         gains = np.array([_log_likelihood(outcomes, scores + one * held_out) for one in _SHARES])
         if (gain := gains.max() - gains[0]) <= half * _DOUBT:
             return None
@@ -110,12 +109,18 @@ def _inputs(features: Any, blocks: Blocks) -> Ints:
 
 def _dense(features: Any, inputs: Ints) -> Inputs:
     """Return some columns of a CSR array, sooner than SciPy does for a single row."""
-    places = np.full(features.shape[1], len(inputs))
-    places[inputs] = np.arange(len(inputs))
-    dense = np.zeros((features.shape[0], len(inputs) + 1), np.float32)
-    rows = np.arange(len(dense)).repeat(np.diff(features.indptr))
-    dense[rows, places[features.indices]] = features.data
-    return dense[:, :-1].copy()
+    return _columns(features.indptr, features.indices, features.data, inputs)
+
+
+@kernel
+def _columns(starts: Ints, features: Ints, values: Floats, inputs: Ints) -> Inputs:
+    dense = np.zeros((len(starts) - 1, len(inputs)), np.float32)
+    for row in range(len(dense)):
+        for entry in range(starts[row], starts[row + 1]):
+            place = search(inputs, 0, len(inputs), features[entry])
+            if place < len(inputs) and inputs[place] == features[entry]:
+                dense[row, place] = values[entry]
+    return dense
 
 
 def _grow(inputs: Inputs, outcomes: Outcomes, scores: Floats) -> list[dict[str, Any]]:
@@ -157,18 +162,37 @@ def _log_likelihood(outcomes: Outcomes, scores: Floats) -> float:
 
 @kernel
 def _walk(
-    roots: Ints, lefts: Ints, inputs: Ints, values: Inputs,
-    sets: Ints, u: Inputs, x: Inputs, offers: Ints, contexts: Ints,
-) -> Floats:  # fmt: skip
-    """Return the output for each pair of a row of u, whose set is in `sets`, and a row of x."""
-    totals, split = np.zeros(len(offers)), u.shape[1]
-    for pair in range(len(offers)):
-        offer, context = offers[pair], contexts[pair]
-        for tree in range(roots.shape[1] if sets[offer] >= 0 else 0):
-            node = roots[sets[offer], tree]
-            while lefts[node] >= 0:
-                place = inputs[node]
-                value = u[offer, place] if place < split else x[context, place - split]
-                node = lefts[node] + (value >= values[node])
-            totals[pair] += values[node]
+    roots: Ints, lefts: Ints, inputs: Ints, values: Inputs, sets: Ints, u: Inputs, x: Inputs
+) -> Floats:
+    """Return the output for each row of u, whose set is in `sets`, with the same row of x."""
+    totals = np.empty(len(u))
+    for row in range(len(u)):
+        totals[row] = _output(roots, lefts, inputs, values, sets[row], u[row], x[row])
     return totals
+
+
+@kernel
+def _walk_all(
+    roots: Ints, lefts: Ints, inputs: Ints, values: Inputs, sets: Ints, u: Inputs, x: Inputs
+) -> Floats:
+    """Likewise with every row of x, as (contexts, actions)."""
+    totals = np.empty((len(x), len(u)))
+    for row in range(len(x)):
+        for a in range(len(u)):
+            totals[row, a] = _output(roots, lefts, inputs, values, sets[a], u[a], x[row])
+    return totals
+
+
+@kernel
+def _output(
+    roots: Ints, lefts: Ints, inputs: Ints, values: Inputs, which: int, u: Inputs, x: Inputs
+) -> float:
+    total = 0.0
+    for tree in range(roots.shape[1] if which >= 0 else 0):
+        node = roots[which, tree]
+        while lefts[node] >= 0:
+            place = inputs[node]
+            value = u[place] if place < len(u) else x[place - len(u)]
+            node = lefts[node] + (value >= values[node])
+        total += values[node]
+    return total

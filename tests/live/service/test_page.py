@@ -2,6 +2,7 @@ import re
 
 import pytest
 
+from belated.live.entries import Ask, Report
 from belated.live.requests import Decide, Reward, Settings
 from belated.live.service import charts
 from belated.live.service import page as status_page
@@ -26,7 +27,7 @@ def fits(page):
 
 
 def decide(engine, name, offers):
-    futures = [engine.decide(name, Decide(actions=actions)) for actions in offers]
+    futures = [engine.submit(name, Ask.of(Decide(actions=actions))) for actions in offers]
     return [future.result() for future in futures]
 
 
@@ -46,7 +47,9 @@ def test_the_page_shows_what_the_status_says(page, visit, client, clock):
         made = decide(client.engine, "shop", [["good", "bad"]] * 100)
         clock.now += 10
         for one in made:
-            client.engine.reward("shop", one.id, Reward(value=int(one.action == "good"))).result()
+            client.engine.submit(
+                "shop", Report.of(one.id, Reward(value=int(one.action == "good")))
+            ).result()
         decisions += made
         client.get("/v1/learners/shop")
         clock.now += 500
@@ -61,7 +64,7 @@ def test_the_page_shows_what_the_status_says(page, visit, client, clock):
 
     clock.now += 7200
     for one in decisions:
-        client.engine.reward("shop", one.id, Reward(value=1, key="after")).result()
+        client.engine.submit("shop", Report.of(one.id, Reward(value=1, key="after"))).result()
     status = client.get("/v1/learners/shop").json()
     visit(client)
     assert page.inner_text("dd.pending") == "0"

@@ -9,6 +9,7 @@ import psycopg
 import pytest
 
 from belated import BelatedError, Learner
+from belated.live.entries import Ask
 from belated.live.errors import RefusalError, StoreError
 from belated.live.requests import Decide
 from belated.live.store.sqlite import SQLite
@@ -83,7 +84,9 @@ def test_text_that_the_encoding_lacks_fails_its_own_request_alone(cluster):
     towns = ["Köln"] * 25 + ["Łódź"] + ["Köln"] * 24
     with Learner(url, window="1h", clock=Clock()) as learner:
         asks = [Decide(actions=AB, context={"town": town}) for town in towns]
-        errors = [one.exception() for one in [learner._engine.decide("default", a) for a in asks]]
+        errors = [
+            one.exception() for one in [learner._engine.submit("default", Ask.of(a)) for a in asks]
+        ]
         assert [type(one) for one in errors if one] == [RefusalError]
         assert "whose encoding is UTF8" in str(errors[25])
         with pytest.raises(RefusalError, match=r"row 225: .* cannot store 'Ł'"):

@@ -12,6 +12,7 @@ from belated.core.errors import BelatedError
 from belated.history.layout import Layout
 from belated.live import bulk
 from belated.live.engine import Engine
+from belated.live.entries import Report
 from belated.live.requests import Reward
 from belated.live.store.database import Database
 from belated.live.transfer import censoring
@@ -125,7 +126,9 @@ def test_ids_take_live_rewards_and_subjects_can_be_forgotten(database, bring, st
     layout = replace(DATES, id="order", subject="person")
     bring(database, ROWS, layout)
     with Engine(database, clock=lambda: NOW) as engine:
-        assert engine.reward("shop", "o6", Reward(value=4, key="k")).result() == "counted"
+        assert (
+            engine.submit("shop", Report.of("o6", Reward(value=4, key="k"))).result() == "counted"
+        )
         engine.forget("shop", "ann")
     newer = [*ROWS[2:5], "a,2025-03-31,2025-03-31,4,FR,2,o6,"]
     assert added(bring(database, newer, layout)) == (0, 0, 0)

@@ -2,22 +2,26 @@
 
 import threading
 import time
-from typing import NamedTuple
+from collections.abc import Callable
+from dataclasses import dataclass, field
 
 import numpy as np
 
+from belated.core.arrays import Floats
 from belated.live.model import journeys, kernels
 from belated.live.model.sampler import Sampler
 from belated.live.store.log import EventLog
-from belated.live.store.rows import LearnerRow
+from belated.live.store.rows import ActionSet, LearnerRow
 from belated.rewards.columns import Values, of_actions, of_contexts
 from belated.rewards.model import RewardModel
 from belated.rewards.schedule import Expiry, expiry
 
 _AT_ONCE = threading.BoundedSemaphore(2)  # fits in a process, since each may take 300 MB
+_MOST_SETS = 16  # of actions, that a fit keeps encoded
 
 
-class Fit(NamedTuple):
+@dataclass
+class Fit:
     """The models of a log at a time."""
 
     models: list[RewardModel]  # by step
@@ -25,7 +29,16 @@ class Fit(NamedTuple):
     learner: LearnerRow
     now: float
     expiry: Expiry
-    made: float  # by the monotonic clock
+    made: float = field(default_factory=time.monotonic)
+    _among: dict[tuple[int, str], Callable[[Values], Floats]] = field(default_factory=dict)
+
+    def among(self, step: int, offered: ActionSet) -> Callable[[Values], Floats]:
+        """Return the function from contexts to the chances of some actions."""
+        if (key := (step, offered.digest)) not in self._among:
+            if len(self._among) >= _MOST_SETS:
+                self._among.clear()
+            self._among[key] = self.models[step].among(of_actions(offered.actions))
+        return self._among[key]
 
     def is_due(self, learner: LearnerRow, now: float, oldest: float = float("inf")) -> bool:
         """Say whether to fit again. After `oldest` seconds, any news at all is enough."""
@@ -57,7 +70,7 @@ class Fitter:
             kernels.load(lambda: log.database.stopped)
         with self._lock, _AT_ONCE:
             models, due = journeys.plan(log, now)
-        return _warmed(Fit(models, of_actions([]), log.learner, now, due, time.monotonic()))
+        return _warmed(Fit(models, of_actions([]), log.learner, now, due))
 
     def for_rewards(self, log: EventLog, now: float) -> Fit:
         """Return the model of a decision's own reward."""
@@ -80,7 +93,7 @@ class Fitter:
         latest = len(names) - 1 - np.unique(names[::-1], return_index=True)[1]
         due = expiry(decisions.times, int(rewarded), now, window, half_life)
         chosen = decisions.actions.take(latest)
-        return _warmed(Fit([model], chosen, log.learner, now, due, time.monotonic()))
+        return _warmed(Fit([model], chosen, log.learner, now, due))
 
     def release(self) -> None:
         """Free the sample. The next fit reads it again."""

@@ -15,7 +15,7 @@ from belated.live.store.rows import LearnerRow
 
 MOST_ROWS = 300_000  # of all the samples in memory; those used longest ago make way
 _OLDEST = 60.0  # seconds, after which a model takes in even a single event
-_REST, _LONGEST_REST = 9, 5.0  # between fits: times as long as one takes, and seconds at most
+_REST, _LONGEST_REST = 19, 5.0  # between fits: times as long as one takes, and seconds at most
 _ALWAYS_FRESH = 20_000  # decisions, up to which a status fits a model of its own
 
 

@@ -8,6 +8,7 @@ from pydantic_core import to_json
 
 from belated.core.errors import quote
 from belated.live.engine import Engine
+from belated.live.entries import Ask, Finish, Report
 from belated.live.errors import RefusalError
 from belated.live.requests import Change, Decide, DecideMany, Reward, RewardMany, Settings
 from belated.live.service import schema
@@ -27,19 +28,19 @@ def add_routes(app: FastAPI, engine: Engine) -> None:
     @app.post(_LEARNER + "/decisions", **described(201, Decide, schema.Decision))
     async def decide(name: str, request: Request) -> Response:
         """Choose an action. A retry with the same `id` returns the first answer."""
-        decision = await outcome(engine.decide(name, await read(Decide, request)))
+        decision = await outcome(engine.submit(name, Ask.of(await read(Decide, request))))
         return Response(to_json(vars(decision)), 201, media_type=_JSON)
 
     @app.post(_LEARNER + "/decisions/{id}/rewards", **described(202, Reward, schema.Receipt))
     async def reward(name: str, id: str, request: Request) -> Response:
         """Report what a decision earned. Rewards with different keys add up."""
-        status = await outcome(engine.reward(name, id, await read(Reward, request)))
+        status = await outcome(engine.submit(name, Report.of(id, await read(Reward, request))))
         return JSONResponse({"status": status}, 202)
 
     @app.post(_LEARNER + "/journeys/{journey}/finish", **described(202, answer=schema.Finished))
     async def finish(name: str, journey: str) -> Response:
         """Mark a journey as ended. It takes no more steps."""
-        await outcome(engine.finish(name, journey))
+        await outcome(engine.submit(name, Finish.of(journey)))
         return JSONResponse({"status": "finished"}, 202)
 
     @app.post(_LEARNER + "/decision-batches", **described(201, DecideMany, list[schema.Decision]))

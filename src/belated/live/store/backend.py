@@ -15,6 +15,7 @@ class Transaction(Protocol):
     """Runs SQL, in which `?` stands for each parameter."""
 
     lock: str  # ends a SELECT whose rows other writers must wait for
+    version: str | None  # of the format, which one that writes reads as it begins
     size: str  # the function that measures a text cheaply
 
     def run(self, sql: str, *parameters: Any) -> Rows:

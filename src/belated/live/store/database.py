@@ -120,14 +120,11 @@ class Database:
     def _transaction(self, purpose: Purpose) -> Iterator[Transaction]:
         if self.stopped:
             raise UnavailableError(CLOSED)
-        with self._translating():
+        try:
             pooled, transaction = self._begin(purpose)
             try:
-                if (
-                    purpose == "write"
-                    and (found := versions.stored(transaction)) != versions.CURRENT
-                ):
-                    raise StoreError(versions.mismatch(self.name, found))
+                if purpose == "write" and transaction.version != versions.CURRENT:
+                    raise StoreError(versions.mismatch(self.name, transaction.version))
                 yield transaction
                 transaction.commit()
             except RefusalError:
@@ -138,6 +135,8 @@ class Database:
                 raise
             finally:
                 pooled.close()
+        except self._failures as failure:
+            raise self._explained(failure) from failure
 
     def _begin(self, purpose: Purpose, *, retry: bool = True) -> tuple[Any, Transaction]:
         started, pooled = time.monotonic(), self._pool().connect()
@@ -169,16 +168,17 @@ class Database:
         try:
             yield
         except self._failures as failure:
-            error = getattr(failure, "orig", failure)
-            # The driver's first line names the cause. The rest may quote what was being stored.
-            cause, remedy = str(error).strip().partition("\n")[0], self._backend.remedy(error)
-            if remedy is None:
-                raise UnavailableError(
-                    f"{self.name} is unavailable ({cause}); retry with the same id"
-                ) from error
-            if remedy == UNSTORABLE:
-                raise RefusalError(f"{self.name} cannot store this ({cause}); {remedy}") from error
-            raise StoreError(f"{self.name} cannot be used ({cause}); {remedy}") from error
+            raise self._explained(failure) from failure
+
+    def _explained(self, failure: Exception) -> RefusalError:
+        error = getattr(failure, "orig", failure)
+        # The driver's first line names the cause. The rest may quote what was being stored.
+        cause, remedy = str(error).strip().partition("\n")[0], self._backend.remedy(error)
+        if remedy is None:
+            return UnavailableError(f"{self.name} is unavailable ({cause}); retry with the same id")
+        if remedy == UNSTORABLE:
+            return RefusalError(f"{self.name} cannot store this ({cause}); {remedy}")
+        return StoreError(f"{self.name} cannot be used ({cause}); {remedy}")
 
 
 def _undo(pooled: Any) -> None:

@@ -4,6 +4,7 @@ import math
 import re
 import time
 from collections.abc import Collection, Sequence
+from functools import cache
 from typing import Any
 
 import psycopg
@@ -61,24 +62,13 @@ class PostgreSQL:
         return _Impatient.connect(autocommit=True, prepare_threshold=None, **self._options)
 
     def begin(self, connection: "_Impatient", purpose: Purpose) -> "_Transaction":
-        # A writer must see what was committed while it waited for its learner's row.
-        level = "REPEATABLE READ READ ONLY" if purpose == "read" else "READ COMMITTED READ WRITE"
-        settings = {
-            "synchronous_commit": "on",
-            "extra_float_digits": 3,  # or numbers come back rounded
-            "lock_timeout": 0,
-            "statement_timeout": round(PATIENCE * 1000),
-            "idle_in_transaction_session_timeout": round(IDLE * 1000),
-        }
-        if connection.info.server_version >= 170_000:
-            settings["transaction_timeout"] = 0
-        if purpose == "migrate":
-            settings["statement_timeout"], connection.silence = 0, _LONGEST_MIGRATION
-        else:  # each query has its index, which stale statistics must not talk the planner out of
-            settings |= dict.fromkeys(("enable_sort", "enable_seqscan", "jit"), "off")
         transaction = _Transaction(connection)
-        local = "".join(f"; SET LOCAL {name} = {value}" for name, value in settings.items())
-        transaction.run(f"BEGIN ISOLATION LEVEL {level}{local}")
+        if purpose == "migrate":
+            connection.silence = _LONGEST_MIGRATION
+        found = transaction.run(
+            _beginning(purpose, connection.pgconn.server_version, PATIENCE, IDLE)
+        )
+        transaction.version = found[0][0] if found else None
         if purpose != "read" and time.monotonic() - self._swept > PATIENCE / 2:
             self._swept = time.monotonic()
             # The server does not count them as idle, so they would keep their locks for ever.
@@ -106,14 +96,37 @@ class PostgreSQL:
         return float(transaction.run("SELECT extract(epoch FROM clock_timestamp())")[0][0])
 
 
+@cache
+def _beginning(purpose: Purpose, server_version: int, patience: float, idle: float) -> str:
+    """Return all that starts a transaction, for one trip. It leaves nothing to a default."""
+    # A writer must see what was committed while it waited for its learner's row.
+    level = "REPEATABLE READ READ ONLY" if purpose == "read" else "READ COMMITTED READ WRITE"
+    settings = {
+        "synchronous_commit": "on",
+        "extra_float_digits": 3,  # or numbers come back rounded
+        "lock_timeout": 0,
+        "statement_timeout": 0 if purpose == "migrate" else round(patience * 1000),
+        "idle_in_transaction_session_timeout": round(idle * 1000),
+    }
+    if server_version >= 170_000:
+        settings["transaction_timeout"] = 0
+    if purpose != "migrate":  # stale statistics must not talk the planner out of an index
+        settings |= dict.fromkeys(("enable_sort", "enable_seqscan", "jit"), "off")
+    local = "".join(f"; SET LOCAL {name} = {value}" for name, value in settings.items())
+    return f"BEGIN ISOLATION LEVEL {level}{local}" + f"; {versions.QUERY}" * (purpose == "write")
+
+
 class _Transaction:
     lock, size = " FOR UPDATE", "octet_length"
+    version: str | None = None
 
     def __init__(self, connection: psycopg.Connection[Any]) -> None:
         self._cursor = connection.cursor()
 
     def run(self, sql: str, *parameters: Any) -> Rows:
         cursor = self._cursor.execute(sql.replace("?", "%s"), parameters or None)
+        while cursor.nextset():
+            pass
         return cursor.fetchall() if cursor.rownumber is not None else []
 
     def insert(self, table: str, columns: Sequence[str], rows: Sequence[Sequence[Any]]) -> None:

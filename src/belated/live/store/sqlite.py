@@ -9,6 +9,7 @@ from typing import Any
 
 from belated.core.errors import BelatedError, quote
 from belated.live.errors import StoreError
+from belated.live.store import versions
 from belated.live.store.backend import RESTORE, Purpose, Rows
 
 PATIENCE = 8.0  # seconds to wait for a lock while nobody commits: its holder is frozen
@@ -76,6 +77,8 @@ class SQLite:
             time.sleep(2 * _FASTEST_POLL)
             self._turn_began = time.monotonic()
         transaction.run("BEGIN" if purpose == "read" else "BEGIN IMMEDIATE")
+        if purpose == "write":
+            transaction.version = versions.stored(transaction)
         return transaction
 
     def remedy(self, error: Exception) -> str | None:
@@ -112,6 +115,7 @@ class SQLite:
 
 class _Transaction:
     lock, size = "", "length"  # a writer already has the whole file to itself
+    version: str | None = None
 
     def __init__(self, connection: sqlite3.Connection, path: Path) -> None:
         self._connection, self._path = connection, path

@@ -11,6 +11,7 @@ from belated.live.store.backend import Transaction
 KNOWN = ("1", "2")  # the revisions in migrations/, listed so that opening need not import Alembic
 CURRENT = KNOWN[-1]
 TABLE = "belated_version"  # not Alembic's default, which another application may be using
+QUERY = f"SELECT version_num FROM {TABLE}"
 MIGRATIONS = Path(__file__).with_name("migrations")
 TABLES = {"learners", "events", "action_sets", "retired", "unvacuumed", "snapshots"}
 
@@ -19,7 +20,7 @@ _ALEMBIC = threading.Lock()  # it keeps the running migration in global variable
 
 def stored(transaction: Transaction) -> str | None:
     """Return the version that a database of ours says it has."""
-    return next((found for (found,) in transaction.run(f"SELECT version_num FROM {TABLE}")), None)
+    return next((found for (found,) in transaction.run(QUERY)), None)
 
 
 def examine(transaction: Transaction, name: str, *, shared: bool) -> str | None:

@@ -45,7 +45,7 @@ class Backend(Protocol):
     name: str  # for messages, so it holds no password
     dialect: str  # as SQLAlchemy names it
     shared: bool  # whether other applications may keep tables beside ours
-    most_connections: int | None
+    most_connections: int
     failure: type[Exception]  # what its driver raises
 
     def connect(self) -> Any:

@@ -4,10 +4,8 @@ import os
 import re
 import time
 from collections.abc import Iterable, Iterator
-from contextlib import AbstractContextManager, closing, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from typing import Any, Self
-
-import sqlalchemy as sa
 
 from belated.core import extras
 from belated.core.errors import BelatedError, quote
@@ -15,11 +13,11 @@ from belated.core.files import StrPath
 from belated.live.errors import RefusalError, StoreError, UnavailableError
 from belated.live.store import versions
 from belated.live.store.backend import UNSTORABLE, Backend, Purpose, Transaction
+from belated.live.store.pool import Pool
 from belated.live.store.sqlite import SQLite, is_full
 
 # A pooled connection that fails within this many seconds had died while idle: another may work.
 _AT_ONCE = 1.0
-_IDLE_CONNECTIONS, _POOL_PATIENCE = 5, 9.0
 CLOSED = "the learner has been closed; open it again, and retry"
 
 
@@ -35,8 +33,7 @@ class Database:
     def __init__(self, address: StrPath, *, create: bool = True) -> None:
         backend = self._backend = _backend(address, create)
         self.name, self.is_file, self.stopped = backend.name, not backend.shared, False
-        self._failures = backend.failure, sa.exc.DBAPIError, sa.exc.TimeoutError
-        self._pools: dict[int, sa.QueuePool] = {}  # by process, since a fork's parent keeps its own
+        self._pools: dict[int, Pool] = {}  # by process, since a fork's parent keeps its own
         try:
             self._migrate(create)
         except BaseException:
@@ -77,7 +74,7 @@ class Database:
     def close(self) -> None:
         """Release this process's connections."""
         self.stopped = True
-        self._pool().dispose()
+        self._pool().empty()
 
     def __enter__(self) -> Self:
         return self
@@ -102,76 +99,62 @@ class Database:
         if found is None and not create:
             raise BelatedError(f"{self.name} holds no learners; check the address")
         if found != versions.CURRENT:
-            engine = sa.create_engine(
-                f"{backend.dialect}://", creator=backend.connect, poolclass=sa.NullPool
-            )
-            with self._translating(), engine.connect() as connection:
-                transaction = backend.begin(connection.connection.dbapi_connection, "migrate")
-                # Another process may have done it while this one waited for the lock.
-                found = versions.examine(transaction, self.name, shared=backend.shared)
-                if found != versions.CURRENT:
-                    connection.begin()  # or Alembic would commit each step
-                    versions.upgrade(connection)
-                transaction.commit()
-        with self._translating(), closing(self._pool().connect()) as pooled:
-            backend.adopt(pooled.dbapi_connection)
+            with self._translating():
+                versions.migrate(backend)
+        if self.is_file:
+            with self._translating(), closing(backend.connect()) as connection:
+                backend.adopt(connection)
 
     @contextmanager
     def _transaction(self, purpose: Purpose) -> Iterator[Transaction]:
         if self.stopped:
             raise UnavailableError(CLOSED)
+        pool, sound = self._pool(), False
         try:
-            pooled, transaction = self._begin(purpose)
+            connection, transaction = self._begin(pool, purpose)
             try:
                 if purpose == "write" and transaction.version != versions.CURRENT:
                     raise StoreError(versions.mismatch(self.name, transaction.version))
                 yield transaction
                 transaction.commit()
-            except RefusalError:
-                _undo(pooled)
-                raise
-            except BaseException:
-                pooled.invalidate()  # its state is unknown, and closing it frees its locks
+                sound = True
+            except RefusalError:  # a caller's mistake is not worth a new connection
+                with suppress(self._backend.failure):
+                    connection.rollback()
+                    sound = True
                 raise
             finally:
-                pooled.close()
-        except self._failures as failure:
+                pool.give_back(connection, sound=sound and not self.stopped)
+        except self._backend.failure as failure:
             raise self._explained(failure) from failure
 
-    def _begin(self, purpose: Purpose, *, retry: bool = True) -> tuple[Any, Transaction]:
-        started, pooled = time.monotonic(), self._pool().connect()
+    def _begin(
+        self, pool: Pool, purpose: Purpose, *, retry: bool = True
+    ) -> tuple[Any, Transaction]:
+        started, connection = time.monotonic(), pool.take()
         try:
-            return pooled, self._backend.begin(pooled.dbapi_connection, purpose)
+            return connection, self._backend.begin(connection, purpose)
         except BaseException:
-            dead = getattr(pooled.dbapi_connection, "closed", False)
-            pooled.invalidate()
+            dead = getattr(connection, "closed", False)
+            pool.give_back(connection, sound=False)
             if not (dead and retry and time.monotonic() - started < _AT_ONCE):
                 raise
-        self._pool().dispose()  # the other idle ones have died too
-        return self._begin(purpose, retry=False)
+        pool.empty()  # the other idle ones have died too
+        return self._begin(pool, purpose, retry=False)
 
-    def _pool(self) -> sa.QueuePool:
+    def _pool(self) -> Pool:
         if (process := os.getpid()) not in self._pools:
-            most = self._backend.most_connections
-            self._pools[process] = sa.QueuePool(
-                self._backend.connect,
-                pool_size=_IDLE_CONNECTIONS,
-                max_overflow=most - _IDLE_CONNECTIONS if most else -1,
-                timeout=_POOL_PATIENCE,
-                use_lifo=True,  # the latest has the warmest cache
-                reset_on_return=None,
-            )
+            self._pools[process] = Pool(self._backend)
         return self._pools[process]
 
     @contextmanager
     def _translating(self) -> Iterator[None]:
         try:
             yield
-        except self._failures as failure:
+        except self._backend.failure as failure:
             raise self._explained(failure) from failure
 
-    def _explained(self, failure: Exception) -> RefusalError:
-        error = getattr(failure, "orig", failure)
+    def _explained(self, error: Exception) -> RefusalError:
         # The driver's first line names the cause. The rest may quote what was being stored.
         cause, remedy = str(error).strip().partition("\n")[0], self._backend.remedy(error)
         if remedy is None:
@@ -179,13 +162,6 @@ class Database:
         if remedy == UNSTORABLE:
             return RefusalError(f"{self.name} cannot store this ({cause}); {remedy}")
         return StoreError(f"{self.name} cannot be used ({cause}); {remedy}")
-
-
-def _undo(pooled: Any) -> None:
-    try:
-        pooled.rollback()
-    except Exception:
-        pooled.invalidate()
 
 
 def _backend(address: StrPath, create: bool) -> Backend:

@@ -47,8 +47,7 @@ _REFUSALS = {  # of a connection, which carry no SQLSTATE
 class PostgreSQL:
     """Nothing outlasts a transaction, so that a pooler may hand each to another session."""
 
-    dialect, shared = "postgresql+psycopg", True
-    most_connections: int | None = 15
+    dialect, shared, most_connections = "postgresql+psycopg", True, 15
     failure: type[Exception] = psycopg.Error
 
     def __init__(self, url: str) -> None:

@@ -42,8 +42,7 @@ class SQLite:
     connections, and on any version such a log keeps copies of forgotten rows.
     """
 
-    dialect, shared = "sqlite", False
-    most_connections: int | None = None
+    dialect, shared, most_connections = "sqlite", False, 200
     failure: type[Exception] = sqlite3.Error
 
     def __init__(self, path: str, create: bool) -> None:

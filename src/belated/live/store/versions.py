@@ -2,11 +2,10 @@
 
 import threading
 from pathlib import Path
-
-import sqlalchemy as sa
+from typing import Any
 
 from belated.core.errors import BelatedError, quote
-from belated.live.store.backend import Transaction
+from belated.live.store.backend import Backend, Transaction
 
 KNOWN = ("1", "2")  # the revisions in migrations/, listed so that opening need not import Alembic
 CURRENT = KNOWN[-1]
@@ -47,7 +46,27 @@ def mismatch(name: str, found: str | None) -> str:
     )
 
 
-def upgrade(connection: sa.Connection) -> None:
+def migrate(backend: Backend) -> None:
+    """Bring a database to the current format, in one transaction that keeps writers out."""
+    import alembic.command  # noqa: F401  slow to import, so not under the lock
+    import sqlalchemy as sa
+
+    url = f"{backend.dialect}://"
+    try:
+        with sa.create_engine(
+            url, creator=backend.connect, poolclass=sa.NullPool
+        ).connect() as lent:
+            transaction = backend.begin(lent.connection.dbapi_connection, "migrate")
+            # Another process may have done it while this one waited for the lock.
+            if examine(transaction, backend.name, shared=backend.shared) != CURRENT:
+                lent.begin()  # or Alembic would commit each step
+                upgrade(lent)
+            transaction.commit()
+    except sa.exc.DBAPIError as error:
+        raise error.orig or error from None
+
+
+def upgrade(connection: Any) -> None:
     """Run the missing migrations, inside the caller's transaction and under the caller's lock."""
     from alembic import command
     from alembic.config import Config

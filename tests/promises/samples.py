@@ -1,6 +1,7 @@
 """Writes a small file of each stored kind: python -m tests.promises.samples FOLDER
 
 Run it once for each new format version, into a new folder. A folder that exists is never rewritten.
+Of the new one, keep the kinds whose format has changed.
 """
 
 import contextlib
@@ -89,7 +90,7 @@ def _steps(agent, per_state):
 
 
 def write_learners(database):
-    """Store every kind of event, in two learners."""
+    """Store every kind of event, in three learners."""
     now = [START]
     opened = {"clock": lambda: now[0], "seed": 0}
     with belated.Learner(database, "offers", "1d", holdout=0.1, half_life="30d", **opened) as shop:
@@ -113,6 +114,12 @@ def write_learners(database):
             course.decide(["short", "long"], id=step, journey="j", taken="long")
         course.reward("second", 1.0)
         course.finish("j")
+    with belated.Learner(database, "mail", "1h", holdout=0.5, retention="2h", **opened) as mail:
+        made = mail.decide_many(["short", "long"], [{"week": 1}] * 100, default="short")
+        mail.reward_many(made.filter(action="long").select("id", value=2))
+        now[0] += 3 * HOUR
+        mail.decide(["short", "long"], id="kept")
+        mail.status()
 
 
 def write_dump(path):

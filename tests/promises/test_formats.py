@@ -94,16 +94,33 @@ def test_a_result_folder_gives_the_frames_that_it_was_written_with(tmp_path):
     assert "riverswim" in results.report(tmp_path / "report.html").read_text()
 
 
+@pytest.fixture
+def version():
+    return 1
+
+
 @pytest.fixture(params=["sqlite", "postgresql"])
-def database(request, tmp_path):
+def database(request, tmp_path, version):
+    folder = FORMAT_1.with_name(f"format_{version}")
     if request.param == "sqlite":
-        return shutil.copy(FORMAT_1 / "learners.db", tmp_path)
+        return shutil.copy(folder / "learners.db", tmp_path)
     psql = request.getfixturevalue("cluster").programs / "psql"
-    url, dump = request.getfixturevalue("postgresql"), FORMAT_1 / "learners.sql"
+    url, dump = request.getfixturevalue("postgresql"), folder / "learners.sql"
     subprocess.run([psql, "--quiet", "--set=ON_ERROR_STOP=1", "--file", dump, url], check=True)
     return url
 
 
+@pytest.mark.parametrize("version", [2])
+def test_a_database_holds_the_counts_of_its_retired_decisions(database):
+    with belated.Learner(database, "mail", clock=lambda: samples.START + 43 * samples.HOUR) as mail:
+        status = mail.status()
+    made = {one["action"]: one["decisions"] for one in status["actions"]}
+    assert [status[key] for key in ("decisions", "retired", "retention")] == [101, 100, 7200]
+    assert made["long"] - status["rewards"] in (0, 1)
+    assert [status["lift"][arm] for arm in ("holdout", "learner")] == [0, pytest.approx(1, abs=0.5)]
+
+
+@pytest.mark.parametrize("version", [1, 2])
 def test_a_database_holds_its_events_and_goes_on(database, tmp_path):
     def opened(name):
         return belated.Learner(database, name, clock=lambda: samples.START + 41 * samples.HOUR)

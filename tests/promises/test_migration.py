@@ -15,7 +15,7 @@ from belated.live.store import versions
 from tests.live.conftest import cluster, postgresql  # noqa: F401
 from tests.live.worlds import exported
 from tests.promises import samples
-from tests.promises.test_formats import database  # noqa: F401
+from tests.promises.test_formats import database, version  # noqa: F401
 
 NOW, YEAR = samples.START + 41 * samples.HOUR, 365 * 24 * samples.HOUR
 KILLED = """

@@ -53,7 +53,7 @@ class PSLB(Bayesian):
         ridge: λ, the prior's precision.
         nu: ν, which scales the posterior's deviation. By default from 0.8 down to 0.5, as d grows.
         samples: M, the draws in each round, of which the largest counts. By default 4. If `nu` is
-            unset too, and features far outnumber the arms, there are 256 exact draws at 0.85·ν.
+            unset too, and features far outnumber the arms, there are 256 exact, narrower draws.
         steps: N, the Langevin steps of each draw.
         step_size: η, as a fraction of 1/λmax.
     """

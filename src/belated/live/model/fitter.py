@@ -14,7 +14,7 @@ from belated.live.store.log import EventLog
 from belated.live.store.rows import ActionSet, LearnerRow
 from belated.rewards.columns import Values, of_actions, of_contexts
 from belated.rewards.model import RewardModel
-from belated.rewards.schedule import Expiry, expiry
+from belated.rewards.schedule import REFIT_SHARE, Expiry, expiry
 
 _AT_ONCE = threading.BoundedSemaphore(2)  # fits in a process, since each may take 300 MB
 _MOST_SETS = 16  # of actions, that a fit keeps encoded
@@ -39,6 +39,10 @@ class Fit:
                 self._among.clear()
             self._among[key] = self.models[step].among(of_actions(offered.actions))
         return self._among[key]
+
+    def is_outgrown(self, learner: LearnerRow) -> bool:
+        """Say whether the rewards have grown by half. That is rare, so it is always worth a fit."""
+        return learner.reports - self.learner.reports > self.expiry.rewards / (2 * REFIT_SHARE)
 
     def is_due(self, learner: LearnerRow, now: float, oldest: float = float("inf")) -> bool:
         """Say whether to fit again. After `oldest` seconds, any news at all is enough."""

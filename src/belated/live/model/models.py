@@ -27,6 +27,7 @@ class _Slot:
     fitting: Future[Fit] | None = None
     took: float = 0.0  # seconds, for the last fit
     rested: float = 0.0  # when the next may start
+    failed: bool = False
     used: float = field(default_factory=time.monotonic)
 
 
@@ -69,7 +70,9 @@ class Models:
         slot = self._slots.get(learner.name)
         if self._threads and slot and slot.serving and not slot.fitting:
             now = learner.time(self._clock())
-            if time.monotonic() > slot.rested and slot.serving.is_due(learner, now, _OLDEST):
+            urgent = not slot.failed and slot.serving.is_outgrown(learner)
+            ready = urgent or time.monotonic() > slot.rested
+            if ready and slot.serving.is_due(learner, now, _OLDEST):
                 self._start(learner.name, slot, self._threads)
 
     def for_status(self, log: EventLog, now: float) -> Fit:
@@ -115,12 +118,13 @@ class Models:
             return slot.fitting
 
     def _fit_beside(self, name: str, slot: _Slot) -> Fit:
-        started, rest = time.monotonic(), _LONGEST_REST
+        started, rest, slot.failed = time.monotonic(), _LONGEST_REST, True
         try:
             fit = self._fit(name, slot)
             # The shorter of two, since one may have had to compile, or to read the whole sample.
             took, slot.took = slot.took, time.monotonic() - started
             rest = min(_REST * took, _REST * slot.took, rest)
+            slot.failed = False
             return fit
         except Exception as error:
             if slot.serving and not self._database.stopped and not isinstance(error, NotFoundError):

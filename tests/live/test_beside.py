@@ -1,6 +1,8 @@
 """With the real clock, slow work runs beside the requests."""
 
 import gc
+import os
+import subprocess
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -158,3 +160,51 @@ def test_a_learner_that_is_dropped_ends_its_threads(sqlite):
     Learner(sqlite, window="1h").decide(AB)
     gc.collect()
     assert set(threading.enumerate()) <= before
+
+
+INTERRUPTED = """
+import signal, sys, belated
+from belated.live.model.tallies import Tallies
+from belated.live.rules import Batch
+
+signal.signal(signal.SIGTERM, lambda *_: (learner.close(), sys.exit()))
+learner = belated.Learner(sys.argv[1], window="1h")
+learner.decide(["a"])
+Batch.write = Tallies.follow = lambda *_: signal.raise_signal(signal.SIGTERM)
+learner.status() if sys.argv[2] == "status" else learner.decide(["a"])
+sys.exit(1)
+"""
+
+
+@pytest.mark.parametrize("call", ["decide", "status"])
+def test_a_signal_handler_may_close_a_learner_in_the_middle_of_a_call(sqlite, call):
+    subprocess.run([sys.executable, "-c", INTERRUPTED, sqlite, call], check=True, timeout=120)
+
+
+FORKED = """
+import os, sys, threading, time, belated
+from belated.live.model.fitter import Fitter
+
+def slow(fitter, log, now):
+    with log.database.writing():
+        inside.set()
+        time.sleep(0.5)
+    return fit(fitter, log, now)
+
+learner = belated.Learner(sys.argv[1], window="1h")
+inside, fit = threading.Event(), Fitter.for_choices
+learner.decide(["a"])
+Fitter.for_choices = slow
+learner.decide(["a"])
+inside.wait()
+if os.fork() == 0:
+    Fitter.for_choices = fit
+    belated.Learner(sys.argv[1]).decide(["a"])
+    os._exit(0)
+sys.exit(os.wait()[1] != 0)
+"""
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="this system does not fork")
+def test_a_child_that_is_forked_during_a_fit_inherits_no_lock(sqlite):
+    subprocess.run([sys.executable, "-c", FORKED, sqlite], check=True, timeout=120)

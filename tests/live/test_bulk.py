@@ -135,6 +135,8 @@ def test_a_row_that_contradicts_the_log_is_named_and_nothing_is_stored(learner, 
         (lambda one: one.decide_many([], [{}]), "actions is empty"),
         (lambda one: one.decide_many(AB, [{}], default="c"), "not among the actions"),
         (lambda one: one.decide_many(AB, [{}] * 2, ids=["d"]), "1 ids for 2 rows"),
+        (lambda one: one.decide_many(AB, [{}], ids=frozenset("d")), "ids should be a list"),
+        (lambda one: one.decide_many(AB, [{}], ids=np.array("d")), "ids should be a list"),
         (lambda one: one.decide_many(AB, [{}] * 2, ids="de"), "ids should be a list"),
         (lambda one: one.decide_many(AB, [{}] * 2, ids=["d", None]), "row 1: the id should be"),
         (

@@ -261,3 +261,83 @@ def test_a_deletion_that_is_cut_short_is_finished_by_the_next_process(sqlite, mo
         left = "SELECT 1 FROM events UNION ALL SELECT 1 FROM learners"
         until(lambda: not other.execute(left).fetchall())
         other.close()
+
+
+def test_a_reward_may_be_resent_for_longer_than_the_retention(database):
+    with Learner(database, window="1h", retention="4h", clock=(clock := Clock())) as learner:
+        for _ in range(8):
+            assert learner.reward("unknown", 1) == "early"
+            clock.now += 1.5 * HOUR
+            learner.status()
+        assert len(rows(learner, "events")) == 2
+
+
+def test_a_process_that_starts_with_a_wrong_clock_deletes_nothing(sqlite):
+    with Learner(
+        sqlite, window="7d", retention="90d", clock=lambda: time.time() - 365 * 86_400
+    ) as old:
+        old.decide_many(AB, [{}] * 30)  # to the next process, its own clock is a year ahead
+    with Learner(sqlite) as learner:
+        learner.decide(AB)
+        assert len(exported(learner)) == 31
+        learner._engine._opened -= 2 * HOUR
+        assert len(exported(learner)) == 1
+
+
+def test_one_write_by_a_clock_that_is_ahead_deletes_nothing(sqlite):
+    with Learner(sqlite, window="1h", retention="1d", clock=(clock := Clock())) as learner:
+        for jump in (0, 365 * 86_400, -365 * 86_400):
+            clock.now += jump
+            learner.decide(AB)
+        assert learner.status()["retired"] == 0
+        for _ in range(30):  # but time that the log bears out needs no status
+            clock.now += HOUR
+            learner.decide(AB)
+        assert len(rows(learner, "events")) < 30
+
+
+def test_a_status_counts_decisions_that_another_process_retires_meanwhile(sqlite, monkeypatch):
+    def retiring(log, first, last):
+        clock.now += 1
+        other.export(f"{sqlite}.csv")
+        return touched(log, first, last)
+
+    clock, touched = Clock(), EventLog.touched
+    with Learner(sqlite, window=1, retention=20, clock=clock) as other:
+        for _ in range(10):
+            other.decide(AB, taken="a")
+            clock.now += 1
+        clock.now += 10
+        monkeypatch.setattr(EventLog, "touched", retiring)
+        with Engine(sqlite, clock=clock) as engine:
+            assert engine.counts("default")["decisions"] == 10
+
+
+def test_a_journeys_later_steps_are_forgotten_after_its_first_are_retired(sqlite):
+    with Learner(sqlite, window="1h", retention="2h", clock=(clock := Clock())) as learner:
+        learner.decide(AB, journey="j")
+        learner.decide(AB, journey="j", subject="ann")
+        clock.now += 1.5 * HOUR
+        learner.decide(AB, journey="j")
+        clock.now += HOUR
+        assert len(exported(learner)) == 1
+        learner.forget("ann")
+        assert len(exported(learner)) == 0
+
+
+@pytest.mark.parametrize("mend", ["correct", "forget"])
+def test_huge_amounts_that_are_taken_back_leave_no_trace_in_the_lift(sqlite, mend, monkeypatch):
+    monkeypatch.setattr(counter, "SNAPSHOT_EVERY", 10)
+    with Learner(sqlite, window="1h", holdout=0.5, clock=(clock := Clock())) as learner:
+        ids, people = [f"d{n}" for n in range(200)], [f"s{n}" for n in range(200)]
+        learner.decide_many(AB, [{}] * 200, ids=ids, subjects=people)
+        learner.reward_many([{"id": id, "value": 1.7e18 if id < "d2" else 1} for id in ids])
+        clock.now += 2 * HOUR
+        assert learner.status()["lift"]["learner"] > 1e17
+        if mend == "correct":
+            learner.reward_many([{"id": id, "value": 1, "replace": True} for id in ids])
+        else:
+            learner._engine._eraser._defer_vacuum = True
+            for person in (one for one in people if one < "s2"):
+                learner.forget(person)
+        assert [learner.status()["lift"][key] for key in ("learner", "holdout")] == [1, 1]

@@ -117,3 +117,18 @@ def test_a_migration_may_outlast_the_limits_on_a_statement(old, monkeypatch):
     monkeypatch.setattr(postgresql_backend, "SILENCE", 1.5)
     opened(old[0]).close()
     assert old[1]("SELECT * FROM belated_version") == [("2",)]
+
+
+@pytest.mark.parametrize("database", ["postgresql"], indirect=True)
+def test_a_role_that_does_not_own_the_tables_keeps_its_rights(old, cluster):  # noqa: F811
+    address, run = old
+    cluster.execute(f"""CREATE USER "The app" PASSWORD '{cluster.password}'""")
+    run('GRANT SELECT, INSERT, UPDATE, DELETE ON ALL TABLES IN SCHEMA public TO "The app"')
+    theirs = address.replace("belated:", "The%20app:")
+    with pytest.raises(belated.BelatedError, match="once as the tables' owner"):
+        opened(theirs)
+    opened(address).close()
+    with opened(theirs) as shop:
+        shop.decide(["coupon"], subject="kept")
+        shop.forget("kept")
+        assert shop.status()["decisions"] == 40

@@ -17,10 +17,9 @@ def command(
     ] = None,
 ) -> None:
     """Write every decision of a live learner, with its probability and reward."""
-    from belated.live.engine import Engine
+    from belated.live.store.database import Database
     from belated.live.transfer.export import export, only_learner
 
-    with Engine(database, create=False) as engine:
-        engine.retire(name := only_learner(engine.database) if name is None else name)
-        rows = export(engine.database, name, file)
+    with Database(database, create=False) as store:
+        rows = export(store, only_learner(store) if name is None else name, file)
     typer.echo(f"Wrote {rows:,} decision{'' if rows == 1 else 's'} to {file}")

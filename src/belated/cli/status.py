@@ -20,7 +20,7 @@ def command(
     """Show what live learners have decided, and what they have learned."""
     from belated.live.engine import Engine
 
-    with Engine(database, create=False) as engine:
+    with Engine(database, create=False, housekeeping=False) as engine:
         found = [engine.status(one) for one in (engine.names() if name is None else [name])]
     if as_json:
         typer.echo(json.dumps(found[0] if len(found) == 1 else found, indent=2))

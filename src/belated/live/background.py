@@ -12,6 +12,7 @@ from typing import TypeVar
 # A request lets go of the interpreter's lock at every call to the database. Beside a busy thread,
 # it would by default wait 5 ms each time to get it back.
 _SWITCH_INTERVAL = 1e-4  # seconds
+_FORK_PATIENCE = 60.0  # seconds
 
 logger = logging.getLogger("belated")
 _T = TypeVar("_T")
@@ -19,30 +20,45 @@ _T = TypeVar("_T")
 
 class _Sharing:
     def __init__(self) -> None:
-        self._lock, self._jobs, self._usual = threading.Lock(), 0, 0.0
+        self._changed, self._jobs, self._usual = threading.Condition(), list[int](), 0.0
         if hasattr(os, "register_at_fork"):
-            os.register_at_fork(after_in_child=self._leave_parent)
+            os.register_at_fork(
+                before=self._before_fork,
+                after_in_parent=lambda: self._changed.release(),
+                after_in_child=self._leave_parent,
+            )
 
     @contextmanager
     def __call__(self) -> Iterator[None]:
-        """Let other threads interrupt a long computation promptly."""
-        with self._lock:
+        """Let other threads interrupt a long job promptly, and make a fork wait for it."""
+        with self._changed:
             if not self._jobs:
                 self._usual = sys.getswitchinterval()
                 sys.setswitchinterval(min(self._usual, _SWITCH_INTERVAL))
-            self._jobs += 1
+            (jobs := self._jobs).append(threading.get_ident())
         try:
             yield
         finally:
-            with self._lock:
-                self._jobs = max(self._jobs - 1, 0)
+            with self._changed:
+                jobs.remove(threading.get_ident())
                 if not self._jobs:
                     sys.setswitchinterval(self._usual)
+                    self._changed.notify_all()
+
+    @property
+    def is_here(self) -> bool:
+        """Whether this thread is in the middle of such a job."""
+        return threading.get_ident() in self._jobs
+
+    def _before_fork(self) -> None:
+        """A child would inherit a job's locks, of imports and of SQLite, and never get them."""
+        self._changed.acquire()
+        self._changed.wait_for(lambda: not self._jobs or self.is_here, _FORK_PATIENCE)
 
     def _leave_parent(self) -> None:
         if self._jobs:
             sys.setswitchinterval(self._usual)
-        self._lock, self._jobs = threading.Lock(), 0
+        self._changed, self._jobs = threading.Condition(), []
 
 
 sharing = _Sharing()

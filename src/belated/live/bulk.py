@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
 from itertools import groupby, islice, repeat
 from typing import Any, NamedTuple
 
@@ -180,7 +180,8 @@ def _names(what: str, column: Any, count: int, *, optional: bool) -> list[Any]:
     """Return a checked column of ids or subjects."""
     if column is None:
         return [None] * count
-    if isinstance(column, str | bytes | Mapping | set) or not hasattr(column, "__len__"):
+    ordered = hasattr(column, "__len__") and not isinstance(column, str | bytes | Mapping | Set)
+    if not ordered or getattr(column, "ndim", 1) != 1:
         raise RefusalError(f"{what}s should be a list or a column, not {quote(column)}")
     if len(column) != count:
         raise RefusalError(f"there are {len(column):,} {what}s for {count:,} rows; give one a row")

@@ -40,7 +40,8 @@ class Engine:
     """Single requests return futures. The other calls work on the caller's thread.
 
     With the real clock, fits and housekeeping run beside the requests. With any other they happen
-    inside the calls, so that a simulation is repeatable.
+    inside the calls, so that a simulation is repeatable. A command that must delete nothing turns
+    `housekeeping` off.
     """
 
     def __init__(
@@ -51,6 +52,7 @@ class Engine:
         clock: Callable[[], float] = time.time,
         seed: int | None = None,
         defer_vacuum: bool = False,
+        housekeeping: bool = True,
     ) -> None:
         self.database = database = Database(address, create=create)
         self._clock, self._rng = clock, np.random.default_rng(seed)
@@ -60,10 +62,11 @@ class Engine:
         self._counters: dict[str, tuple[Counter, float]] = {}  # with the time of their last use
         self._eraser = Eraser(database, defer_vacuum)
         self._retired: dict[str, float] = {}  # when each learner's retention was last applied
+        self._opened = time.monotonic()
         self._chore: Future[None] | None = None
         self._writer = Writer(database, self._models, self.time, self._rng, self._wrote)
         self._keeper = threading.Thread(target=self._keep_house, name="belated-keeper", daemon=True)
-        if self._threads:
+        if self._threads and housekeeping:
             self._keeper.start()
 
     def time(self) -> float:
@@ -148,12 +151,23 @@ class Engine:
         """Rewrite a SQLite file if anything has been deleted from it, and say whether it was."""
         return self._eraser.vacuum()
 
-    def retire(self, name: str) -> None:
-        """Apply a learner's retention now."""
-        if (log := self._log(name)).settings.retention:
-            now = self._retired[name] = self.time()
-            # Deleting cannot be undone, so a wall clock that has jumped ahead is not believed.
-            self._eraser.retire(log, min(now, self.database.time()) if self._threads else now)
+    def retire(self, name: str, *, asked: bool = True) -> None:
+        """Apply a learner's retention now.
+
+        Deleting cannot be undone, so a clock that is far ahead of the log is believed only once it
+        has run for a while. A simulation's is believed whenever a status or an export is `asked`.
+        """
+        if not (log := self._log(name)).settings.retention:
+            return
+        now = self._retired[name] = self.time()
+        grace = log.learner.skew
+        if self._threads:
+            now = min(now, self.database.time())
+        if not (time.monotonic() - self._opened > grace if self._threads else asked):
+            settled = log.dated((now - grace, 0), -math.inf, 1, backwards=True)
+            now = settled[0][0] + grace if settled else 0.0
+        with sharing():
+            self._eraser.retire(log, now, self._counter(name).lock)
 
     def status(self, name: str) -> dict[str, Any]:
         """Describe a learner, with every call that has returned."""
@@ -174,16 +188,17 @@ class Engine:
         """Answer what has been accepted, stop other work, and release the database."""
         if os.getpid() != self._process or self._closing.is_set():
             return
-        if threading.current_thread().name.startswith("belated-"):
-            # The garbage collector has called, on a thread that closing may have to wait for.
+        if self._writer.is_here or sharing.is_here or threading.current_thread() is self._keeper:
+            # A signal or the garbage collector has interrupted work that closing must wait for.
             threading.Thread(target=self.close).start()
             return
         self._closing.set()
         self._writer.close()
         self._release(lambda *_: False)
         self.database.stopped = True
-        if self._threads:
+        if self._keeper.is_alive():
             self._keeper.join()
+        if self._threads:
             self._threads.join()
         self.database.close()
 
@@ -219,12 +234,12 @@ class Engine:
         with suppress(RefusalError, RuntimeError):  # the second if no thread can be started
             if not self._threads:
                 if self._is_to_retire(after):
-                    self.retire(after.name)
+                    self.retire(after.name, asked=False)
                 return
             self._models.notice(after)
             if before.last_event // SNAPSHOT_EVERY < after.last_event // SNAPSHOT_EVERY:
                 counter = self._counter(after.name)  # so that a status never has far to catch up
-                if not counter.is_busy:
+                if not counter.lock.locked():
                     self._threads.start(lambda: counter.count(self.time()))
 
     def _is_to_retire(self, learner: LearnerRow) -> bool:
@@ -237,7 +252,7 @@ class Engine:
         """Follow what other processes and time have done, and free idle learners."""
         assert self._threads
         while True:
-            with suppress(RefusalError):  # the requests will tell of it
+            with sharing(), suppress(RefusalError):  # the requests will tell of it
                 learners, idle = learner_rows(self.database), time.monotonic() - IDLE
                 names = {learner.name for learner in learners}
                 self._release(lambda name, used: name in names and used > idle)  # noqa: B023

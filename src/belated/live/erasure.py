@@ -9,7 +9,8 @@ import threading
 import time
 import uuid
 from collections.abc import Callable, Collection, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from functools import partial
 
 from belated.live.background import logger
 from belated.live.errors import NotFoundError, StoreError, UnavailableError
@@ -54,10 +55,13 @@ class Eraser:
         with suppress(NotFoundError):  # another process has finished it
             self._repeat(hidden, _delete_page)
 
-    def retire(self, log: EventLog, now: float) -> None:
-        """Delete the decisions, and the rewards that have none, that are past the retention."""
+    def retire(self, log: EventLog, now: float, counting: AbstractContextManager[object]) -> None:
+        """Delete the decisions, and the rewards that have none, that are past the retention.
+
+        Each page waits for `counting`, since it would make a count start again.
+        """
         if log.settings.retention and any(_expired(log, now, 1)):
-            self._repeat(log.learner.name, lambda log, within: _retire_page(log, within, now))
+            self._repeat(log.learner.name, partial(_retire_page, now=now), counting)
 
     def vacuum(self) -> bool:
         """Rewrite a SQLite file if anything has been deleted from it, and say whether it was."""
@@ -95,9 +99,11 @@ class Eraser:
                     self._database.name,
                 )
 
-    def _repeat(self, name: str, step: Step) -> None:
+    def _repeat(
+        self, name: str, step: Step, turn: AbstractContextManager[object] | None = None
+    ) -> None:
         while True:
-            with self._turn, self._database.writing() as transaction:
+            with turn or nullcontext(), self._turn, self._database.writing() as transaction:
                 learner = learner_row(transaction, name, lock=True)
                 more = step(EventLog(self._database, learner, transaction), transaction)
             if not more:

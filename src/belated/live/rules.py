@@ -162,7 +162,7 @@ class Batch:
             event = Event(
                 learner, number, DECISION, stamp, clock, stamp if ask.at is None else ask.at,
                 id, "", 0, ask.request, None, None,
-                ask.journey, ask.subject or (steps[0].subject if steps else None),
+                ask.journey, ask.subject or (_subject_of(steps) if steps else None),
                 *choice, encoded(earlier) if earlier else None,
                 self._set_ids.get(offered.digest) or self._set_id(offered, number),
                 len(ask.request) + len(offered.content),
@@ -215,14 +215,15 @@ class Batch:
             for one in stored
             if (is_joined(one, decision, window) if decision else one.stamp >= self._stamp - window)
         ]
-        if same_key and self._is_duplicate(report, same_key, len(stored)):
+        revision = stored[-1].revision + 1 if stored else 0  # retention may have taken the first
+        if same_key and self._is_duplicate(report, same_key, revision):
             self._duplicates += 1
             return "duplicate"
         if len(events) > MOST_REWARDS:
             raise TooManyError(
                 f"{quote(id)} has {MOST_REWARDS:,} rewards; add them up, and replace"
             )
-        at = self._append_reward(report, len(stored))
+        at = self._append_reward(report, revision)
         if not decision:
             return "early"
         return "late" if (same_key[0].at if same_key else at) - decision.at > window else "counted"
@@ -294,6 +295,10 @@ class Batch:
         number = self._learner.last_event + len(self._new) + 1
         self._new.append(Event(self._learner.id, number, kind, self._stamp, self._clock, **fields))
         return self._new[-1]
+
+
+def _subject_of(steps: Sequence[Event]) -> str | None:
+    return next((step.subject for step in steps if step.subject), None)
 
 
 def _is_retry(report: Report, same_key: list[Event]) -> bool:

@@ -60,9 +60,15 @@ class Writer:
         self._backlog = self._callers = 0
         self._set_ids: dict[str, tuple[LearnerRow, dict[str, int]]] = {}  # as of that row
         self._working = threading.Lock()
+        self._caller: int | None = None  # the thread that commits its own entry
         self._lock, self._open = threading.Lock(), True
         self._thread = threading.Thread(target=self._drain, name="belated-writer", daemon=True)
         self._thread.start()
+
+    @property
+    def is_here(self) -> bool:
+        """Whether this thread is one that commits."""
+        return threading.get_ident() in (self._caller, self._thread.ident)
 
     def submit(self, name: str, entry: Entry) -> Future[Any]:
         """Return the future of one entry's answer."""
@@ -73,8 +79,10 @@ class Writer:
         answers = None
         if self._callers <= 1 and self._queue.empty() and self._working.acquire(blocking=False):
             try:
+                self._caller = threading.get_ident()
                 answers = self._commit([_Job(name, (entry,))]) if self._open else None
             finally:
+                self._caller = None
                 self._working.release()
         if answers is None:
             return self.submit(name, entry).result()

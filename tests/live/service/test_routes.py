@@ -147,7 +147,7 @@ def test_a_scrape_fits_nothing_and_answers_from_what_is_known(client, monkeypatc
     assert not client.engine._models._slots
     monkeypatch.setattr(metrics, "_CATCHING_UP", 0.05)
     client.post(f"{SHOP}/decisions", json={"actions": ["a"]})
-    with client.engine._counter("shop")._lock:
+    with client.engine._counter("shop").lock:
         seen = samples(client)
     assert (seen["belated_database_up",], seen["belated_decisions", "shop"]) == (1, 1)
     until(lambda: samples(client)["belated_decisions", "shop"] == 2)

@@ -108,6 +108,7 @@ def test_a_damaged_file_is_not_worth_a_retry(sqlite):
     [
         "UPDATE events SET request = '{\"context\": ' WHERE number = 2",
         "UPDATE events SET request = '[]' WHERE number = 2",
+        "UPDATE events SET request = '{\"context\": 3}' WHERE number = 2",
         "UPDATE action_sets SET content = '[3' WHERE id = 2",
         "UPDATE action_sets SET content = '[{}]' WHERE id = 2",
         "DELETE FROM action_sets WHERE id = 2",

@@ -26,21 +26,16 @@ _RESTARTS = 3  # in a row, with nothing saved, before a count goes on despite de
 
 
 class Counter:
-    """One learner's tallies in one process. Any thread may use it."""
+    """One learner's tallies in one process. Any thread may use it. A count holds `lock`."""
 
     def __init__(self, database: Database, name: str) -> None:
-        self._database, self._name, self._lock = database, name, threading.Lock()
+        self._database, self._name, self.lock = database, name, threading.Lock()
         self._held: tuple[LearnerRow, Tallies] | None = None
         self._unsaved = 0
 
-    @property
-    def is_busy(self) -> bool:
-        """Whether it is catching up."""
-        return self._lock.locked()
-
     def count(self, clock: float) -> tuple[EventLog, Tallies]:
         """Return the log as it is now, and a copy of its tallies."""
-        with self._lock:
+        with self.lock:
             restarts = 0
             while True:
                 log, tallies = self._resume(clock)
@@ -53,20 +48,27 @@ class Counter:
                         elif restarts < _RESTARTS:
                             whole = False
                             break
-                latest = EventLog.find(self._database, self._name).learner
-                if whole and (latest.continues(log.learner) or restarts >= _RESTARTS):
+                if whole and self._is_exact(log.learner, tallies, restarts < _RESTARTS):
                     self._held = log.learner, tallies
                     return log, tallies.copied()
                 restarts += 1
 
     def close(self) -> None:
         """Leave a snapshot for the next start, unless a count is under way."""
-        if self._lock.acquire(blocking=False):
+        if self.lock.acquire(blocking=False):
             try:
                 if self._held and self._unsaved >= _WORTH_SAVING:
                     self._save(*self._held)
             finally:
-                self._lock.release()
+                self.lock.release()
+
+    def _is_exact(self, counted: LearnerRow, tallies: Tallies, strictly: bool) -> bool:
+        """An erasure that came during a count may show in part. Retired decisions must all show."""
+        with self._database.reading() as transaction:
+            learner = learner_row(transaction, self._name)
+            return learner.continues(counted) or (
+                not strictly and retired(transaction, learner).retired == tallies.retired
+            )
 
     def _resume(self, clock: float) -> tuple[EventLog, Tallies]:
         held, self._held = self._held, None  # so that tallies that fail halfway are not used again
@@ -76,7 +78,8 @@ class Counter:
                 tallies: Tallies | None = held[1]
             else:
                 tallies, self._unsaved = _snapshot(transaction, learner), 0
-            if tallies is None or tallies.now > clock + 2 * learner.skew:  # aged by a wrong clock
+            # Tallies that are ahead have been aged by a wrong clock.
+            if not tallies or tallies.now > clock + 2 * learner.skew:
                 tallies = retired(transaction, learner)
         return EventLog(self._database, learner), tallies
 

@@ -3,6 +3,7 @@
 import threading
 import time
 from collections.abc import Callable
+from contextlib import nullcontext
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -16,7 +17,8 @@ from belated.rewards.columns import Values, of_actions, of_contexts
 from belated.rewards.model import RewardModel
 from belated.rewards.schedule import REFIT_SHARE, Expiry, expiry
 
-_AT_ONCE = threading.BoundedSemaphore(2)  # fits in a process, since each may take 300 MB
+_AT_ONCE = threading.BoundedSemaphore(2)  # large fits in a process, since each may take 300 MB
+_SMALL = 5000  # decisions
 _MOST_SETS = 16  # of actions, that a fit keeps encoded
 
 
@@ -72,7 +74,7 @@ class Fitter:
             return self.for_rewards(log, now)
         if log.learner.reports:
             kernels.load(lambda: log.database.stopped)
-        with self._lock, _AT_ONCE:
+        with self._lock:
             models, due = journeys.plan(log, now)
         return _warmed(Fit(models, of_actions([]), log.learner, now, due))
 
@@ -91,7 +93,7 @@ class Fitter:
             window, half_life = log.settings.window, log.settings.half_life
             if len(decisions.rewards.data):
                 kernels.load(lambda: log.database.stopped)
-            with _AT_ONCE:
+            with _AT_ONCE if self.rows > _SMALL else nullcontext():
                 model = RewardModel(decisions, now, window, half_life)
         names, rewarded = decisions.actions.names, np.count_nonzero(decisions.rewards.lengths)
         latest = len(names) - 1 - np.unique(names[::-1], return_index=True)[1]

@@ -9,6 +9,7 @@ import math
 import zlib
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from fractions import Fraction
 from typing import Any
 
 import numpy as np
@@ -36,6 +37,7 @@ class Tallies:
         self.step, self.span = 1.0, list[float]()  # of traffic, in seconds
         # By [learner or holdout, group, bucket or the whole window, weight or reward].
         self.arms = np.zeros((2, GROUPS, BUCKETS + 1, 2))
+        self.earned: dict[str, Sequence[int]] = {}  # those rewards, as fractions
         # By [decisions or rewards, bucket]: in all, and in each period up to the present one.
         self.outlived, self.recent = np.zeros((2, BUCKETS)), np.zeros((PERIODS + 1, 2, BUCKETS))
 
@@ -176,10 +178,16 @@ class Tallies:
         if arms:
             place, arm, group, weight, first = map(np.array, zip(*arms, strict=True))
             weights = sign * weight[:, None] * np.c_[entering, entering[:, -1]][place]
-            earned = np.c_[rewards, rewards.sum(axis=1)][place]
-            np.add.at(
-                self.arms, (arm, group), np.dstack([weights * first[:, None], weights * earned])
-            )
+            np.add.at(self.arms[..., 0], (arm, group), weights * first[:, None])
+            earned = weights * np.c_[rewards, rewards.sum(axis=1)][place]
+            for row, bucket in zip(*np.nonzero(earned), strict=True):
+                self._earn((arm[row], group[row], bucket), earned[row, bucket])
+
+    def _earn(self, cell: tuple[int, int, int], amount: float) -> None:
+        """Add exactly, so that a huge amount that is taken back leaves nothing behind."""
+        key = " ".join(map(str, cell))
+        total = Fraction(*self.earned.get(key, (0, 1))) + Fraction(amount)
+        self.earned[key], self.arms[cell][1] = total.as_integer_ratio(), float(total)
 
 
 def _arm(record: Record) -> tuple[int, int, float, bool]:

@@ -102,6 +102,7 @@ class Database:
             with self._translating():
                 versions.migrate(backend)
         if self.is_file:
+            self._pool().empty()  # a change of journal needs the file to itself
             with self._translating(), closing(backend.connect()) as connection:
                 backend.adopt(connection)
 

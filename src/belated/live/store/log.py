@@ -123,7 +123,11 @@ class EventLog:
             columns = columns.replace(", size", f", coalesce(size, {size})")
             found = transaction.select(columns, "events", self.learner.id, key, values)
         found.sort(key=_number)
-        return [Event._make(one) for one in found if one[1] <= self.learner.last_event]
+        events = [Event._make(one) for one in found if one[1] <= self.learner.last_event]
+        for one in events:  # SQLite lets any column hold anything
+            if type(one.at) is not float or (one.kind == REWARD and type(one.value) is not float):
+                raise one.damaged()
+        return events
 
     def count_early(self, since: float) -> int:
         """Count the rewards that have come since a time, and still wait for their decision."""

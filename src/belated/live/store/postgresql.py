@@ -81,6 +81,8 @@ class PostgreSQL:
         return transaction
 
     def remedy(self, error: Exception) -> str | None:
+        if str(error).startswith("must be owner"):
+            return "its format must be upgraded, so run belated status once as the tables' owner"
         if state := getattr(error, "sqlstate", None):
             return _REMEDIES.get(state)
         return next((fix for said, fix in _REFUSALS.items() if re.search(said, str(error))), None)

@@ -125,6 +125,8 @@ class Record(NamedTuple):
     def request(self) -> dict[str, Any]:
         """The request's fields. Its actions are in `offered`."""
         request: dict[str, Any] = self.row.decoded(self.row.request)
+        if not isinstance(request.get("context", {}), dict):
+            raise self.row.damaged()
         return request
 
     @property

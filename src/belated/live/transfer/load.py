@@ -64,7 +64,7 @@ def load(
     end = censoring.end_of(log, now, stated=bool(layout.as_of))
     rows = table.prepared(log, window, now, end, -1 if event_is_bad else 1)
     gap = censoring.about_gap(rows, window, now, end)
-    with Engine(address, clock=clock) as engine:
+    with Engine(address, clock=clock, housekeeping=False) as engine:
         held = EventLog.find(engine.database, name) if name in engine.names() else None
         if held and not math.isclose(held.settings.window, settings.window):
             raise BelatedError(

@@ -56,6 +56,20 @@ def upgrade() -> None:
             "INSERT INTO unvacuumed SELECT 'format 1', 'erasure' FROM pragma_user_version "
             "WHERE user_version < (SELECT total(generation) FROM learners)"
         )
+    else:
+        _copy_grants(["action_sets", "retired", "unvacuumed", "snapshots"])
+
+
+def _copy_grants(tables: list[str]) -> None:
+    """Give whoever may use the events the same rights to the new tables."""
+    rights = sa.text(
+        "SELECT privilege_type, CASE grantee WHEN 0 THEN 'PUBLIC' ELSE grantee::regrole::text END "
+        "FROM pg_class, aclexplode(coalesce(relacl, acldefault('r', relowner))) "
+        "WHERE oid = 'events'::regclass"
+    )
+    for right, role in op.get_bind().execute(rights).all():
+        grant = f"GRANT {right} ON {', '.join(tables)} TO {role}"  # regrole has quoted it
+        op.execute(grant.replace(":", r"\:"))
 
 
 def _learner() -> sa.Column[int]:

@@ -40,9 +40,9 @@ def command(
     as_json: flags.Json = False,
 ) -> None:
     """Start a live learner from a log of past decisions, or add what is new in one."""
+    from belated.display.progress import compiling_notice, progress_bar
     from belated.history.layout import Layout
     from belated.history.spans import read_span
-    from belated.lab.display.progress import compiling_notice, progress_bar
     from belated.live.transfer.load import load
 
     order: Any = date_order.value if date_order else None
@@ -63,7 +63,7 @@ def command(
 
 
 def _as_text(receipt: "Receipt") -> str:
-    from belated.lab.display.table import render
+    from belated.display.table import render
 
     counts = {
         "rows read": receipt.rows,

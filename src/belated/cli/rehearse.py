@@ -41,8 +41,8 @@ def command(
     from belated.history.layout import Layout
     from belated.history.log import read_log
     from belated.history.spans import read_span
-    from belated.lab.rehearsal import report
-    from belated.lab.rehearsal.result import rehearse
+    from belated.offline.rehearsal import report
+    from belated.offline.rehearsal.result import rehearse
 
     order: Any = date_order.value if date_order else None
     columns = action, decided, outcome_at, duration, event, value
@@ -50,7 +50,7 @@ def command(
     days = None if window is None else read_span(window, unit)
     history = read_log(log, layout)
     if out:
-        from belated.lab.rehearsal import figures
+        from belated.offline.rehearsal import figures
 
         figures.make_folder(out)
     result = rehearse(history, days, event_is_bad=event_is_bad, rate=rate, seeds=seeds)

@@ -58,7 +58,7 @@ def command(
         redirect_stdout(sys.stderr if as_json else sys.stdout),  # a user's agent may print
     ):
         if plot:
-            from belated.lab.display.figures import check_path
+            from belated.display.figures import check_path
 
             check_path(plot)
         results = belated.run(problem, agent, delay, length, seeds, jobs, out=out, ray=ray)

@@ -30,7 +30,7 @@ def command(
 
 
 def _paragraphs(status: dict[str, Any]) -> Iterator[str]:
-    from belated.lab.display.table import estimate, render
+    from belated.display.table import estimate, render
     from belated.live.status import COUNTS
 
     settings = [f"window {_span(status['window'])}"]
@@ -68,7 +68,7 @@ def _paragraphs(status: dict[str, Any]) -> Iterator[str]:
 
 
 def _interval(of: dict[str, Any]) -> str:
-    from belated.lab.display.table import estimate
+    from belated.display.table import estimate
 
     return "–" if of["low"] is None else f"{estimate(of['low'])} to {estimate(of['high'])}"
 

@@ -8,10 +8,10 @@ import polars as pl
 from numpy.typing import NDArray
 
 from belated.core.errors import BelatedError, quote
-from belated.core.sheets import Sheet, read_sheet
-from belated.core.sheets.names import listed, plain
-from belated.core.sheets.notation import filled
-from belated.core.sheets.sheet import is_numeric, is_text
+from belated.tables import Sheet, read_sheet
+from belated.tables.names import listed, plain
+from belated.tables.notation import filled
+from belated.tables.sheet import is_numeric, is_text
 
 _ROW_LABELS = ("id", "index", "row")  # numeric, but a sign that the delays were left out
 _FEWEST_TERMS = 4  # fewer delays than this often add up to the next by chance, as in 1, 2, 3, 6

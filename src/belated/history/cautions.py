@@ -5,13 +5,13 @@ from collections.abc import Iterator
 
 import polars as pl
 
-from belated.core.sheets.dates import written
-from belated.core.sheets.names import listed
-from belated.core.sheets.spelling import SECONDS_A_DAY
 from belated.history.estimates import Estimates
 from belated.history.log import Log
 from belated.history.spans import span
 from belated.history.survival import Curve
+from belated.tables.dates import written
+from belated.tables.names import listed
+from belated.tables.spelling import SECONDS_A_DAY
 
 _FEW_ROWS = 30  # below this, a rate is often off by half
 _MANY_LOST = 0.05  # of the rows used; fewer can move a rate by only a few points

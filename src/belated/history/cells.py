@@ -6,10 +6,10 @@ import polars as pl
 
 from belated.core.errors import BelatedError, quote
 from belated.core.options import LARGEST_VALUE
-from belated.core.sheets import Sheet
-from belated.core.sheets.notation import MISSING, filled, parse
-from belated.core.sheets.sheet import is_text
 from belated.history.spans import LONGEST, unit_days
+from belated.tables import Sheet
+from belated.tables.notation import MISSING, filled, parse
+from belated.tables.sheet import is_text
 
 _NO_NAME = [*(marker for marker in MISSING if marker != "none"), "nan"]  # "none" is an action
 _YES = "1 true t yes y on x ✓ ja j wahr oui vrai sí si sim verdadero verdadeiro vero waar"

@@ -8,10 +8,10 @@ import polars as pl
 from scipy import special
 
 from belated.core.errors import BelatedError, quote
-from belated.core.sheets.names import listed
 from belated.history.log import Log
 from belated.history.spans import span
 from belated.history.survival import Curve
+from belated.tables.names import listed
 
 COVERED = 0.95  # of the outcomes, by a proposed window; the last few would double the wait
 MOST_ACTIONS = 100  # a column with more is nearly always one of ids

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from belated.core.errors import BelatedError, quote
-from belated.core.sheets.dates import Order
-from belated.core.sheets.names import plain
+from belated.tables.dates import Order
+from belated.tables.names import plain
 
 
 @dataclass(frozen=True)

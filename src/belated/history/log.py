@@ -8,11 +8,11 @@ import polars as pl
 
 from belated.core.errors import BelatedError, quote, suggest
 from belated.core.files import StrPath
-from belated.core.sheets import Sheet, read_sheet
-from belated.core.sheets.dates import read_date, read_dates
-from belated.core.sheets.names import listed
 from belated.history import cells
 from belated.history.layout import Layout
+from belated.tables import Sheet, read_sheet
+from belated.tables.dates import read_date, read_dates
+from belated.tables.names import listed
 
 _ROWS_NAMED = 5  # enough to find the pattern in the file
 _MOST_SEARCHED = 1000  # values, for one like a misspelt one; the search is slow

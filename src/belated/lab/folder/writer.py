@@ -5,7 +5,7 @@ from pathlib import Path
 
 import polars as pl
 
-from belated.lab.display.warning import warn
+from belated.display.warning import warn
 from belated.lab.folder import manifest, runs
 from belated.lab.folder.keys import Keys
 from belated.lab.folder.manifest import Manifest, Row

@@ -9,7 +9,7 @@ import matplotlib.style
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from belated.lab.display.figures import COLOURS, DASHES, STYLE
+from belated.display.figures import COLOURS, DASHES, STYLE
 from belated.lab.report.lettering import Lettering
 from belated.lab.runs.cell import Cell
 

@@ -10,7 +10,7 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import EngFormatter, MaxNLocator
 
 from belated.core.intervals import half_width
-from belated.lab.display.figures import band
+from belated.display.figures import band
 from belated.lab.report.canvas import GREY, Canvas
 from belated.lab.report.outline import Problem, grouped
 from belated.lab.report.tables import mean_delay

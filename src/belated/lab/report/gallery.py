@@ -9,7 +9,7 @@ from typing import TypeVar
 
 from matplotlib.figure import Figure
 
-from belated.lab.display.figures import encode
+from belated.display.figures import encode
 from belated.lab.report import curves, dots
 from belated.lab.report.canvas import PALETTE, Canvas
 from belated.lab.report.histogram import histogram

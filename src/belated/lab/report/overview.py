@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 
 from belated.core.errors import BelatedError
 from belated.core.files import StrPath
-from belated.lab.display.figures import save
+from belated.display.figures import save
 from belated.lab.report import curves
 from belated.lab.report.canvas import DPI, LINE, Canvas
 from belated.lab.report.outline import Problem, outline

@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from belated.core.csv import to_csv
-from belated.lab.display.table import estimate
+from belated.display.table import estimate
 from belated.lab.report import latex
 from belated.lab.report.outline import Problem
 from belated.lab.report.pairs import compare

@@ -5,7 +5,7 @@
 
 from typing import NamedTuple
 
-from belated.lab.display.figures import COLOURS
+from belated.display.figures import COLOURS
 
 
 class Agent(NamedTuple):

@@ -8,7 +8,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from belated.core.arrays import Floats
-from belated.lab.display.figures import band
+from belated.display.figures import band
 from belated.lab.reproduce.agents import (
     LPSVI,
     PRINTED,

@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 
 from belated.core.arrays import Floats
 from belated.core.intervals import half_width
-from belated.lab.display.figures import COLOURS, band
+from belated.display.figures import COLOURS, band
 from belated.lab.reproduce.agents import DEFAULT_PSVI, LPSVI, PSVI, Agent
 from belated.lab.reproduce.finding import Entry, Finding, Table, span, verdict
 from belated.lab.reproduce.measures import exponent, regret_at, traces

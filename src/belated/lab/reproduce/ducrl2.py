@@ -8,7 +8,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from belated.core.arrays import Floats
-from belated.lab.display.figures import COLOURS, band
+from belated.display.figures import COLOURS, band
 from belated.lab.reproduce.finding import Entry, Finding, Table, span, verdict
 from belated.lab.reproduce.measures import exceeds, exponent, regret_at, traces
 from belated.lab.reproduce.panels import panels

@@ -9,7 +9,7 @@ from typing import Any, Self
 from matplotlib.figure import Figure
 
 from belated.core.intervals import half_width
-from belated.lab.display.table import estimate, render
+from belated.display.table import estimate, render
 
 _WIDTH = 100  # columns of prose
 

@@ -7,7 +7,7 @@ import polars as pl
 
 from belated.core.errors import BelatedError
 from belated.core.files import atomically
-from belated.lab.display.figures import save
+from belated.display.figures import save
 from belated.lab.reproduce.finding import Finding
 
 

@@ -8,7 +8,7 @@ import matplotlib as mpl
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from belated.lab.display.figures import STYLE
+from belated.display.figures import STYLE
 
 
 @contextmanager

@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 from belated.core.seeds import stream
 from belated.delays.laws import Law
 from belated.delays.registry import make_delay
-from belated.lab.display.figures import COLOURS, band
+from belated.display.figures import COLOURS, band
 from belated.lab.reproduce.agents import LPSVI, PSVI, TUNED_UCBVI, UCBVI, Agent
 from belated.lab.reproduce.finding import Entry, Finding, Table, span, verdict
 from belated.lab.reproduce.measures import Traces, exceeds, regret_at, traces

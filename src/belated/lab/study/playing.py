@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from belated.lab.display.progress import progress_bar
+from belated.display.progress import progress_bar
 from belated.lab.folder.writer import Writer
 from belated.lab.runs.grid import Entry
 from belated.lab.runs.trace import Trace

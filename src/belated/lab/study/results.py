@@ -8,7 +8,7 @@ import polars as pl
 
 from belated.core.files import StrPath
 from belated.core.options import checked
-from belated.lab.display.warning import warn
+from belated.display.warning import warn
 from belated.lab.folder import reader
 from belated.lab.runs.cell import Cell
 from belated.lab.study.summary import table

@@ -15,7 +15,7 @@ from belated.core import extras
 from belated.core.errors import BelatedError
 from belated.core.files import StrPath
 from belated.core.options import Count, checked
-from belated.lab.display.progress import compiling_notice
+from belated.display.progress import compiling_notice
 from belated.lab.folder import claim, manifest
 from belated.lab.folder.outputs import Outputs
 from belated.lab.folder.writer import Writer

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from belated.lab.display.table import estimate, render
+from belated.display.table import estimate, render
 from belated.lab.runs.cell import Cell
 
 

@@ -12,9 +12,9 @@ from pydantic import Field
 
 from belated.core.errors import BelatedError, quote
 from belated.core.options import Count, Positive, Seed, checked
+from belated.display.progress import compiling_notice, progress_bar
+from belated.display.warning import warn
 from belated.episodic.types import Agent
-from belated.lab.display.progress import compiling_notice, progress_bar
-from belated.lab.display.warning import warn
 from belated.lab.training.checkpoint import Checkpoint
 from belated.lab.training.fleet import Fleet
 from belated.lab.training.interrupts import Insisted, interrupt_deferred

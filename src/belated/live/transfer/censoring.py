@@ -7,9 +7,9 @@ Times are days.
 
 import polars as pl
 
-from belated.core.sheets.dates import written
 from belated.history.log import Log
 from belated.history.spans import span
+from belated.tables.dates import written
 
 FUTURE = "decided in the future"
 CUT_SHORT = "window still open when the log ends"

@@ -17,10 +17,10 @@ from polars.io.plugins import register_io_source
 from belated.core.csv import to_csv
 from belated.core.errors import BelatedError, quote
 from belated.core.files import StrPath, atomically
-from belated.core.sheets.names import listed
 from belated.live.store.database import Database
 from belated.live.store.log import EventLog, learner_names
 from belated.live.store.rows import Record
+from belated.tables.names import listed
 
 FORMAT = 1  # rises when a column changes its meaning or goes
 _PART, _PART_SIZE = 10_000, 16_000_000  # rows held in memory at once, and their characters

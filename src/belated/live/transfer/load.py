@@ -10,7 +10,6 @@ import polars as pl
 
 from belated.core.errors import BelatedError, quote
 from belated.core.files import StrPath
-from belated.core.sheets.spelling import SECONDS_A_DAY
 from belated.history.layout import Layout
 from belated.history.log import Skipped, read_log
 from belated.history.spans import span
@@ -25,6 +24,7 @@ from belated.live.store.rows import ActionSet
 from belated.live.transfer import censoring
 from belated.live.transfer import rows as table
 from belated.live.transfer.missing import Missing, with_held
+from belated.tables.spelling import SECONDS_A_DAY
 
 TOO_OLD = "older than the retention"
 

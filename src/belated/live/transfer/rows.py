@@ -9,8 +9,6 @@ from typing import Any
 import polars as pl
 
 from belated.core.errors import BelatedError, quote
-from belated.core.sheets.names import listed, plain
-from belated.core.sheets.spelling import SECONDS_A_DAY
 from belated.history import cells
 from belated.history.log import Log
 from belated.live.entries import stored_request
@@ -19,6 +17,8 @@ from belated.live.facts import facts
 from belated.live.fields import LAST_MOMENT, NAME
 from belated.live.requests import MOST_ACTIONS, Decide, Reward, parse
 from belated.live.transfer.censoring import judged
+from belated.tables.names import listed, plain
+from belated.tables.spelling import SECONDS_A_DAY
 
 PREFIX = "log-"
 _DIGEST = 12  # bytes: a billion rows collide with a chance under 1e-11

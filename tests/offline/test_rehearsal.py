@@ -8,8 +8,8 @@ from typer.testing import CliRunner
 
 from belated.cli import app
 from belated.core.errors import BelatedError
-from belated.lab.rehearsal import traffic
-from belated.lab.rehearsal.result import spread
+from belated.offline.rehearsal import traffic
+from belated.offline.rehearsal.result import spread
 
 FLAGS = "--action arm --duration days --event won --window 10d --seeds 6 --rate 10"
 

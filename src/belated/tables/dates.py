@@ -7,9 +7,9 @@ from typing import Literal
 import polars as pl
 
 from belated.core.errors import BelatedError, quote
-from belated.core.sheets.notation import filled
-from belated.core.sheets.sheet import Sheet
-from belated.core.sheets.spelling import SECONDS_A_DAY, take_apart
+from belated.tables.notation import filled
+from belated.tables.sheet import Sheet
+from belated.tables.spelling import SECONDS_A_DAY, take_apart
 
 Order = Literal["dmy", "mdy", "ymd"]
 

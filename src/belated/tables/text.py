@@ -12,11 +12,11 @@ from typing import TextIO
 import polars as pl
 
 from belated.core.errors import BelatedError, quote
-from belated.core.sheets.body import gather
-from belated.core.sheets.dialect import find_encoding, find_separator, split
-from belated.core.sheets.header import HEAD_ROWS, read_header
-from belated.core.sheets.notation import decimal_mark
-from belated.core.sheets.sheet import Sheet
+from belated.tables.body import gather
+from belated.tables.dialect import find_encoding, find_separator, split
+from belated.tables.header import HEAD_ROWS, read_header
+from belated.tables.notation import decimal_mark
+from belated.tables.sheet import Sheet
 
 _BLOCK_CHARACTERS = 8_000_000  # large enough to hide the cost of a call to Polars
 _HEAD_CHARACTERS = 1_000_000  # the head is parsed in Python, once for each separator

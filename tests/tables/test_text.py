@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from belated.core.errors import BelatedError
-from belated.core.sheets import body, formats, read_sheet, text
+from belated.tables import body, formats, read_sheet, text
 
 CLEAN = "city,wait_time\nKöln,3\nOslo,12.5\nRome,1500\n"
 WAITS = [3, 12.5, 1500]

@@ -11,12 +11,12 @@ import fastexcel
 import polars as pl
 
 from belated.core.errors import BelatedError, quote
-from belated.core.sheets.body import gather
-from belated.core.sheets.header import HEAD_ROWS, Row, read_header
-from belated.core.sheets.limits import MAX_WORKBOOK_BYTES, check_size
-from belated.core.sheets.names import listed, plain
-from belated.core.sheets.notation import decimal_mark, possible_marks
-from belated.core.sheets.sheet import Sheet
+from belated.tables.body import gather
+from belated.tables.header import HEAD_ROWS, Row, read_header
+from belated.tables.limits import MAX_WORKBOOK_BYTES, check_size
+from belated.tables.names import listed, plain
+from belated.tables.notation import decimal_mark, possible_marks
+from belated.tables.sheet import Sheet
 
 # With no handler, its remark about each empty column would be printed to standard error.
 logging.getLogger("fastexcel").addHandler(logging.NullHandler())

@@ -1,6 +1,6 @@
 import numba
 
-from belated.lab.display import progress
+from belated.display import progress
 
 
 def test_a_process_says_only_once_that_it_compiles(capsys):

@@ -4,12 +4,12 @@ import textwrap
 from collections.abc import Iterator
 from typing import Any
 
-from belated.core.sheets.dates import written
+from belated.display.table import estimate, render
 from belated.history.estimates import COVERED
 from belated.history.spans import span
-from belated.lab.display.table import estimate, render
-from belated.lab.rehearsal.conclusion import amount, conclusion
-from belated.lab.rehearsal.result import Rehearsal
+from belated.offline.rehearsal.conclusion import amount, conclusion
+from belated.offline.rehearsal.result import Rehearsal
+from belated.tables.dates import written
 
 _WIDTH = 100
 _MEANINGS = {

@@ -5,9 +5,9 @@ import statistics
 from collections.abc import Sequence
 
 from belated.core.errors import BelatedError
-from belated.core.sheets.limits import MAX_COLUMNS, check_size
-from belated.core.sheets.names import plain
-from belated.core.sheets.notation import MISSING, possible_marks
+from belated.tables.limits import MAX_COLUMNS, check_size
+from belated.tables.names import plain
+from belated.tables.notation import MISSING, possible_marks
 
 HEAD_ROWS = 200  # the rows looked at: several times the longest preamble of a usual export
 

@@ -2,8 +2,8 @@
 
 import math
 
-from belated.lab.display.table import estimate
-from belated.lab.rehearsal.result import Rehearsal
+from belated.display.table import estimate
+from belated.offline.rehearsal.result import Rehearsal
 
 _LEVEL = 0.05  # as for the intervals
 

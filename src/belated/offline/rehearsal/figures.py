@@ -9,9 +9,9 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
 from belated.core.errors import BelatedError
+from belated.display.figures import COLOURS, STYLE, save
 from belated.history.spans import span
-from belated.lab.display.figures import COLOURS, STYLE, save
-from belated.lab.rehearsal.result import Rehearsal, spread
+from belated.offline.rehearsal.result import Rehearsal, spread
 
 _DASHES = ["-", "--"]
 _MOST_DRAWN = len(_DASHES) * 7  # the palette's yellow is too faint for a line

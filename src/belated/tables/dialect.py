@@ -8,8 +8,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from belated.core.errors import BelatedError
-from belated.core.sheets.header import Row, find_header, lower_half
-from belated.core.sheets.notation import possible_marks
+from belated.tables.header import Row, find_header, lower_half
+from belated.tables.notation import possible_marks
 
 _SEPARATORS = "\t;|,"  # a tie goes to the first: commas are the likeliest to be part of a cell
 _NO_SEPARATOR = "\x1f"  # for one column, whose cells may hold any of the others

@@ -8,13 +8,13 @@ import numpy as np
 from belated.core.arrays import Floats
 from belated.core.errors import BelatedError
 from belated.core.intervals import half_width
+from belated.display.progress import compiling_notice, progress_bar
 from belated.history.cautions import cautions
 from belated.history.estimates import Estimates, estimate
 from belated.history.log import Log
 from belated.history.survival import Curve
-from belated.lab.display.progress import compiling_notice, progress_bar
-from belated.lab.rehearsal.simulation import POLICIES, simulate
-from belated.lab.rehearsal.traffic import Traffic, traffic_of
+from belated.offline.rehearsal.simulation import POLICIES, simulate
+from belated.offline.rehearsal.traffic import Traffic, traffic_of
 
 _SEEDS = 2, 10_000  # a spread needs two
 _POINTS = 200  # kept of each curve of earnings

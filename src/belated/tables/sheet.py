@@ -1,12 +1,12 @@
 """A table that remembers where its cells came from, so that a message can point at one."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import polars as pl
 
 from belated.core.errors import BelatedError, quote
-from belated.core.sheets.names import locate
-from belated.core.sheets.notation import filled, parse
+from belated.tables.names import locate
+from belated.tables.notation import filled, parse
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,6 +18,8 @@ class Sheet:
     columns: tuple[pl.Series, ...]
     rows: pl.Series  # each row's number in the file, from 1, titles and header included
     decimal_mark: str | None  # for a column whose own cells leave it open, such as 1,234
+    # The first rows of the columns that were not asked for, as text. They only inform messages.
+    others: pl.DataFrame = field(default_factory=pl.DataFrame)
 
     def __len__(self) -> int:
         return len(self.rows)

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from belated.core.errors import BelatedError, quote
-from belated.core.sheets.limits import MAX_BYTES, check_size
-from belated.core.sheets.parquet import read_parquet
-from belated.core.sheets.sheet import Sheet
-from belated.core.sheets.text import read_text
-from belated.core.sheets.workbook import read_workbook
+from belated.tables.limits import MAX_BYTES, check_size
+from belated.tables.parquet import read_parquet
+from belated.tables.sheet import Sheet
+from belated.tables.text import read_text
+from belated.tables.workbook import read_workbook
 
 _PARQUET = b"PAR1"
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")  # .xlsx and .ods; .xls

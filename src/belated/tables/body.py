@@ -5,9 +5,9 @@ from collections.abc import Iterable, Sequence
 import polars as pl
 
 from belated.core.errors import BelatedError, quote
-from belated.core.sheets.limits import MAX_ROWS, check_size
-from belated.core.sheets.names import positions
-from belated.core.sheets.sheet import Sheet
+from belated.tables.limits import MAX_ROWS, check_size
+from belated.tables.names import positions
+from belated.tables.sheet import Sheet
 
 _SUM = "totals?|sum|summe|gesamt|totale|totaal|somme|итого|合计|合計"
 _TOTAL = rf"(?i)^(?:grand |sub-? ?)?(?:{_SUM})(?: ?\(.*\))? ?:?$"

@@ -6,9 +6,9 @@ from pathlib import Path
 import polars as pl
 
 from belated.core.errors import BelatedError
-from belated.core.sheets.limits import MAX_COLUMNS, MAX_ROWS, check_size
-from belated.core.sheets.names import positions
-from belated.core.sheets.sheet import Sheet
+from belated.tables.limits import MAX_COLUMNS, MAX_ROWS, check_size
+from belated.tables.names import positions
+from belated.tables.sheet import Sheet
 
 
 def read_parquet(path: str, wanted: Sequence[str]) -> Sheet:

@@ -6,8 +6,8 @@ import polars as pl
 import pytest
 
 from belated.core.errors import BelatedError
-from belated.core.sheets import Sheet
-from belated.core.sheets.dates import read_date, read_dates
+from belated.tables import Sheet
+from belated.tables.dates import read_date, read_dates
 
 DAY = (date(2024, 3, 25) - date(1970, 1, 1)).days
 

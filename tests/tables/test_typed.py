@@ -7,7 +7,7 @@ import pytest
 import xlsxwriter
 
 from belated.core.errors import BelatedError
-from belated.core.sheets import read_sheet
+from belated.tables import read_sheet
 
 MAY, JUNE = datetime(2024, 5, 1, 9, 30), datetime(2024, 6, 2)
 HEADER = ["at", "won", "wait"]

@@ -1,0 +1,1 @@
+"""Judge a past log: what learning, or another policy, would have earned."""

@@ -12,9 +12,9 @@ from belated.core.errors import quote
 from belated.live.entries import Ask, Entry, Report, action_set, stored_request
 from belated.live.errors import ConflictError, RefusalError
 from belated.live.facts import facts
-from belated.live.fields import is_name
+from belated.live.fields import is_id
 from belated.live.model.fitter import Fit
-from belated.live.requests import Decide, RewardRow, name_of, parse
+from belated.live.requests import Decide, RewardRow, id_of, parse
 from belated.live.rules import Batch
 from belated.live.store.backend import UNSTORABLE
 from belated.live.store.database import Database
@@ -189,8 +189,8 @@ def _names(what: str, column: Any, count: int, *, optional: bool) -> list[Any]:
         column = column.to_numpy(object, na_value=None)
     names: list[Any] = [*column]
     for place, name in enumerate(names):
-        if not (type(name) is str and is_name(name)) and not (optional and name is None):
-            names[place] = name_of(f"row {place}: the {what}", name)
+        if not (type(name) is str and is_id(name)) and not (optional and name is None):
+            names[place] = id_of(f"row {place}: the {what}", name)
     return names
 
 

@@ -22,7 +22,7 @@ from belated.live.errors import NotFoundError, RefusalError, UnavailableError
 from belated.live.fields import LAST_MOMENT, is_name
 from belated.live.model.counter import SNAPSHOT_EVERY, Counter
 from belated.live.model.models import Models
-from belated.live.requests import Change, Settings, name_of
+from belated.live.requests import Change, Settings, id_of, name_of
 from belated.live.store.database import Database
 from belated.live.store.log import DELETED, EventLog, learner_names, learner_rows
 from belated.live.store.rows import LearnerRow
@@ -139,7 +139,7 @@ class Engine:
     def forget(self, name: str, subject: str) -> None:
         """Erase a subject from the log. Every process's model follows."""
         with sharing():
-            self._eraser.forget(self._name(name), name_of("the subject", subject))
+            self._eraser.forget(self._name(name), id_of("the subject", subject))
 
     def delete(self, name: str) -> None:
         """Delete a learner, with all of its events."""

@@ -3,7 +3,7 @@
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from belated.live.requests import Decide, Reward, name_of
+from belated.live.requests import Decide, Reward, id_of
 from belated.live.store.rows import ActionSet, encoded
 
 _FEW = 64  # plain names, whose set is worth remembering
@@ -40,7 +40,7 @@ class Report(NamedTuple):
     @classmethod
     def of(cls, id: str, body: Reward) -> "Report":
         """Return the entry for a request's body."""
-        return cls(name_of("the decision's id", id), body.value, body.key, body.at, body.replace)
+        return cls(id_of("the decision's id", id), body.value, body.key, body.at, body.replace)
 
     def stored(self) -> dict[str, Any]:
         """Return the request as the log keeps it: without what was left out."""
@@ -56,7 +56,7 @@ class Finish(NamedTuple):
     @classmethod
     def of(cls, journey: str) -> "Finish":
         """Return the entry for a journey's name."""
-        return cls(name_of("the journey", journey))
+        return cls(id_of("the journey", journey))
 
 
 Entry = Ask | Report | Finish

@@ -15,14 +15,15 @@ from belated.live.fields import (
     DAY,
     Amount,
     Flag,
+    Id,
     Moment,
-    Name,
     Share,
     Span,
     Steps,
     Text,
     checked_by,
-    is_name,
+    identifier,
+    learner_name,
 )
 
 MOST_ACTIONS = 1000
@@ -77,9 +78,9 @@ class Decide(Request):
 
     actions: Annotated[list[Text | Action], Field(min_length=1, max_length=MOST_ACTIONS)]
     context: Facts = {}
-    id: Name | None = None
-    journey: Name | None = None
-    subject: Name | None = None
+    id: Id | None = None
+    journey: Id | None = None
+    subject: Id | None = None
     default: Text | None = None
     taken: Text | None = None
 
@@ -129,7 +130,7 @@ class Reward(Request):
 class RewardRow(Reward):
     """A reward among many."""
 
-    id: Name
+    id: Id
 
 
 def _list(value: Any) -> list[Any]:
@@ -144,8 +145,8 @@ class DecideMany(Request):
     # `bulk` checks what the lists hold, and names the row.
     actions: Annotated[list[Any], checked_by(_list, list[Text | Action])]
     contexts: Annotated[list[Any], checked_by(_list, list[Facts])]
-    ids: Annotated[list[Any], checked_by(_list, list[Name])]
-    subjects: Annotated[list[Any], checked_by(_list, list[Name | None])] | None = None
+    ids: Annotated[list[Any], checked_by(_list, list[Id])]
+    subjects: Annotated[list[Any], checked_by(_list, list[Id | None])] | None = None
     default: Text | None = None
 
 
@@ -153,10 +154,6 @@ class RewardMany(Request):
     """Rewards, each with its decision's id."""
 
     rows: Annotated[list[Any], checked_by(_list, list[RewardRow])]
-
-
-class _Named(Request):
-    name: Name
 
 
 def parse(kind: type[_R], content: Any) -> _R:
@@ -188,10 +185,16 @@ def parse(kind: type[_R], content: Any) -> _R:
 
 
 def name_of(what: str, given: Any) -> str:
-    """Return the checked name of a learner, or id of a decision, journey or subject."""
-    if is_name(given):
-        return str(given)
+    """Return the checked name of a learner."""
     try:
-        return parse(_Named, {"name": given}).name
-    except RefusalError as error:
-        raise RefusalError(what + str(error).removeprefix("name")) from None
+        return learner_name(given)
+    except ValueError as error:
+        raise RefusalError(f"{what} {error}") from None
+
+
+def id_of(what: str, given: Any) -> str:
+    """Return the checked id of a decision, journey or subject."""
+    try:
+        return identifier(given)
+    except ValueError as error:
+        raise RefusalError(f"{what} {error}") from None

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any, TypeAlias
 
 from belated.core.errors import BelatedError, quote
 from belated.tables.limits import MAX_BYTES, check_size
@@ -10,15 +11,18 @@ from belated.tables.sheet import Sheet
 from belated.tables.text import read_text
 from belated.tables.workbook import read_workbook
 
+Source: TypeAlias = Any
+
 _PARQUET = b"PAR1"
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")  # .xlsx and .ods; .xls
 
 
-def read_sheet(path: str | Path, wanted: Sequence[str] = ()) -> Sheet:
+def read_sheet(source: Source, wanted: Sequence[str] = (), encoding: str | None = None) -> Sheet:
     """Read the table in a file, keeping only the `wanted` columns if any are named.
 
     The path is literal: never a pattern or a URL. Any fault in the file is a `BelatedError`.
     """
+    path = str(source)
     file = Path(path)
     try:
         if not file.exists():

@@ -85,7 +85,7 @@ def test_pslb_picks_an_arm_as_often_as_the_papers_posterior_favours_it(sampler, 
 @pytest.mark.parametrize(
     ("dim", "options", "samples", "nu"),
     [
-        (50, {}, 256, 0.35),
+        (50, {}, 256, 0.425),
         (49, {}, 4, 0.5),
         (50, {"samples": 8}, 8, 0.5),
         (50, {"nu": 1}, 4, 1),

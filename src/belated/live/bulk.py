@@ -67,6 +67,7 @@ class Mailing(NamedTuple):
         """Refuse the call if the database would refuse any row."""
         check_text(log.database, [self.offered.content], lambda _: "the actions")
         check_text(log.database, self.requests, "row {}".format)
+        check_text(log.database, self.ids if self.has_own_ids else [], "row {}".format)
         for first in range(0, len(self.ids) if self.has_own_ids else 0, _PAGE):
             ids = self.ids[first : first + _PAGE]
             if used := {one.decision for one in log.events("decision", ids)}:
@@ -90,7 +91,7 @@ def reports_of(rows: Any) -> list[Report]:
 
 def check_reports(log: EventLog, clock: float, reports: list[Report]) -> None:
     """Refuse the call if any row contradicts the log, or an earlier row."""
-    check_text(log.database, [one.key or "" for one in reports], "row {}".format)
+    check_text(log.database, [one.id + (one.key or "") for one in reports], "row {}".format)
     places: list[int] = []
     by_id = sorted(range(len(reports)), key=lambda place: reports[place].id)
     for _, together in groupby(by_id, lambda place: reports[place].id):

@@ -38,6 +38,9 @@ class Eraser:
 
     def forget(self, name: str, subject: str) -> None:
         """Erase a subject's decisions, with their rewards and the rest of their journeys."""
+        if self._database.unstorable([subject]):  # so it was never stored, and cannot be sought
+            EventLog.find(self._database, name)
+            return
         with self._vacuumed():
             self._repeat(name, lambda log, transaction: _forget_page(log, transaction, subject))
 

@@ -94,6 +94,23 @@ def test_text_that_the_encoding_lacks_fails_its_own_request_alone(cluster):
         assert learner.status()["decisions"] == 49
 
 
+def test_an_id_that_the_encoding_lacks_is_refused_before_anything_is_stored(cluster):
+    url = cluster.create_database("ENCODING LATIN1 TEMPLATE template0")
+    ids = [f"Köln/{number}" for number in range(300)] + ["Łódź"]
+    with Learner(url, window="1h", clock=Clock()) as learner:
+        for call in (
+            lambda: learner.decide_many(AB, [{}] * 301, ids=ids),
+            lambda: learner.decide_many(AB, [{}] * 301, subjects=ids),
+            lambda: learner.reward_many([{"id": id, "value": 1} for id in ids]),
+        ):
+            with pytest.raises(RefusalError, match=r"row 300: .* cannot store 'Ł'"):
+                call()
+        with pytest.raises(RefusalError, match="whose encoding is UTF8"):
+            learner.decide(AB, id="Łódź")
+        learner.forget("Łódź")
+        assert (learner.status()["decisions"], learner.status()["early"]) == (0, 0)
+
+
 def test_a_damaged_file_is_not_worth_a_retry(sqlite):
     with Learner(sqlite, window="1h") as learner:
         learner.decide_many(AB, [{}] * 3000)

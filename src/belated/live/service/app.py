@@ -15,6 +15,7 @@ from belated.live.errors import NotFoundError, UnavailableError
 from belated.live.service import page
 from belated.live.service.guard import Guard
 from belated.live.service.metrics import Metrics
+from belated.live.service.paths import encoded_path
 from belated.live.service.refusals import MethodError, answer_to
 from belated.live.service.routes import add_routes
 from belated.live.service.schema import openapi
@@ -71,6 +72,7 @@ class _Middleware:
             await self.app(scope, receive, send)
             return
         started = time.perf_counter()
+        scope["path"] = encoded_path(scope)  # before the guard, which must see what is routed
         if scope["method"] == "HEAD":  # the server, which has its own copy, leaves out the body
             scope = {**scope, "method": "GET"}
 
@@ -99,7 +101,8 @@ async def _no_route(request: Request, _: Exception) -> Response:
         for method in route.methods or ()
     ).replace("GET", "GET, HEAD")
     if not allowed:
-        return answer_to(NotFoundError(f"there is no route {path}; /openapi.json lists them"))
+        fix = "/openapi.json lists them, and an id in a path must be percent-encoded"
+        return answer_to(NotFoundError(f"there is no route {path}; {fix}"))
     answer = answer_to(MethodError(f"{path} does not take {request.method}; use {allowed}"))
     answer.headers["Allow"] = allowed
     return answer

@@ -13,6 +13,7 @@ from belated.live.errors import RefusalError
 from belated.live.requests import Change, Decide, DecideMany, Reward, RewardMany, Settings
 from belated.live.service import schema
 from belated.live.service.bodies import read, read_bulk
+from belated.live.service.paths import decoded
 from belated.live.service.schema import described
 from belated.live.service.waiting import changing, outcome, reading
 
@@ -34,13 +35,14 @@ def add_routes(app: FastAPI, engine: Engine) -> None:
     @app.post(_LEARNER + "/decisions/{id}/rewards", **described(202, Reward, schema.Receipt))
     async def reward(name: str, id: str, request: Request) -> Response:
         """Report what a decision earned. Rewards with different keys add up."""
-        status = await outcome(engine.submit(name, Report.of(id, await read(Reward, request))))
+        body = await read(Reward, request)
+        status = await outcome(engine.submit(name, Report.of(decoded(id), body)))
         return JSONResponse({"status": status}, 202)
 
     @app.post(_LEARNER + "/journeys/{journey}/finish", **described(202, answer=schema.Finished))
     async def finish(name: str, journey: str) -> Response:
         """Mark a journey as ended. It takes no more steps."""
-        await outcome(engine.submit(name, Finish.of(journey)))
+        await outcome(engine.submit(name, Finish.of(decoded(journey))))
         return JSONResponse({"status": "finished"}, 202)
 
     @app.post(_LEARNER + "/decision-batches", **described(201, DecideMany, list[schema.Decision]))
@@ -66,7 +68,7 @@ def add_routes(app: FastAPI, engine: Engine) -> None:
     @app.delete(_LEARNER + "/subjects/{subject}", **described(204))
     async def forget(name: str, subject: str) -> Response:
         """Erase a subject's decisions from the log. The model follows within seconds."""
-        await changing(engine.forget, name, subject)
+        await changing(engine.forget, name, decoded(subject))
         return Response(status_code=204)
 
     @app.put(_LEARNER, **described(201, Settings, Settings, or_else=200))

@@ -1,0 +1,30 @@
+"""Paths are matched while still percent-encoded, so that an id may hold any character, even "/"."""
+
+from urllib.parse import quote_from_bytes, unquote, unquote_to_bytes
+
+from starlette.types import Scope
+
+from belated.core.errors import quote
+from belated.live.errors import RefusalError
+
+
+def encoded_path(scope: Scope) -> str:
+    """Return a request's path in one spelling, in which no learner's name has an escape.
+
+    >>> encoded_path({"raw_path": b"/%761/a%3Ab/c%2fd+e"})
+    '/v1/a:b/c%2Fd%2Be'
+    """
+    raw: bytes = scope["raw_path"]
+    if b"%" not in raw:
+        return str(scope["path"])
+    return "/".join(quote_from_bytes(unquote_to_bytes(one), ":@") for one in raw.split(b"/"))
+
+
+def decoded(segment: str) -> str:
+    """Return the id that a segment of that path stands for."""
+    try:
+        return unquote(segment, errors="strict")
+    except UnicodeDecodeError:
+        raise RefusalError(
+            f"{quote(segment)} in the path is not UTF-8; percent-encode the id's UTF-8 bytes"
+        ) from None

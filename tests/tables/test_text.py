@@ -1,7 +1,7 @@
 """Text files as people save them give the clean file's table, or a message that says why not."""
 
+import bz2
 import csv
-import gzip
 import io
 
 import pytest
@@ -9,20 +9,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from belated.core.errors import BelatedError
-from belated.tables import body, formats, read_sheet, text
+from belated.tables import body, formats, others, read_sheet, text
 
 CLEAN = "city,wait_time\nKöln,3\nOslo,12.5\nRome,1500\n"
 WAITS = [3, 12.5, 1500]
-
-
-@pytest.fixture
-def read(tmp_path):
-    def read(content, *wanted):
-        path = tmp_path / "log [1]*.csv"
-        path.write_bytes(content.encode() if isinstance(content, str) else content)
-        return read_sheet(path, wanted)
-
-    return read
 
 
 SAVED = {
@@ -115,7 +105,7 @@ def test_the_rest_of_the_file_settles_a_mark_that_the_column_leaves_open(read, c
         ("x,x\n1,2\n", "2 columns that 'x' could mean"),
         ("", "is empty"),
         ("\ufeff \n\n", "is empty"),
-        (gzip.compress(CLEAN.encode(), mtime=0), "is binary"),
+        (bz2.compress(CLEAN.encode() * 99), "is binary"),
         (bytes(100), "is binary"),
         (b"PAR1 and no more", "damaged"),
         (b"PK\x03\x04 and no more", "damaged"),
@@ -198,9 +188,76 @@ def test_a_written_table_reads_back(tmp_path_factory, rows, separator, marks, en
 
 @pytest.mark.parametrize(
     ("text", "kind"),
-    [("<table>\n<tr><th>a</th></tr>", "HTML"), ('{"a": 1}\n', "JSON"), ('[\n {"a": 1}]', "JSON")],
+    [("<table>\n<tr><th>a</th></tr>", "HTML"), ('[\n {"a": 1}]', "JSON")],
 )
 def test_markup_and_json_are_named_and_not_taken_for_columns(tmp_path, text, kind):
     (tmp_path / "log.xls").write_text(text)
     with pytest.raises(BelatedError, match=f"holds {kind}"):
         read_sheet(tmp_path / "log.xls", ["a"])
+
+
+SPACED = {
+    "single": "time status arm\n10 1 A\n7.5 0 B\n",
+    "aligned": "  time  status arm\n    10       1   A  \n\n   7.5       0   B\n",
+    "R": '"time" "status" "arm"\n"1" 10 1 "A"\n"2" 7.5 0 "B"\n',
+    "R, unquoted": "time status arm\n1 10 1 A\n2 7.5 0 B\n",
+    "R, with decimal commas": '"time" "status" "arm"\n10 1 "A"\n7,5 0 "B"\n',
+    "pandas": " time status arm\n0 10 1 A\n1 7.5 0 B\n",
+    "title and comments": "Trial\n\ntime status arm\n10 1 A\n# a note\n7.5 0 B\n",
+}
+
+
+@pytest.mark.parametrize("wanted", [(), ("time", "arm")])
+@pytest.mark.parametrize("form", SPACED)
+def test_columns_may_be_set_apart_by_spaces(read, form, wanted):
+    sheet = read(SPACED[form], *wanted)
+    assert sheet.numbers("time").to_list() == [10, 7.5]
+    assert sheet.column("arm").to_list() == ["A", "B"]
+
+
+@pytest.mark.parametrize(
+    ("content", "cells"),
+    [
+        ('"x" "y"\n"1" "a \\"b\\", c" 1\n"2" NA 2\n', ['a "b", c', "NA"]),
+        ("w x y\n1  3\n4 5 \n", [None, "5"]),
+        ("Waits of May 2024\nx y\n1 2\n", ["1"]),
+        ("# x y\n1.0e+00 2\n", ["1.0e+00"]),
+        ("x y\na|b 1\nc 2\n", ["a|b", "c"]),
+    ],
+)
+def test_spaced_cells_may_be_quoted_or_blank(read, content, cells):
+    assert read(content, "x").column("x").to_list() == cells
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("x y z\n1 2 3\n4 6\n", "row 3: only 2 of 3 cells"),
+        ("x at y\n1 2024-01-01 10:00 A\n2 2024-01-02 11:00 B\n", "row 2: 'A' lies beyond"),
+        ("xx y\n1 2\n", "did you mean 'xx'"),
+    ],
+)
+def test_spaced_cells_are_never_shifted_into_another_column(read, content, message):
+    with pytest.raises(BelatedError, match=message):
+        read(content, "x")
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        ["wait time", "1 234", "2 500"],
+        ["wait time", "3 days", "4 days"],
+        ["decided at", "2024-01-01 10:00", "2024-01-02 11:00"],
+        ["full name", "Ann Lee", "Bo Chen"],
+    ],
+)
+def test_one_column_may_hold_spaces(read, lines):
+    for wanted in [(), lines[:1]]:
+        assert read("\n".join(lines), *wanted).column(lines[0]).to_list() == lines[1:]
+
+
+def test_the_first_rows_of_the_other_columns_are_kept_in_step(read, monkeypatch):
+    monkeypatch.setattr(text, "_BLOCK_CHARACTERS", 4)
+    monkeypatch.setattr(others, "_MOST_CELLS", 4)
+    sheet = read("id,x,id\na,1,b\n\n,2,d\ne,3,f\n", "x")
+    assert sheet.others.to_dict(as_series=False) == {"id": ["a", None], "id (2)": ["b", "d"]}

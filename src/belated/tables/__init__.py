@@ -1,4 +1,4 @@
-"""The one reader of users' tables: delimited text, Excel workbooks and Parquet."""
+"""The one reader of users' tables: text, JSON Lines, workbooks, Parquet, archives and frames."""
 
 from belated.tables.formats import Source, read_sheet
 from belated.tables.sheet import Sheet

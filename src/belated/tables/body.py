@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 import polars as pl
 
 from belated.core.errors import BelatedError, quote
+from belated.tables import others
 from belated.tables.limits import MAX_ROWS, check_size
 from belated.tables.names import positions
 from belated.tables.sheet import Sheet
@@ -13,6 +14,11 @@ _SUM = "totals?|sum|summe|gesamt|totale|totaal|somme|итого|合计|合計"
 _TOTAL = rf"(?i)^(?:grand |sub-? ?)?(?:{_SUM})(?: ?\(.*\))? ?:?$"
 _STATISTIC = r"(?i)^(?:average|avg|mean|median|count|total .*):?$"
 _FOOTER_ROWS = 5  # a total, and a few statistics beside it
+
+
+def column_names(header: Sequence[str]) -> list[str]:
+    """Return a header's names. A column without one is named by its place."""
+    return [name or f"column {at + 1}" for at, name in enumerate(header)]
 
 
 def gather(
@@ -27,27 +33,33 @@ def gather(
 
     There is at least one block, and its columns are named "0", "1" and so on.
     """
-    names = [name or f"column {at + 1}" for at, name in enumerate(header)]
+    names = column_names(header)
     keep = positions(path, names, wanted)
-    parts, labels = [], []
+    rest = [at for at in range(len(names)) if at not in keep]
+    parts, labels, first, room = [], [], [], others.rows_kept(len(rest))
     for block in blocks:
         check_size(path, start + len(block), MAX_ROWS, "rows")
         data = _data_rows(block, header, start)
         labels.append(_summary_labels(data))
         parts.append(data.select("row", *map(str, keep)))
+        if room:
+            first.append(data.head(room))
+            room -= len(first[-1])
         start += len(block)
     table = pl.concat(parts)
     _refuse_summaries(path, pl.concat(labels), table["row"])
     keep = [at for at in keep if wanted or header[at] or table[str(at)].count()]
     columns = tuple(table[str(at)] for at in keep)
-    return Sheet(path, tuple(names[at] for at in keep), columns, table["row"], decimal_mark)
+    head = pl.concat(first)
+    sample = others.as_text((names[at] for at in rest), (head[str(at)] for at in rest))
+    return Sheet(path, tuple(names[at] for at in keep), columns, table["row"], decimal_mark, sample)
 
 
 def _data_rows(block: pl.DataFrame, header: Sequence[str], start: int) -> pl.DataFrame:
     """Trim and number the rows, and drop the empty ones, comments and repeats of the header."""
     trimmed = pl.col(pl.String).str.strip_chars(" \t\n\0\u00a0\u3000\ufeff")
     block = block.with_columns(pl.when(trimmed != "").then(trimmed))
-    cells = [pl.col(name) for name in block.columns]
+    cells = [pl.col(name).to_physical() for name in block.columns]  # a duration has no text
     count = pl.sum_horizontal(cell.is_not_null() for cell in cells)
     comment = (count == 1) & cells[0].cast(pl.String).str.contains("^(# |```$)")
     repeat = pl.all_horizontal(

@@ -1,11 +1,9 @@
-"""Work out how a text file is written: its encoding and its separator."""
+"""Work out whether a text is a table, and what separates its cells."""
 
-import codecs
 import csv
 import re
 from collections import Counter
 from collections.abc import Sequence
-from pathlib import Path
 
 from belated.core.errors import BelatedError
 from belated.tables.header import Row, find_header, lower_half
@@ -13,42 +11,29 @@ from belated.tables.notation import possible_marks
 
 _SEPARATORS = "\t;|,"  # a tie goes to the first: commas are the likeliest to be part of a cell
 _NO_SEPARATOR = "\x1f"  # for one column, whose cells may hold any of the others
-_SAMPLE_BYTES = 4096
+_SAMPLE_CHARACTERS = 4096
 _MOST_CONTROLS = 0.02  # of the sample; compressed data have about 0.1
 _NOT_TABLES = {
     "HTML or XML": r"(?i)\s*<(?:!doctype|\?xml|html|table|meta)\b",  # as some ".xls" exports do
-    "JSON": r'\s*\[?\s*\{\s*"[^"]*"\s*:',
-}
-_MARKS = {
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
+    "JSON": r'\s*\[\s*\{\s*"[^"]*"\s*:',
 }
 
 
-def find_encoding(path: str) -> str:
-    """Return the Unicode encoding that a file's start points to. Refuse one that is not text."""
-    with Path(path).open("rb") as stream:
-        sample = stream.read(_SAMPLE_BYTES)
-    encoding = next((name for mark, name in _MARKS.items() if sample.startswith(mark)), "utf-8-sig")
-    if encoding == "utf-8-sig":
-        # Without a byte-order mark, UTF-16 shows in the zero half of each ASCII character.
-        even, odd = (4 * sample[half::2].count(0) > len(sample) for half in (0, 1))
-        encoding = encoding if even == odd else "utf-16-be" if even else "utf-16-le"
-    text = sample.decode(encoding, errors="replace")
+def check_text(path: str, start: str) -> None:
+    """Refuse a file whose start is not text, or is text of another kind than a table."""
+    text = start[:_SAMPLE_CHARACTERS]
     # One NUL is let pass even in a tiny file: fixed-width exports leave them after a text.
     if len(re.findall(r"[\x00-\x08\x0e-\x19]", text)) > 1 + _MOST_CONTROLS * len(text):
         raise BelatedError(
-            f"{path} is binary or compressed, not a table; unpack it, or save it as CSV, "
-            "Excel or Parquet"
+            f"{path} is binary, or text in a rare encoding, or packed otherwise than by gzip or "
+            "zip; unpack it, give --encoding, or save it as CSV, Excel or Parquet"
         )
-    for kind, start in _NOT_TABLES.items():
-        if re.match(start, text):
+    for kind, pattern in _NOT_TABLES.items():
+        if re.match(pattern, text):
             raise BelatedError(
-                f"{path} holds {kind}, whatever its name says; save it as CSV, .xlsx or Parquet"
+                f"{path} holds {kind}, whatever its name says; "
+                "save it as CSV, JSON Lines, .xlsx or Parquet"
             )
-    return encoding
 
 
 def split(lines: Sequence[str], separator: str) -> tuple[list[Row], list[int]]:

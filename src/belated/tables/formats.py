@@ -1,45 +1,77 @@
 """Choose a file's reader by its first bytes, since extensions are often wrong."""
 
-from collections.abc import Sequence
+import os
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import IO, Any, Protocol, TypeAlias
 
 from belated.core.errors import BelatedError, quote
+from belated.tables import archive
+from belated.tables.encoding import check_decoded, check_encoding, decoded
+from belated.tables.frames import read_frame
+from belated.tables.jsonl import is_json_lines, read_json_lines
 from belated.tables.limits import MAX_BYTES, check_size
 from belated.tables.parquet import read_parquet
 from belated.tables.sheet import Sheet
 from belated.tables.text import read_text
-from belated.tables.workbook import read_workbook
-
-Source: TypeAlias = Any
+from belated.tables.workbook import is_workbook, read_workbook
 
 _PARQUET = b"PAR1"
-_WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")  # .xlsx and .ods; .xls
+_MOST_LAYERS = 2  # a gzip file in a zip archive; an archive can be made to hold itself
+
+
+class Frame(Protocol):
+    """A Polars or pandas frame. Belated does not depend on pandas, so cannot name its type."""
+
+    @property
+    def columns(self) -> Any: ...
+
+
+Source: TypeAlias = str | os.PathLike[str] | Frame | Sequence[Mapping[str, Any]]
 
 
 def read_sheet(source: Source, wanted: Sequence[str] = (), encoding: str | None = None) -> Sheet:
-    """Read the table in a file, keeping only the `wanted` columns if any are named.
+    """Read the table in a file or frame, keeping only the `wanted` columns if any are named.
 
-    The path is literal: never a pattern or a URL. Any fault in the file is a `BelatedError`.
+    A path is literal: never a pattern or a URL. `encoding` is that of a text file, and is detected
+    if it is left out. Any fault in the source is a `BelatedError`.
     """
-    path = str(source)
+    check_encoding(encoding)
+    if not isinstance(source, str | os.PathLike):
+        return read_frame(source, wanted)
+    path = os.fsdecode(source)
     file = Path(path)
     try:
         if not file.exists():
-            raise BelatedError(f"there is no file {quote(str(path))}; check its name and folder")
+            raise BelatedError(f"there is no file {quote(path)}; check its name and folder")
         if not file.is_file():
             kind = "a folder" if file.is_dir() else "a pipe or device"
             raise BelatedError(f"{path} is {kind}; name a CSV, Excel or Parquet file")
-        check_size(str(path), file.stat().st_size, MAX_BYTES, "bytes")
+        check_size(path, file.stat().st_size, MAX_BYTES, "bytes")
         with file.open("rb") as stream:
-            signature = stream.read(len(_PARQUET))
-        if signature == _PARQUET:
-            return read_parquet(str(path), wanted)
-        if signature in _WORKBOOKS:
-            return read_workbook(str(path), wanted)
-        return read_text(str(path), wanted)
+            return _read(path, stream, wanted, encoding, _MOST_LAYERS)
     except OSError as error:
         raise BelatedError(
-            f"cannot read {quote(str(path))}: {error.strerror or error}; "
+            f"cannot read {quote(path)}: {error.strerror or error}; "
             "check its name and permissions, and close any program that has it open"
         ) from error
+
+
+def _read(
+    path: str, stream: IO[bytes], wanted: Sequence[str], encoding: str | None, layers: int
+) -> Sheet:
+    signature = stream.read(len(_PARQUET))
+    stream.seek(0)
+    if signature == _PARQUET:
+        return read_parquet(path, stream, wanted)
+    if is_workbook(signature, stream):
+        return read_workbook(path, stream, wanted)
+    if signature.startswith(archive.SIGNATURES):
+        if not layers:
+            raise BelatedError(f"{path} holds archives within archives; unpack the table")
+        with archive.unpacked(path, signature, stream) as inner:
+            return _read(path, inner, wanted, encoding, layers - 1)
+    with decoded(path, stream, encoding) as text:
+        sheet = (read_json_lines if is_json_lines(text) else read_text)(path, text, wanted)
+    check_decoded(sheet, wanted)
+    return sheet

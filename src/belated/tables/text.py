@@ -6,14 +6,14 @@ import io
 import itertools
 import re
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 from typing import TextIO
 
 import polars as pl
 
 from belated.core.errors import BelatedError, quote
+from belated.tables import spaced
 from belated.tables.body import gather
-from belated.tables.dialect import find_encoding, find_separator, split
+from belated.tables.dialect import check_text, find_separator, split
 from belated.tables.header import HEAD_ROWS, read_header
 from belated.tables.notation import decimal_mark
 from belated.tables.sheet import Sheet
@@ -22,39 +22,34 @@ _BLOCK_CHARACTERS = 8_000_000  # large enough to hide the cost of a call to Pola
 _HEAD_CHARACTERS = 1_000_000  # the head is parsed in Python, once for each separator
 
 
-def read_text(path: str, wanted: Sequence[str]) -> Sheet:
+def read_text(path: str, stream: TextIO, wanted: Sequence[str]) -> Sheet:
     """Read a CSV, TSV or similar file. Its cells stay text."""
-    encoding = find_encoding(path)
-    if encoding != "utf-8-sig":
-        return _read(path, wanted, encoding, errors="replace")
+    head = stream.read(_HEAD_CHARACTERS)
+    check_text(path, head)
+    lines = list(itertools.islice(io.StringIO(head), HEAD_ROWS))
+    declared = re.match(r'(?i)"?sep=([\t!#-~])', lines[0]) if lines else None
+    if declared:
+        lines[0] = "\n"
     try:
-        return _read(path, wanted, encoding, errors="strict")
-    except UnicodeDecodeError:
-        return _read(path, wanted, "cp1252", errors="replace")
-
-
-def _read(path: str, wanted: Sequence[str], encoding: str, errors: str) -> Sheet:
-    with Path(path).open(encoding=encoding, errors=errors) as stream:
-        lines = list(itertools.islice(io.StringIO(stream.read(_HEAD_CHARACTERS)), HEAD_ROWS))
-        declared = re.match(r'(?i)"?sep=([\t!#-~])', lines[0]) if lines else None
-        if declared:
-            lines[0] = "\n"
-        try:
-            separator = declared[1] if declared else find_separator(lines)
-            rows, starts = split(lines, separator)
-        except csv.Error as error:
-            raise BelatedError(
-                f"{path} starts with a cell too long for a table; "
-                "look for a quotation mark that is never closed, or save the file as CSV"
-            ) from error
-        header, start = read_header(path, rows, wanted)
-        # Where the comma is the decimal mark, spreadsheets separate cells with something else.
-        mark = decimal_mark(rows[start:], presumed="." if separator == "," else "")
-        stream.seek(0)
-        for _ in range(starts[start]):
-            stream.readline()
-        blocks = _blocks(path, stream, separator, len(header), start)
-        return gather(path, header, start, blocks, wanted, mark)
+        separator = declared[1] if declared else find_separator(lines)
+        rows, starts = split(lines, separator)
+        has_row_names = False
+        if not declared and (found := spaced.find_spaced(lines, wanted, rows)):
+            separator, (rows, starts, has_row_names) = " ", found
+    except csv.Error as error:
+        raise BelatedError(
+            f"{path} starts with a cell too long for a table; "
+            "look for a quotation mark that is never closed, or save the file as CSV"
+        ) from error
+    header, start = read_header(path, rows, wanted)
+    header = ["", *header] if has_row_names else header
+    # Where the comma is the decimal mark, spreadsheets separate cells with something else.
+    mark = decimal_mark(rows[start:], presumed="." if separator == "," else "")
+    stream.seek(0)
+    for _ in range(starts[start]):
+        stream.readline()
+    blocks = _blocks(path, stream, separator, len(header), start)
+    return gather(path, header, start, blocks, wanted, mark)
 
 
 def _blocks(
@@ -84,7 +79,8 @@ def _parse_regular(text: str, separator: str, names: Sequence[str]) -> pl.DataFr
         return None
     source = f"{separator.join(names)}\n{text}".encode()
     with contextlib.suppress(pl.exceptions.PolarsError):
-        return pl.read_csv(source, separator=separator, infer_schema=False)
+        block = pl.read_csv(source, separator=separator, infer_schema=False)
+        return block if separator != " " or spaced.is_regular(text, block.drop("extra")) else None
     return None
 
 
@@ -94,7 +90,10 @@ def _parse_irregular(
     """Parse in Python, which allows 5" and a, "b". A last cell may run on into the stream."""
     lines = list(io.StringIO(text))
     source = itertools.chain(lines, iter(stream.readline, ""))
-    reader = csv.reader(source, delimiter=separator, skipinitialspace=True, strict=True)
+    if separator == " ":
+        reader = csv.reader(spaced.unescaped(source), delimiter=" ", strict=True)
+    else:
+        reader = csv.reader(source, delimiter=separator, skipinitialspace=True, strict=True)
     while reader.line_num < len(lines):
         start += 1
         try:
@@ -104,4 +103,6 @@ def _parse_irregular(
                 f"{path}, row {start}: a quotation mark opens a cell but none ends it; "
                 'close the cell, and write any " inside it as ""'
             ) from error
+        if separator == " ":
+            row = spaced.cells_of(path, start, row, width)
         yield [*row[:width], *[""] * (width - len(row)), " ".join(row[width:])]

@@ -4,51 +4,97 @@ import io
 import logging
 import warnings
 import zipfile
+import zlib
 from collections.abc import Iterator, Sequence
-from pathlib import Path
+from contextlib import suppress
+from typing import IO
 
 import fastexcel
 import polars as pl
 
 from belated.core.errors import BelatedError, quote
-from belated.tables.body import gather
+from belated.tables.body import column_names, gather
+from belated.tables.error_cells import ERROR, UNCALCULATED, with_errors_as_text, xls_errors
 from belated.tables.header import HEAD_ROWS, Row, read_header
 from belated.tables.limits import MAX_WORKBOOK_BYTES, check_size
-from belated.tables.names import listed, plain
-from belated.tables.notation import decimal_mark, possible_marks
+from belated.tables.names import listed, plain, positions
+from belated.tables.notation import decimal_mark, filled, possible_marks
 from belated.tables.sheet import Sheet
+
+_ZIP, _XLS = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
+_PARTS = {"[content_types].xml", "xl/workbook.xml", "content.xml"}  # of .xlsx, and of .ods
+_AS_DATE = r"^(?:1899-12-31|1900-\d\d-\d\d) \d"  # how fastexcel writes a duration as text
 
 # With no handler, its remark about each empty column would be printed to standard error.
 logging.getLogger("fastexcel").addHandler(logging.NullHandler())
 
 
-def read_workbook(path: str, wanted: Sequence[str]) -> Sheet:
-    """Read one visible worksheet. Cells keep their types."""
+def is_workbook(signature: bytes, stream: IO[bytes]) -> bool:
+    """Say whether a file is a workbook. All but .xls files are zip archives too."""
+    if signature != _ZIP:
+        return signature == _XLS
     try:
-        book = _open(path)
-        heads = dict(_heads(book))
+        with zipfile.ZipFile(stream) as archive:
+            return not _PARTS.isdisjoint(map(str.lower, archive.namelist()))
+    except (zipfile.BadZipFile, NotImplementedError, OSError, UnicodeDecodeError):
+        return False
+    finally:
+        stream.seek(0)
+
+
+def read_workbook(path: str, stream: IO[bytes], wanted: Sequence[str]) -> Sheet:
+    """Read one visible worksheet. Cells keep their types, and an error such as #REF! is text."""
+    try:
+        content = _content(path, stream)
+        book = fastexcel.read_excel(content)  # given a name, it would trust the extension
+        tabs = dict(_as_text(book))
+        heads = {tab: _head(cells) for tab, cells in tabs.items()}
         tab = _choose(path, heads, wanted)
         rows = heads.get(tab, [])
         header, start = read_header(path, rows, wanted)
-        cells = book.load_sheet(tab, header_row=None, skip_rows=start, schema_sample_rows=None)
-        block = pl.DataFrame(cells)
-    except (fastexcel.FastExcelError, zipfile.BadZipFile) as error:
+        text = tabs[tab].slice(start)
+        keep = positions(path, column_names(header), wanted)
+        typed = _typed(book, tab, start, keep)
+        if content.startswith(_XLS):
+            text = _with_xls_errors(text, content, book, tab, start)
+    except (fastexcel.FastExcelError, zipfile.BadZipFile, zlib.error, RuntimeError) as error:
         raise BelatedError(
-            f"{path} is damaged, has a password, or is an archive and not a workbook; "
+            f"{path} is damaged, has a password, or is not a workbook; "
             "save the table again as .xlsx or CSV"
         ) from error
-    block.columns = [str(at) for at in range(block.width)]
-    return gather(path, header, start, [block], wanted, decimal_mark(rows[start:], presumed="."))
+    block = text.with_columns(
+        _merged(cells, typed.get(at)) if at in keep else cells.set(_is_error(cells), None)
+        for at, cells in enumerate(text)
+    )
+    sheet = gather(path, header, start, [block], wanted, decimal_mark(rows[start:], presumed="."))
+    for name in wanted:
+        _check_column(sheet, name)
+    return sheet
 
 
-def _open(path: str) -> fastexcel.ExcelReader:
-    check_size(path, Path(path).stat().st_size, MAX_WORKBOOK_BYTES, "bytes")
-    content = Path(path).read_bytes()  # given a name, fastexcel would trust its extension
-    if content.startswith(b"PK"):
-        with zipfile.ZipFile(io.BytesIO(content)) as archive:
-            size = sum(member.file_size for member in archive.infolist())
-        check_size(path, size, MAX_WORKBOOK_BYTES, "bytes when unzipped")
-    return fastexcel.read_excel(content)
+def _content(path: str, stream: IO[bytes]) -> bytes:
+    check_size(path, stream.seek(0, io.SEEK_END), MAX_WORKBOOK_BYTES, "bytes")
+    stream.seek(0)
+    content = stream.read()
+    if not content.startswith(_ZIP):
+        return content
+    with zipfile.ZipFile(io.BytesIO(content)) as archive:
+        size = sum(member.file_size for member in archive.infolist())
+    check_size(path, size, MAX_WORKBOOK_BYTES, "bytes when unzipped")
+    return with_errors_as_text(content)
+
+
+def _as_text(book: fastexcel.ExcelReader) -> Iterator[tuple[str, pl.DataFrame]]:
+    for tab in book.sheet_names:
+        sheet = book.load_sheet(tab, header_row=None, skip_rows=0, dtypes="string")
+        if sheet.visible == "visible" and sheet.width:
+            cells = pl.DataFrame(sheet)
+            cells.columns = [str(at) for at in range(cells.width)]
+            yield tab, cells
+
+
+def _head(cells: pl.DataFrame) -> list[Row]:
+    return [[(cell or "").strip() for cell in row] for row in cells.head(HEAD_ROWS).rows()]
 
 
 def _choose(path: str, heads: dict[str, list[Row]], wanted: Sequence[str]) -> str:
@@ -66,13 +112,71 @@ def _choose(path: str, heads: dict[str, list[Row]], wanted: Sequence[str]) -> st
         warnings.warn(
             f"{path}: read worksheet {quote(best)} and not {listed(rivals)}; "
             "to read another, move it to the front",
-            stacklevel=4,
+            stacklevel=5,
         )
     return best
 
 
-def _heads(book: fastexcel.ExcelReader) -> Iterator[tuple[str, list[Row]]]:
-    for tab in book.sheet_names:
-        head = book.load_sheet(tab, header_row=None, skip_rows=0, n_rows=HEAD_ROWS, dtypes="string")
-        if head.visible == "visible" and head.width:
-            yield tab, [[(cell or "").strip() for cell in row] for row in pl.DataFrame(head).rows()]
+def _typed(
+    book: fastexcel.ExcelReader, tab: str, start: int, keep: Sequence[int]
+) -> dict[int, pl.Series]:
+    """Return those of some columns whose cells have a type in common, by position."""
+    with suppress(fastexcel.UnsupportedColumnTypeCombinationError, fastexcel.CalamineCellError):
+        cells = book.load_sheet(
+            tab,
+            header_row=None,
+            skip_rows=start,
+            schema_sample_rows=None,
+            use_columns=lambda column: column.index in keep,
+        )
+        return dict(zip(keep, pl.DataFrame(cells), strict=True))
+    # One such column fails the whole load, so halve them until it is alone.
+    halves = (keep[: len(keep) // 2], keep[len(keep) // 2 :]) if len(keep) > 1 else ()
+    return {at: cells for half in halves for at, cells in _typed(book, tab, start, half).items()}
+
+
+def _with_xls_errors(
+    text: pl.DataFrame, content: bytes, book: fastexcel.ExcelReader, tab: str, start: int
+) -> pl.DataFrame:
+    sheet = book.load_sheet(tab, header_row=None, n_rows=0, dtypes="string")
+    errors = xls_errors(content, tab)
+    row = pl.int_range(start, start + len(text))
+    return text.with_columns(
+        row.replace_strict(found, default=pl.nth(one.index)).alias(str(one.index))
+        for one in sheet.selected_columns
+        if (found := errors.get(one.absolute_index))
+    )
+
+
+def _merged(text: pl.Series, typed: pl.Series | None) -> pl.Series:
+    """Return the typed column, unless it has lost an error, or a "None" that may be a name."""
+    if typed is None:
+        return text
+    lost = _is_error(text) | ((text == "None") & (not typed.dtype.is_temporal()))
+    if not lost.any():
+        return typed.alias(text.name)
+    if typed.dtype.is_float():  # as text, fastexcel keeps nine decimals
+        return typed.cast(pl.String).str.strip_suffix(".0").fill_null(text).alias(text.name)
+    return text
+
+
+def _is_error(text: pl.Series) -> pl.Series:
+    return text.str.contains(ERROR).fill_null(False)
+
+
+def _check_column(sheet: Sheet, name: str) -> None:
+    """Refuse the cells that would mislead a caller, or its message, if they came as text."""
+    cells = sheet.column(name)
+    if cells.dtype != pl.String:
+        return
+    if (found := cells == UNCALCULATED).any():
+        raise sheet.fault(
+            name,
+            found,
+            "stands for a formula with no stored value; open the workbook in a spreadsheet "
+            "program, and save it again",
+        )
+    durations = cells.str.contains(_AS_DATE)
+    words = cells.str.contains(r"^\D") & filled(cells).is_not_null()
+    if 2 * durations.sum() >= (~words).sum() > 0 and words.any():
+        raise sheet.fault(name, words, "is text among durations; correct it, or empty the cell")

@@ -2,7 +2,7 @@ import pytest
 
 from belated.core.errors import BelatedError
 from belated.history.layout import Layout
-from belated.history.log import read_log
+from belated.history.reading import read_log
 
 
 def context(tmp_path, cells):

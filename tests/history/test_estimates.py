@@ -11,7 +11,8 @@ from belated.core.errors import BelatedError
 from belated.history.cautions import cautions, drift
 from belated.history.estimates import estimate
 from belated.history.layout import Layout
-from belated.history.log import Log, Skipped, read_log
+from belated.history.log import Log
+from belated.history.reading import read_log
 from belated.history.survival import Curve
 
 DATA = Path(__file__).parents[3] / "shared" / "data"
@@ -20,7 +21,9 @@ real = pytest.mark.skipif(not DATA.is_dir(), reason="needs ../shared/data")
 
 def log_of(as_of=None, **columns):
     table = pl.DataFrame(columns).with_row_index("row", offset=2)
-    return Log("log.csv", len(table), table.cast({"days": pl.Float64}), {}, as_of, {})
+    table = table.cast({"days": pl.Float64}).with_columns(watched="days")
+    outcomes = table.filter("event").select("row", "days", pl.col("^value$"), decision="row")
+    return Log("log.csv", len(table), table, outcomes, {}, as_of, True, False, [])
 
 
 def scipy_curve(days, events):
@@ -66,7 +69,7 @@ def test_an_outcome_with_no_amount_gets_its_actions_mean():
 
 def test_doubts_about_the_log_are_voiced():
     log = log_of(80_000, action=["a", "b"], decided=0.0, days=[1, 2], event=[True, False])
-    log.skipped["no duration"] = Skipped(1, [4])
+    log.warnings.append("Many rows were left out.")
     said = " ".join(cautions(log, estimate(log, 5)))
     for doubt in ("Fewer than 30", "for 'b' was watched", "Many rows", "in the future"):
         assert doubt in said

@@ -7,7 +7,7 @@ import pytest
 
 from belated.core.errors import BelatedError
 from belated.history.layout import Layout
-from belated.history.log import read_log
+from belated.history.reading import read_log
 from belated.history.spans import read_span
 
 DATES = Layout("offer", decided="sent", outcome_at="won")
@@ -73,7 +73,7 @@ def test_filters_narrow_the_rows(read, changes, kept):
 def test_spellings_of_an_action_become_the_commonest(read):
     log = read("offer,time,won\nCafé,1,1\nCafé,1,0\nCAFÉ.,1,0\nCafe\u0301,1,0\nb,1,0", DURATIONS)
     assert log.decisions["action"].to_list() == ["Café"] * 4 + ["b"]
-    assert set(log.respelt) == {"CAFÉ.", "Cafe\u0301"}
+    assert "Read 'Cafe\u0301', 'CAFÉ.' as 'Café'" in log.warnings[0]
 
 
 def test_in_a_column_of_ticks_a_blank_is_no(read):
@@ -81,12 +81,12 @@ def test_in_a_column_of_ticks_a_blank_is_no(read):
 
 
 def test_amounts_may_carry_their_currency(read):
-    assert read(SHOP, value="paid").decisions["value"].to_list() == [5.5, None, 1200]
+    assert read(SHOP, value="paid").outcomes["value"].to_list() == [5.5, 1200]
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
 def test_a_log_as_a_spreadsheet_saves_it(read, encoding):
-    text = "Export\n\n Offer ;TIME;Won\nGrüße;36,0;WAHR\n;;\nb;12;no\nb;;1\nb;-1;0\nb;1;\n"
+    text = "Export\n\n Offer ;TIME;Won\nGrüße;36,0;WAHR\n;;\nb;12;no\nb;;1\nb;-1;1\nb;1;\n"
     log = read(text, DURATIONS, encoding, unit="hours")
     assert rows(log) == [("Grüße", 1.5, True), ("b", 0.5, False)]
     assert list(log.skipped) == ["no duration", "negative duration", "no event flag"]
@@ -107,7 +107,7 @@ def test_typed_files_give_the_same_rows(tmp_path, write):
         ("a,1,2", {}, "row 2, column 'won': '2' is neither yes nor no"),
         ("a,inf,1", {}, "row 2.*over a thousand years"),
         ("a,1,1", {"only": ["b"]}, "never holds 'b'.*'a'"),
-        ("a,1,1", {"event": None}, "one of two ways"),
+        ("a,1,1", {"event": None}, "fits is --duration COLUMN --event COLUMN"),
         ("a,1,1", {"event": "Time"}, "two flags name column"),
         ("a,1,1", {"since": "2024-01-01"}, "add --decided"),
         ("a,1,1", {"unit": "m"}, "not a unit of time"),

@@ -1,6 +1,9 @@
 """The arguments and options that several commands share."""
 
+from collections.abc import Callable
 from enum import StrEnum
+from functools import wraps
+from inspect import Parameter, Signature, signature
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -24,28 +27,81 @@ Database = Annotated[
 ]
 
 Log = Annotated[
-    Path, Argument(metavar="LOG", help="CSV, TSV, Excel or Parquet; one row a decision.")
+    Path,
+    Argument(metavar="LOG", help="CSV, Excel, Parquet or JSON Lines, or one in gzip or zip."),
 ]
-Action = Annotated[str, column("What was chosen.")]
-Decided = Annotated[str | None, column("When it was chosen.")]
-OutcomeAt = Annotated[str | None, column("When the outcome came; empty if none has.")]
-Duration = Annotated[str | None, column("Time to the outcome, or to last contact.")]
-Event = Annotated[str | None, column("Whether the duration ended in the outcome.")]
 EventIsBad = Annotated[
     bool, Option("--event-is-bad", help="The outcome is one to avoid, such as churn.")
 ]
-Value = Annotated[str | None, column("The outcome's amount. [default: each is 1]")]
-Unit = Annotated[
-    str, Option("--unit", metavar="UNIT", help="Of durations: s, min, h, d, w, mo or y.")
-]
-AsOf = Annotated[
-    str | None, Option(metavar="DATE", help="When the log was taken. [default: its latest date]")
-]
-Since = Annotated[str | None, Option(metavar="DATE", help="Skip earlier decisions.")]
-Only = Annotated[
-    list[str] | None,
-    Option(metavar="[COLUMN=]A,B", help="Keep these actions, or rows with these values."),
-]
-DateOrder = Annotated[
-    _Order | None, Option(help="How to read 01/02/2024, if the log leaves it open.")
-]
+
+
+def _shape(
+    action: Annotated[str, column("What was chosen.")],
+    decided: Annotated[str | None, column("When it was chosen.")] = None,
+    outcome_at: Annotated[str | None, column("When the outcome came; empty if none has.")] = None,
+    duration: Annotated[str | None, column("Time to the outcome, or to last contact.")] = None,
+    event: Annotated[
+        str | None,
+        Option(metavar="COLUMN[=VALUE]", help="Whether there was an outcome, or its code."),
+    ] = None,
+    value: Annotated[str | None, column("The outcome's amount. [default: each is 1]")] = None,
+    last_seen: Annotated[str | None, column("The date of last contact.")] = None,
+    never: Annotated[
+        list[str] | None, Option(metavar="VALUE", help="Means no outcome. May be repeated.")
+    ] = None,
+    outcomes: Annotated[
+        Path | None, Option(metavar="FILE", help="The outcomes, joined by --id or --subject.")
+    ] = None,
+    decision_when: Annotated[
+        str | None, Option(metavar="COLUMN=VALUE", help="Which rows are decisions.")
+    ] = None,
+    outcome_when: Annotated[
+        str | None, Option(metavar="COLUMN=VALUE", help="Which rows are outcomes.")
+    ] = None,
+    id: Annotated[
+        str | None, column("What names the decision, as its outcomes do.", "--id")
+    ] = None,
+    subject: Annotated[str | None, column("Whom the decision was about.")] = None,
+    context: Annotated[
+        list[str] | None, column("Something known when choosing. May be repeated.")
+    ] = None,
+    probability: Annotated[str | None, column("The chance that the action had.")] = None,
+    unit: Annotated[
+        str, Option("--unit", metavar="UNIT", help="Of durations: s, min, h, d, w, mo or y.")
+    ] = "d",
+    as_of: Annotated[
+        str | None,
+        Option(metavar="DATE", help="When the log was taken. [default: its latest date]"),
+    ] = None,
+    since: Annotated[str | None, Option(metavar="DATE", help="Skip earlier decisions.")] = None,
+    only: Annotated[
+        list[str] | None,
+        Option(metavar="[COLUMN=]A,B", help="Keep these actions, or rows with these values."),
+    ] = None,
+    date_order: Annotated[
+        _Order | None, Option(help="How to read 01/02/2024, if the log leaves it open.")
+    ] = None,
+    encoding: Annotated[
+        str | None, Option(metavar="NAME", help="If not UTF-8, UTF-16 or Windows-1252.")
+    ] = None,
+) -> None:
+    """The flags that describe a log, which are the fields of a `Layout`."""
+
+
+def with_shape(command: Callable[..., None]) -> Callable[..., None]:
+    """Put those flags in the place of a command's `shape`, which gets the ones that were given."""
+    shared = signature(_shape).parameters
+
+    @wraps(command)
+    def run(**given: Any) -> None:
+        shape = {name: value for name in shared if (value := given.pop(name)) is not None}
+        command(shape=shape, **given)
+
+    parameters = [
+        one.replace(kind=Parameter.KEYWORD_ONLY)
+        for own in signature(command).parameters.values()
+        for one in (shared.values() if own.name == "shape" else [own])
+    ]
+    vars(run)["__signature__"] = Signature(parameters)
+    run.__annotations__ = {one.name: one.annotation for one in parameters}
+    return run

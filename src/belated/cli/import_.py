@@ -12,31 +12,17 @@ if TYPE_CHECKING:
     from belated.live.transfer.load import Receipt
 
 
+@flags.with_shape
 def command(
     database: flags.Database,
     log: flags.Log,
     name: Annotated[str, Option("--name", metavar="NAME", help="The learner to load it into.")],
-    action: flags.Action,
-    decided: flags.Decided = None,
-    outcome_at: flags.OutcomeAt = None,
-    duration: flags.Duration = None,
-    event: flags.Event = None,
+    shape: dict[str, Any],
     event_is_bad: flags.EventIsBad = False,
-    value: flags.Value = None,
-    context: Annotated[
-        list[str] | None, flags.column("Something known when choosing. May be repeated.")
-    ] = None,
-    ids: Annotated[str | None, flags.column("The id that later rewards will name.", "--id")] = None,
-    subject: Annotated[str | None, flags.column("Whom it was about, for forgetting them.")] = None,
     window: Annotated[
         str | None,
         Option(metavar="TIME", help="How long outcomes count, such as 90d. For a new learner."),
     ] = None,
-    unit: flags.Unit = "d",
-    as_of: flags.AsOf = None,
-    since: flags.Since = None,
-    only: flags.Only = None,
-    date_order: flags.DateOrder = None,
     as_json: flags.Json = False,
 ) -> None:
     """Start a live learner from a log of past decisions, or add what is new in one."""
@@ -45,10 +31,8 @@ def command(
     from belated.history.spans import read_span
     from belated.live.transfer.load import load
 
-    order: Any = date_order.value if date_order else None
-    columns = action, decided, outcome_at, duration, event, value
-    layout = Layout(*columns, unit, order, as_of, since, only or (), context or (), ids, subject)
-    days = None if window is None else read_span(window, unit)
+    layout = Layout(**shape)
+    days = None if window is None else read_span(window, layout.unit)
     with compiling_notice(), progress_bar("Importing", 1, shown=True) as advance:
         receipt = load(
             database, name, log, layout, days, event_is_bad=event_is_bad, advance=advance

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Iterator
 
+import numpy as np
 import polars as pl
 
 from belated.history.estimates import Estimates
@@ -14,7 +15,7 @@ from belated.tables.names import listed
 from belated.tables.spelling import SECONDS_A_DAY
 
 _FEW_ROWS = 30  # below this, a rate is often off by half
-_MANY_LOST = 0.05  # of the rows used; fewer can move a rate by only a few points
+_EXPECTED = 7  # outcomes, of which none comes about once in a thousand times
 _PERIODS = 6  # enough to show a change, and few enough to leave rows in each
 _SHARP = 1.5  # the ratio of two periods' rates that would change a conclusion
 _SURE = 2.5  # the z of two intervals that must not meet; steady logs pass over 99 times in 100
@@ -35,25 +36,52 @@ def cautions(log: Log, estimates: Estimates) -> Iterator[str]:
             f"No decision for {listed(young)} was watched for the whole {span(window)}, "
             "so later outcomes are missing from the rate; a shorter --window is fairer."
         )
-    yield from _about_reading(log)
-
-
-def _about_reading(log: Log) -> Iterator[str]:
-    yield from log.about_spellings()
-    for reason, rows in log.skipped.items():
-        if "--" not in reason and rows.total > _MANY_LOST * len(log.decisions):  # not by a flag
-            yield f"Many rows were left out ({reason}); if they fared otherwise, rates are off."
-    if log.as_of is not None and log.as_of > time.time() / SECONDS_A_DAY + 1:
+    if all(curve.rate == 1 for curve in curves.values()) and not log.decisions["event"].all():
+        yield (
+            "Every rate is 100%, since no decision without an outcome was watched for long; if "
+            "their durations are placeholders, name them with --never."
+        )
+    yield from about_log(log)
+    if log.timed and log.as_of is not None and log.as_of > time.time() / SECONDS_A_DAY + 1:
         yield (
             f"The log is taken to run until {written(log.as_of)}, in the future, so young rows "
-            "count as failures; correct that date, or give --as-of."
+            "count as failures; correct that date, or give --as-of or --never."
         )
-    if "value" in log.decisions:
-        blank = log.decisions.filter("event", pl.col("value").is_null())["row"]
-        if len(blank):
+
+
+def about_log(log: Log) -> Iterator[str]:
+    """Yield the signs that hold whatever is done with the log."""
+    yield from log.warnings
+    if len(blank := log.amounts().filter("guessed")["row"].sort()):
+        yield (
+            f"Outcomes with no amount were given their action's mean: {len(blank):,}, "
+            f"from row {blank[0]}."
+        )
+    if log.decisions["event"].all() and (log.timed or not log.has_amounts):
+        yield (
+            "Every decision has an outcome, so in the end every rate is 100%. If some of those "
+            "are only a last contact, add --event COLUMN; if a placeholder, add --never VALUE; "
+            "and if the log lists only successes, it cannot give a rate."
+        )
+    if log.separate and log.timed and log.as_of is not None and len(log.outcomes):
+        yield from _about_coverage(log)
+
+
+def _about_coverage(log: Log) -> Iterator[str]:
+    """Outcomes that were exported for a shorter period than the decisions look like failures."""
+    decided = log.decisions["decided"]
+    came = (log.beside_outcomes("decided") + log.outcomes["days"]).to_numpy()
+    usual = np.median(log.outcomes["days"].to_numpy())
+    # Each of these would show an outcome before the first, or after the last, about half the time.
+    early = decided < came.min() - usual
+    late = (decided > came.max()) & (decided < log.as_of - usual)
+    rate = log.decisions["event"].sum() / max((~early & ~late).sum(), 1)
+    for missed, side, flag in ((early, "before", "--since"), (late, "after", "--as-of")):
+        if missed.sum() * rate / 2 > _EXPECTED:
+            date = written(came.min() if side == "before" else came.max())
             yield (
-                f"Outcomes with no amount were given their action's mean: {len(blank):,}, "
-                f"from row {blank[0]}."
+                f"No outcome came {side} {date}, though {missed.sum():,} decisions could have had "
+                f"one. If none were recorded then, the rates are too low; add {flag} {date}."
             )
 
 
@@ -74,8 +102,9 @@ def drift(log: Log, window: float) -> str | None:
     high, high_dates = max(periods, key=lambda period: period[0].interval(_SURE)[0])
     if high.rate < _SHARP * low.rate or high.interval(_SURE)[0] <= low.interval(_SURE)[1]:
         return None
+    within = f" within {span(age)}" if log.timed else ""
     return (
-        f"The rate differs sharply between periods: an outcome came within {span(age)} for "
+        f"The rate differs sharply between periods: an outcome came{within} for "
         f"{low.rate:.1%} of decisions from {low_dates}, and for {high.rate:.1%} from {high_dates}. "
         "The rehearsal assumes a steady rate; --since DATE leaves out early rows."
     )

@@ -43,14 +43,10 @@ class Estimates:
 def estimate(log: Log, window: float | None = None) -> Estimates:
     """Estimate within a window, or within one that is proposed from the delays."""
     _check(log)
-    decisions = log.decisions.drop("row", "decided", strict=False)
+    decisions = log.decisions.select("action", "days", "event")
     window = window or propose_window(decisions)
-    if "value" in decisions:
-        # Leaving these rows out would lower the rate, since each of them is an outcome.
-        known = pl.col("value").filter("event").mean()
-        decisions = decisions.with_columns(
-            pl.coalesce("value", known.over("action"), known).alias("value")
-        )
+    if log.has_amounts:
+        decisions = decisions.with_columns(log.totals(window))
     curves = {
         name: Curve.fit(decisions.filter(pl.col("action") == name), window)
         for name in decisions["action"].unique().sort()
@@ -91,7 +87,7 @@ def _check(log: Log) -> None:
             f"{path} has {len(actions):,} actions, such as {listed(list(actions[:3]))}, and at "
             f"most {MOST_ACTIONS} can be compared; check --action, or choose some with --only"
         )
-    outcomes = decisions.filter("event")
+    outcomes = log.outcomes
     if not len(outcomes):
         raise BelatedError(
             f"{path} has no outcomes at all{left_out}; check --outcome-at or --event, "

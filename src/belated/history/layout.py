@@ -4,16 +4,21 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from belated.core.errors import BelatedError, quote
+from belated.tables import Source
 from belated.tables.dates import Order
 from belated.tables.names import plain
 
+_DATES = "--decided COLUMN --outcome-at COLUMN"
+_DURATIONS = "--duration COLUMN --event COLUMN"
+_TWO_FILES = f"--outcomes FILE --subject COLUMN {_DATES}"
+_EVENTS = (
+    "--decision-when COLUMN=VALUE --outcome-when COLUMN=VALUE --subject COLUMN --decided COLUMN"
+)
 
-@dataclass(frozen=True)
+
+@dataclass(frozen=True, eq=False)
 class Layout:
-    """Each field is the command's flag of that name.
-
-    A log has dates (`decided` and `outcome_at`) or durations (`duration` and `event`).
-    """
+    """Each field is the commands' flag of that name."""
 
     action: str
     decided: str | None = None
@@ -29,35 +34,102 @@ class Layout:
     context: Sequence[str] = ()
     id: str | None = None
     subject: str | None = None
+    outcomes: Source | None = None
+    decision_when: str | None = None
+    outcome_when: str | None = None
+    last_seen: str | None = None
+    never: Sequence[str] = ()
+    probability: str | None = None
+    encoding: str | None = None
 
     def __post_init__(self) -> None:
-        dates = self.decided and self.outcome_at and not (self.duration or self.event)
-        durations = self.duration and self.event and not self.outcome_at
-        if not (dates or durations):
-            raise BelatedError(
-                "say when the outcomes came in one of two ways: --decided COLUMN with "
-                "--outcome-at COLUMN, or --duration COLUMN with --event COLUMN"
-            )
+        for applies, problem, example in self._misfits():
+            if applies:
+                raise BelatedError(f"{problem}; a set of flags that fits is {example}")
         if (self.as_of or self.since) and not self.decided:
             raise BelatedError(
                 "--as-of and --since need the decisions' dates; add --decided COLUMN"
             )
-        roles = [plain(name) for name in self._roles()]
-        if twice := [name for name in self._roles() if roles.count(plain(name)) > 1]:
-            raise BelatedError(f"two flags name column {quote(twice[0])}; give each its own")
+        chosen = [self.action, self.decided, self.last_seen, self.probability, *self.context]
+        came = [self.outcome_at, self.duration, self.event, self.value]
+        for names in (chosen, came) if self.separate else (chosen + came,):
+            given = [*filter(None, names)]
+            keys = [*map(plain, given)]
+            if twice := [name for name in given if keys.count(plain(name)) > 1]:
+                raise BelatedError(f"two flags name column {quote(twice[0])}; give each its own")
+
+    @property
+    def separate(self) -> bool:
+        """Whether outcomes are rows of their own, and not cells in the rows of their decisions."""
+        return self.outcomes is not None or bool(self.outcome_when)
+
+    @property
+    def outcome_time(self) -> str | None:
+        """The column that dates an outcome. A table of events has one for both kinds of row."""
+        events = self.outcome_when and self.outcomes is None and not self.duration
+        return self.outcome_at or (self.decided if events else None)
+
+    @property
+    def timed(self) -> bool:
+        """Whether the log says when outcomes came. If not, they have all finished."""
+        return bool(self.outcome_time or self.duration)
 
     def filters(self) -> dict[str, list[str]]:
         """Return the lists given to `only`, by column. One with no COLUMN= lists actions."""
         lists: dict[str, list[str]] = {}
         for text in self.only:
             column, values = text.split("=", 1) if "=" in text else (self.action, text)
-            lists.setdefault(column, []).append(values)
+            is_action = plain(column) == plain(self.action)
+            lists.setdefault(self.action if is_action else column, []).append(values)
         return lists
 
-    def columns(self) -> list[str]:
-        """Return every column that has to be read."""
-        return [*self._roles(), *self.filters(), *filter(None, (self.id, self.subject))]
-
-    def _roles(self) -> list[str]:
-        named = self.decided, self.outcome_at, self.duration, self.event, self.value
-        return [self.action, *filter(None, named), *self.context]
+    def _misfits(self) -> list[tuple[object, str, str]]:
+        """Return, for each way in which flags can clash, whether they do and a set that works."""
+        one_file, conditions = self.outcomes is None, (self.decision_when, self.outcome_when)
+        return [
+            (
+                any(text and "=" not in text for text in conditions),
+                "--decision-when and --outcome-when take COLUMN=VALUE",
+                _EVENTS,
+            ),
+            (
+                one_file and any(conditions) and not all(conditions),
+                "--decision-when and --outcome-when go together",
+                _EVENTS,
+            ),
+            (
+                self.separate and not (self.id or self.subject),
+                "outcomes in rows of their own are joined by --id or --subject",
+                _EVENTS if one_file else _TWO_FILES,
+            ),
+            (
+                self.outcome_at and self.duration,
+                "--outcome-at and --duration both say when outcomes came",
+                f"{_DATES}, or {_DURATIONS}",
+            ),
+            (
+                self.outcome_at and not self.decided,
+                "--outcome-at needs the decisions' dates",
+                _DATES if one_file else _TWO_FILES,
+            ),
+            (
+                self.duration and not (self.event or self.never or self.separate),
+                "--duration needs to know which durations ended in an outcome",
+                _DURATIONS,
+            ),
+            (
+                self.separate and self.decided and not (self.timed or self.id),
+                "outcomes need their dates, to be joined to the decisions before them",
+                _TWO_FILES,
+            ),
+            (
+                not (self.timed or self.event or self.value or self.separate),
+                "no flag names the outcomes",
+                f"{_DATES}, or {_DURATIONS}, or --event COLUMN alone if all are finished",
+            ),
+            (
+                self.last_seen and not (self.decided and self.timed),
+                "--last-seen needs the dates of decisions and outcomes",
+                f"{_DATES} --last-seen COLUMN",
+            ),
+        ]

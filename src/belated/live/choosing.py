@@ -38,7 +38,7 @@ def choose(
     alike: dict[tuple[str, int, str | None], list[int]] = {}
     choices: list[Choice] = []
     for place, (_, ask, _, earlier) in enumerate(questions):
-        choices.append((ask.taken or "", None, None, None))
+        choices.append((ask.taken or "", ask.probability, None, None))
         if not ask.taken:
             alike.setdefault((ask.offered.digest, len(earlier), ask.default), []).append(place)
     for places in alike.values():

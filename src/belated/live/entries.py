@@ -19,7 +19,8 @@ class Ask(NamedTuple):
     journey: str | None = None
     default: str | None = None
     taken: str | None = None
-    at: float | None = None  # of a decision from a past log
+    at: float | None = None  # of a decision from a past log, as is the next
+    probability: float | None = None
 
     @classmethod
     def of(cls, body: Decide) -> "Ask":

@@ -3,11 +3,12 @@
 import io
 import re
 import zipfile
+from contextlib import suppress
 
 import xlrd
 
 UNCALCULATED = "#FORMULA!"  # stands for a formula whose value was never stored
-ERROR = r"^#[A-Z_/0]+[!?]?$"
+ERROR = r"^#(?:[A-Z/0]+[!?]|GETTING_DATA)$"
 
 _SHEET = re.compile(r"(?i)(?:xl/worksheets/[^/]+|content)\.xml")
 _N = rb"(?:\w+:)?"  # a namespace's prefix
@@ -46,7 +47,14 @@ def with_errors_as_text(content: bytes) -> bytes:
 
 def xls_errors(content: bytes, tab: str) -> dict[int, dict[int, str]]:
     """Return the error cells of a worksheet in an .xls file, by column and row from 0."""
-    with xlrd.open_workbook(file_contents=content, on_demand=True, logfile=io.StringIO()) as book:
+    # xlrd is stricter than fastexcel about a file's structure, and fails with any kind of error.
+    with suppress(Exception):
+        book = xlrd.open_workbook(
+            file_contents=content,
+            on_demand=True,
+            ignore_workbook_corruption=True,
+            logfile=io.StringIO(),
+        )
         sheet = book.sheet_by_name(tab)
         return {
             column: {
@@ -57,6 +65,7 @@ def xls_errors(content: bytes, tab: str) -> dict[int, dict[int, str]]:
             }
             for column in range(sheet.ncols)
         }
+    return {}
 
 
 def _xlsx(xml: bytes) -> bytes:

@@ -9,6 +9,10 @@ from belated.core.errors import BelatedError, quote, suggest
 _MOST_LISTED = 30  # a few lines of a terminal
 
 
+class NoColumnError(BelatedError):
+    """A table has no column of the name that was given."""
+
+
 def plain(name: str) -> str:
     """Return a name without its case, blanks and underscores.
 
@@ -29,7 +33,7 @@ def locate(path: str, names: Sequence[str], name: str) -> int:
     found = [at for at, known in enumerate(names) if known == name.strip()]
     found = found or [at for at, known in enumerate(names) if plain(known) == plain(name)]
     if not found:
-        raise BelatedError(
+        raise NoColumnError(
             f"{path} has no column {quote(name)};{suggest(name, names)} "
             f"its columns are {listed(names)}"
         )

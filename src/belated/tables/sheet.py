@@ -1,12 +1,18 @@
 """A table that remembers where its cells came from, so that a message can point at one."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import polars as pl
 
 from belated.core.errors import BelatedError, quote
 from belated.tables.names import locate
 from belated.tables.notation import filled, parse
+
+
+class CellError(BelatedError):
+    """A cell that cannot be read. `column` is the file's name for it, and `text` what it holds."""
+
+    column = text = ""
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +38,18 @@ class Sheet:
         """Return a column as stored: text from a text file, typed from Excel or Parquet."""
         at = locate(self.path, self.names, name)
         return self.columns[at].alias(self.names[at])
+
+    def only(self, name: str, cells: pl.Series) -> "Sheet":
+        """Return a sheet of one column, with other cells in the place of its own."""
+        return replace(self, names=(self.find(name),), columns=(cells,))
+
+    def where(self, kept: pl.Series) -> "Sheet":
+        """Return some of the rows."""
+        if kept.all():
+            return self
+        columns = tuple(column.filter(kept) for column in self.columns)
+        others = self.others.filter(kept[: len(self.others)]) if self.others.width else self.others
+        return replace(self, columns=columns, rows=self.rows.filter(kept), others=others)
 
     def numbers(self, name: str) -> pl.Series:
         """Return a column as floats, with nulls for blanks and markers such as N/A."""
@@ -68,13 +86,20 @@ class Sheet:
             )
         return comma if mark == "," else point
 
-    def fault(self, name: str, where: pl.Series, problem: str) -> BelatedError:
+    def fault(self, name: str, where: pl.Series, problem: str) -> CellError:
         """Return an error that gives the row and value of the first cell `where` is true."""
         cells, at = self.column(name), where.arg_true()[0]
-        value = quote(str(cells[at : at + 1].to_list()[0]))
-        return BelatedError(
-            f"{self.path}, row {self.rows[at]}, column {quote(cells.name)}: {value} {problem}"
+        cell = cells[at : at + 1]  # Python has no dates past the year 9999
+        text = str((cell.cast(pl.String) if _is_far(cell) else cell).to_list()[0])
+        error = CellError(
+            f"{self.path}, row {self.rows[at]}, column {quote(cells.name)}: {quote(text)} {problem}"
         )
+        error.column, error.text = cells.name, text
+        return error
+
+
+def _is_far(cells: pl.Series) -> bool:
+    return cells.dtype in (pl.Date, pl.Datetime) and not cells.dt.year().is_between(1, 9999).all()
 
 
 def is_text(cells: pl.Series) -> bool:

@@ -17,10 +17,14 @@ _MONTH = {name: at for at, names in enumerate(_MONTHS.split("|"), 1) for name in
 _ZONES = {"z": 0, "ut": 0, "utc": 0, "gmt": 0, "wet": 0, "west": 1, "bst": 1, "cet": 1, "cest": 2}
 _ZONES |= {"eet": 2, "eest": 3, "msk": 3, "jst": 9, "aest": 10, "aedt": 11, "brt": -3, "edt": -4}
 _ZONES |= {"est": -5, "cdt": -5, "cst": -6, "mdt": -6, "mst": -7, "pdt": -7, "pst": -8}
+_WIDEST_OFFSET = 15  # hours
+_OFFSET = r"(?<sign>[-+−])(?<hours>\d\d?):?(?<minutes>\d\d)?"
+_ABBREVIATION = "[a-z]{1,4}t|utc|msk|z"  # beside an offset, it only names that offset
 _CLOCK = (
     r"(?:t|\bat )?(?<hour>\d{1,2}):(?<minute>\d\d)(?::(?<second>\d\d(?:[.,]\d+)?))?"
-    rf"\s*(?:(?<half>[ap])\.?m\.?)?\s*(?:(?<zone>{'|'.join(_ZONES)})\b)?"
-    r"\s*(?:(?<sign>[-+])(?<hours>\d\d?):?(?<minutes>\d\d)?(?: utc)?)?(?:\s*[(\[].*[)\]])?"
+    r"\s*(?:(?<half>[ap])\.?m\.?)?\s*"
+    rf"(?:(?:\(?(?<named>{_ABBREVIATION})?\s*{_OFFSET}(?: (?:{_ABBREVIATION})\b)?"
+    rf"|\(?(?<zone>{'|'.join(_ZONES)})\b)\)?(?:\s*[(\[].*[)\]])?)?"
 )
 _FILLER = r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\b|\b(?:of|de)\b|^'|(?:z| utc)$"
 _PART = r"\d{1,4}|\p{Latin}{3,}"
@@ -32,9 +36,10 @@ _ISO = r"^\d{4}-\d\d-\d\d(?:[ T]\d\d:\d\d:\d\d)?$"
 
 
 def take_apart(text: pl.Series) -> pl.DataFrame:
-    """Return each cell's `a`, `b` and `c` as written, their `order` if evident, and `seconds`.
+    """Return each cell's `a`, `b` and `c` as written, their `order` if evident, and its time.
 
-    The seconds run from that date's midnight in UTC. A cell that is no date gets nulls.
+    `seconds` run from that date's midnight, and `zone` is in minutes east of Greenwich, or null if
+    none is given. `bare` says that there is no time of day. A cell that is no date gets nulls.
     """
     starts = range(0, len(text) or 1, _BLOCK_ROWS)
     return pl.concat(_block(text.slice(start, _BLOCK_ROWS).to_frame("text")) for start in starts)
@@ -43,16 +48,16 @@ def take_apart(text: pl.Series) -> pl.DataFrame:
 def _block(cells: pl.DataFrame) -> pl.DataFrame:
     distinct = cells.drop_nulls().unique()
     iso = pl.col("text").str.contains(_ISO)
-    numeric = pl.col("text").str.contains(r"^\d+(?:[.,]\d+)?$")
+    numeric = pl.col("text").str.contains(r"^\d+(?:[.,]\d+)?(?:[eE]\+?\d+)?$")
     numeric &= ~pl.col("text").str.contains(r"^(?:19|20)\d{6}(?:\d{6})?$")
     parts = [
         _iso(distinct.filter(iso)),
         _counted(distinct.filter(numeric)),
         _spelt(distinct.filter(~iso, ~numeric)),
     ]
-    small = pl.col("a", "b", "c").cast(pl.Int16), pl.col("seconds").cast(pl.Float64)
+    small = pl.col("a", "b", "c", "zone").cast(pl.Int16), pl.col("seconds").cast(pl.Float64)
     order = pl.col("order").cast(pl.Enum(["ymd", "dmy", "mdy", "any"]))
-    known = pl.concat(part.select("text", *small, order) for part in parts)
+    known = pl.concat(part.select("text", *small, order, "bare") for part in parts)
     return cells.join(known, on="text", how="left", maintain_order="left").drop("text")
 
 
@@ -62,8 +67,9 @@ def _iso(cells: pl.DataFrame) -> pl.DataFrame:
         pl.col("text").str.slice(at, 2 if at else 4).cast(pl.Int32, strict=False).fill_null(0)
         for at in (0, 5, 8, 11, 14, 17)
     )
+    seconds, bare = _seconds(hour, minute, second), pl.col("text").str.len_bytes() == 10
     return cells.with_columns(
-        a=a, b=b, c=c, seconds=_seconds(hour, minute, second), order=pl.lit("ymd")
+        a=a, b=b, c=c, seconds=seconds, order=pl.lit("ymd"), zone=None, bare=bare
     )
 
 
@@ -75,7 +81,9 @@ def _counted(cells: pl.DataFrame) -> pl.DataFrame:
         pl.when(number.is_between(*_EXCEL_RANGE)).then((number - _EXCEL_EPOCH) * SECONDS_A_DAY),
         *(pl.when(count.is_between(*_UNIX_RANGE)).then(count) for count in unix),
     )
-    return cells.with_columns(a=1970, b=1, c=1, seconds=seconds.round(3), order=pl.lit("ymd"))
+    return cells.with_columns(
+        a=1970, b=1, c=1, seconds=seconds.round(3), order=pl.lit("ymd"), zone=None, bare=False
+    )
 
 
 def _spelt(cells: pl.DataFrame) -> pl.DataFrame:
@@ -97,8 +105,14 @@ def _spelt(cells: pl.DataFrame) -> pl.DataFrame:
         for name in ("hour", "minute", "second", "hours", "minutes")
     )
     hour = pl.when(half.is_null()).then(hour).otherwise(hour % 12 + 12 * (half == "p"))
-    east = pl.when(pl.col("sign") == "-").then(-1).otherwise(1) * (hours + minutes / 60)
-    east += pl.col("zone").replace_strict(_ZONES, default=0, return_dtype=pl.Int32)
+    offset = pl.when(pl.col("sign") == "+").then(1).otherwise(-1) * (60 * hours + minutes)
+    named, zone = (
+        60 * pl.col(name).replace_strict(_ZONES, default=None, return_dtype=pl.Int32)
+        for name in ("named", "zone")
+    )
+    # In POSIX, EST+5 is five hours west. Elsewhere the same sign means east.
+    contrary = ((named == -offset) & (offset != 0)).fill_null(False)
+    sound = ~contrary & (hours <= _WIDEST_OFFSET) & (minutes < 60)
     order = pl.coalesce(
         pl.when(a.str.contains(r"^\d{4}")).then(pl.lit("ymd")),
         pl.when(a.str.contains(r"^\D")).then(pl.lit("mdy")),
@@ -107,7 +121,11 @@ def _spelt(cells: pl.DataFrame) -> pl.DataFrame:
         pl.when(pl.col("text").str.contains(r"^\d\d-\d\d-\d\d\b")).then(pl.lit("any")),
     )
     return pieces.unnest("date", "at").with_columns(
-        *map(_number, "abc"), seconds=_seconds(hour, minute, second) - 3600 * east, order=order
+        *map(_number, "abc"),
+        seconds=pl.when(sound).then(_seconds(hour, minute, second)),
+        order=order,
+        zone=pl.when(pl.col("sign").is_null()).then(zone).otherwise(offset),
+        bare=pl.col("hour").is_null(),
     )
 
 

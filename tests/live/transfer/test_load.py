@@ -173,10 +173,10 @@ def test_a_log_with_no_dates_is_closed_and_imports_once(sqlite, bring, stored):
 @pytest.mark.parametrize(
     ("row", "message"),
     [
-        ("a,2025-03-01,,,DE,3,o1,ann", "row 8 repeats the id 'o1'"),
+        ("b,2025-03-01,,,DE,3,o1,ann", "row 8 repeats the id 'o1'"),
         ("a,2025-03-01,,,DE,3,,ann", "row 8 has no id"),
-        ("a,2025-03-01,,,DE,3,o 9,ann", "row 8: id should be"),
-        ("a,2025-03-01,,,DE,3,o9,Ann Lee", "row 8: subject should be"),
+        ("a,2025-03-01,,,DE,3,..,ann", "row 8: id should be"),
+        ("a,2025-03-01,,,DE,3,o9,Ann\tLee", "row 8: subject should be"),
         (f"a,2025-03-01,,,{'x' * 2000},3,o9,ann", "row 8: context entry 'country'"),
         ("a,1950-03-01,,,DE,3,o9,ann", "row 8: at should be a time since 1970"),
     ],
@@ -224,3 +224,76 @@ def test_rows_past_the_retention_are_skipped_and_never_counted_twice(database, b
         learner.change(retention=None)
         assert added(bring(database, ROWS)) == (1, 0, 1)
         assert learner.status()["decisions"] == 6
+
+
+def test_propensities_come_back_in_the_export(database, bring, stored):
+    rows = [
+        f"{row},{chance}"
+        for row, chance in zip(ROWS, ["0.25", "25%", "0.25", "1", "0.5", "NA"], strict=True)
+    ]
+    bring(database, rows, replace(DATES, probability="chance"), f"{HEADER},chance")
+    assert stored(database)["probability"].to_list() == [0.25, 0.25, 0.25, 1, 0.5, None]
+
+
+def test_an_import_with_no_reward_says_so(sqlite, bring):
+    assert "No imported decision has a reward" in bring(sqlite, ROWS[1:4] + ROWS[5:]).warnings[0]
+
+
+SHOWN = ["a,2025-03-25,ann", "b,2025-03-26,bo"]
+
+
+@pytest.fixture
+def with_orders(bring):
+    def run(address, orders, shown=SHOWN):
+        table = pl.DataFrame(
+            [one.split() for one in orders], ["person", "paid", "sum"], orient="row"
+        )
+        flags = {"value": "sum", "subject": "person", "as_of": "2025-03-31"}
+        layout = Layout("arm", "sent", "paid", outcomes=table, **flags)
+        return bring(address, shown, layout, "arm,sent,person")
+
+    return run
+
+
+def test_a_later_file_of_orders_adds_only_the_new_ones(database, with_orders, stored):
+    first = ["ann 2025-03-27 30", "bo 2025-03-27 8"]
+    assert added(with_orders(database, first)) == (2, 2, 0)
+    same_day = ["ann 2025-03-27 10", "ann 2025-03-27 30", *first]
+    assert added(with_orders(database, same_day)) == (0, 2, 0)
+    assert added(with_orders(database, ["bo 2025-03-29 8"])) == (0, 1, 0)  # only the latest
+    altered = with_orders(database, ["bo 2025-03-29 9"])
+    assert (added(altered), "were not changed: 1." in altered.warnings[-1]) == ((0, 0, 0), True)
+    assert stored(database)["reward"].to_list() == [70, 16]
+
+
+def test_an_order_is_not_credited_again_to_a_decision_that_comes_to_light(
+    database, with_orders, stored
+):
+    with_orders(database, ["ann 2025-03-28 30"])
+    orders = ["ann 2025-03-28 30", "ann 2025-03-29 5"]
+    assert added(with_orders(database, orders, [*SHOWN, "b,2025-03-27,ann"])) == (1, 1, 0)
+    assert stored(database)["reward"].to_list() == [30, 0, 5]
+
+
+def test_a_joined_log_that_gains_an_order_adds_that_one(sqlite, bring, stored):
+    layout = replace(DATES, id="order")
+    bring(sqlite, ROWS, layout)
+    assert added(bring(sqlite, ["a,2025-03-01,2025-03-02,4,DE,3,o1,ann", *ROWS], layout)) == (
+        0,
+        1,
+        0,
+    )
+    assert stored(sqlite)["reward"].sum() == 31
+
+
+def test_orders_that_were_once_imported_as_decisions_are_not_counted_again(sqlite, bring, stored):
+    """The first release read each row of a join as a decision of its own."""
+    layout = replace(DATES, subject="person", context=[], as_of="2025-03-31")
+    rows = ["a,2025-03-28,2025-03-29,4,,,,ann", "a,2025-03-28,2025-03-30,5,,,,ann"]
+    digest = hashlib.blake2b(b'["a", 1743120000, "ann"]', digest_size=12).hexdigest()
+    with Learner(sqlite, "shop", window="7d", clock=lambda: 1743120000) as learner:
+        for number, amount in ((1, 4), (2, 5)):
+            learner.decide(["a"], id=f"log-{digest}-{number}", subject="ann", taken="a")
+            learner.reward(f"log-{digest}-{number}", amount, at=1743120000 + number * 86_400)
+    assert added(bring(sqlite, rows, layout)) == (0, 0, 0)
+    assert stored(sqlite)["reward"].sum() == 9

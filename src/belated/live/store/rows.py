@@ -69,7 +69,7 @@ class Event(NamedTuple):
     journey: str | None = None  # of a decision or a finish
     subject: str | None = None  # of a decision, as are the rest
     action: Any = None
-    probability: float | None = None  # null if the choice was made elsewhere
+    probability: float | None = None  # null if it was chosen elsewhere, and nobody said
     held_out: bool | None = None
     holdout: float | None = None  # the share that was being held out
     earlier: str | None = None  # JSON: the journey's earlier actions, with a horizon

@@ -15,6 +15,8 @@ FUTURE = "decided in the future"
 CUT_SHORT = "window still open when the log ends"
 LOST = "not watched for the whole window"
 BALANCE = "outcomes dropped to balance the rows not watched"
+TOO_OLD = "older than the retention"
+_REASONS = pl.Enum([FUTURE, CUT_SHORT, LOST, BALANCE, TOO_OLD])
 
 # Both are shares of the window. Every log is a little old by the time it is imported; the young
 # rows of a recent one are pending, and importing a later one fills the gap.
@@ -22,21 +24,22 @@ _RECENT = 1 / 3
 _WORTH_A_WARNING = 1 / 20
 
 
-def judged(rows: pl.DataFrame, window: float, now: float, end: float | None) -> pl.DataFrame:
+def judged(
+    rows: pl.DataFrame, window: float, now: float, end: float | None, *, timed: bool = True
+) -> pl.DataFrame:
     """Add `left_out`, a reason or null, to a `Log`'s rows. Each needs a `luck` from 0 to 1."""
     decided, days, event = pl.col("decided"), pl.col("days"), pl.col("event")
-    reason, needed = pl.lit(None, pl.String), pl.lit(window)
+    reason, needed = pl.lit(None, _REASONS), pl.lit(window)
     if end is not None:
         needed = (now - _RECENT * window - decided).clip(0, window)
-        cut = pl.when((decided <= end) & ((end - decided).round(9) < needed))
-        reason = pl.when(decided > now).then(pl.lit(FUTURE))
-        reason = reason.otherwise(cut.then(pl.lit(CUT_SHORT)))
-    rows = rows.with_columns(left_out=reason, needed=needed)
-    rows = rows.with_columns(lost=~event & (days < pl.col("needed")))
-    parts = rows.partition_by("action", "left_out")
-    return pl.concat(part if part["left_out"][0] else _balanced(part) for part in parts).drop(
-        "needed", "lost"
-    )
+        cut = (decided <= end) & ((end - decided).round(9) < needed) & timed
+        reason = pl.when(decided > now).then(pl.lit(FUTURE, _REASONS))
+        reason = reason.when(cut).then(pl.lit(CUT_SHORT, _REASONS))
+    slim = rows.select("action", "days", "event", "luck", left_out=reason, needed=needed)
+    slim = slim.with_row_index("place").with_columns(lost=~event & (days < pl.col("needed")))
+    parts = slim.partition_by("action", "left_out")
+    slim = pl.concat(part if part["left_out"][0] else _balanced(part) for part in parts)
+    return rows.with_columns(slim.select(pl.col("left_out").sort_by("place")))
 
 
 def _balanced(rows: pl.DataFrame) -> pl.DataFrame:
@@ -52,7 +55,8 @@ def _balanced(rows: pl.DataFrame) -> pl.DataFrame:
     before = rows.select(watched.shift(fill_value=1).append(watched.last())).to_series()
     chance = before.gather(rows["days"].search_sorted(rows["needed"], "left")) / before[:-1]
     unlucky = pl.when(pl.col("event") & (pl.col("luck") >= chance)).then(pl.lit(BALANCE))
-    return rows.with_columns(left_out=pl.when("lost").then(pl.lit(LOST)).otherwise(unlucky))
+    reason = pl.when("lost").then(pl.lit(LOST)).otherwise(unlucky)
+    return rows.with_columns(left_out=reason.cast(_REASONS))
 
 
 def end_of(log: Log, now: float, *, stated: bool) -> float | None:
@@ -66,10 +70,19 @@ def end_of(log: Log, now: float, *, stated: bool) -> float | None:
     return float(log.decisions.select(times.filter(times <= now).max()).item() or now)
 
 
-def about_gap(rows: pl.DataFrame, window: float, now: float, end: float | None) -> str | None:
+def about_gap(
+    rows: pl.DataFrame, window: float, now: float, end: float | None, *, timed: bool
+) -> str | None:
     """Say what follows from the time between the log's end and now, if anything does."""
+    undated = "The log has no dates, so its decisions are dated one window ago, and closed."
+    if not timed:
+        return (
+            f"{undated + ' ' if end is None else ''}The log does not say when outcomes came, so "
+            "they were stored as immediate. The learner will expect them early until live ones "
+            "show otherwise."
+        )
     if end is None:
-        return "The log has no dates, so its decisions are dated one window ago, and closed."
+        return undated
     ends = f"The log ends on {written(end)}, {span(now - end)} ago"
     if (rows["left_out"] == CUT_SHORT).any():
         return (

@@ -3,15 +3,17 @@
 import math
 import time
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import polars as pl
 
 from belated.core.errors import BelatedError, quote
 from belated.core.files import StrPath
+from belated.history.cautions import about_log
 from belated.history.layout import Layout
-from belated.history.log import Skipped, read_log
+from belated.history.log import Log, Skipped
+from belated.history.reading import read_log
 from belated.history.spans import span
 from belated.live.bulk import check_text
 from belated.live.engine import Engine
@@ -23,10 +25,10 @@ from belated.live.store.log import EventLog
 from belated.live.store.rows import ActionSet
 from belated.live.transfer import censoring
 from belated.live.transfer import rows as table
-from belated.live.transfer.missing import Missing, with_held
+from belated.live.transfer.censoring import TOO_OLD
+from belated.live.transfer.held import credits_of, with_held
+from belated.live.transfer.missing import Missing
 from belated.tables.spelling import SECONDS_A_DAY
-
-TOO_OLD = "older than the retention"
 
 
 class Receipt(NamedTuple):
@@ -59,11 +61,11 @@ def load(
     if window is None:
         window = _window_of(address, name)
     settings = parse(Settings, {"window": round(window * SECONDS_A_DAY, 6)})
-    log, now = read_log(path, layout), clock() / SECONDS_A_DAY
+    log, now = read_log(path, layout, window), clock() / SECONDS_A_DAY
     actions = table.offered(log)
     end = censoring.end_of(log, now, stated=bool(layout.as_of))
     rows = table.prepared(log, window, now, end, -1 if event_is_bad else 1)
-    gap = censoring.about_gap(rows, window, now, end)
+    gap = censoring.about_gap(rows, window, now, end, timed=log.timed)
     with Engine(address, clock=clock, housekeeping=False) as engine:
         held = EventLog.find(engine.database, name) if name in engine.names() else None
         if held and not math.isclose(held.settings.window, settings.window):
@@ -73,18 +75,18 @@ def load(
                 "leave out --window"
             )
         rows = with_held(_within_retention(rows, held, clock()), held, log.path)
-        reasons = rows["left_out"].unique().sort()
+        reasons = rows["left_out"].unique().cast(pl.String).sort()
         if not (reasons.has_nulls() or TOO_OLD in reasons or rows["held_at"].count()):
             raise BelatedError(
                 f"no row of {log.path} can be imported ({'; '.join(reasons)}); check its dates, "
                 "use a shorter window, or give --as-of if it holds every outcome up to a later date"
             )
-        check_text(
-            engine.database, rows["request"], lambda at: f"{log.path}, row {rows['row'][at]}"
-        )
+        for texts in (rows["request"], rows["slot"]):
+            check_text(engine.database, texts, lambda at: f"{log.path}, row {rows['row'][at]}")
         if not held:
             engine.open(name, settings)
-        missing, counts = Missing(ActionSet(actions), clock()), Counter[str]()
+        missing = Missing(ActionSet(actions), clock(), log.separate, credits_of(rows, held))
+        counts = Counter[str]()
         expected = max(rows["held_at"].null_count(), 1)
         try:
             for answers in engine.append(name, missing.entries(rows)):
@@ -93,7 +95,8 @@ def load(
                 advance(chunk["decided"] / expected)
         except RefusalError as error:
             raise BelatedError(f"the import stopped: {error}. Run it again to finish it") from None
-    warnings = [*filter(None, [gap]), *table.about_cells(log, rows)]
+    warnings = [*filter(None, [gap]), *about_log(log), *table.about_cells(log, now)]
+    warnings += _about_rates(log, rows, window)
     if missing.changed:
         warnings.append(
             f"Outcomes whose amount differs from the reward already stored were not changed: "
@@ -102,6 +105,22 @@ def load(
     skipped = {why: Skipped.of(pl.Series(numbers)) for why, numbers in missing.left_out.items()}
     totals = log.rows, counts["decided"], missing.known, counts["counted"], counts["late"]
     return Receipt(name, *totals, log.skipped | skipped, table.kinds(log), warnings)
+
+
+def _about_rates(log: Log, rows: pl.DataFrame, window: float) -> Iterator[str]:
+    """Say if the rows that a learner can take would teach it a rate of 0 or of 100%."""
+    soonest = pl.col("rewards").list.first().struct.field("age") / SECONDS_A_DAY
+    paid = rows.filter(pl.col("left_out").is_null()).select((soonest <= window).fill_null(False))
+    if len(paid) and not paid.to_series().any():
+        yield (
+            f"No imported decision has a reward within {span(window)}, so the learner will take "
+            "every action to earn nothing. If the log has outcomes, check the flags that name them."
+        )
+    elif len(paid) and paid.to_series().all() and not log.decisions["event"].all():
+        yield (
+            "Every imported decision has a reward, since those without one were left out; if "
+            "their durations are placeholders, name them with --never."
+        )
 
 
 def _window_of(address: StrPath, name: str) -> float:
@@ -121,4 +140,5 @@ def _within_retention(rows: pl.DataFrame, log: EventLog | None, now: float) -> p
     with log.reading() as transaction:
         counted = max(retired(transaction, log.learner).span, default=-math.inf)
     old = (pl.col("at") < now - (log.settings.retention or math.inf)) | (pl.col("at") <= counted)
-    return rows.with_columns(left_out=pl.when(old).then(pl.lit(TOO_OLD)).otherwise("left_out"))
+    reason = pl.lit(TOO_OLD, rows["left_out"].dtype)
+    return rows.with_columns(left_out=pl.when(old).then(reason).otherwise("left_out"))

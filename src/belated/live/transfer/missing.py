@@ -1,86 +1,66 @@
 """Compare a log's rows with what a learner holds, and find what is new."""
 
-import math
-from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from itertools import groupby, islice
+from itertools import count, groupby
 from operator import itemgetter
 from typing import Any
 
 import polars as pl
 
-from belated.core.errors import BelatedError, quote
-from belated.history import cells
 from belated.live.entries import Ask, Entry, Report
-from belated.live.store.log import EventLog
-from belated.live.store.rows import DECISION, REWARD, ActionSet
+from belated.live.store.rows import ActionSet
+from belated.live.transfer.held import Credits, stem_of
 from belated.live.transfer.rows import PREFIX
 
-_PAGE = 500  # ids a query; a reader holds up commits on SQLite
-_HELD: dict[str, Any] = {
-    "held_action": pl.String,
-    "held_at": pl.Float64,
-    "paid_at": pl.Float64,
-    "paid": pl.Float64,
-}
-
 Row = dict[str, Any]
-
-
-def with_held(rows: pl.DataFrame, log: EventLog | None, path: str) -> pl.DataFrame:
-    """Add each row's `slot`, a decision's id, and what the learner holds under it."""
-    place = pl.int_range(pl.len())  # rows that are alike are adjacent
-    number = 1 + place - pl.when(pl.col("stem").is_first_distinct()).then(place).forward_fill()
-    rows = rows.with_columns(slot="id" if "id" in rows else pl.format("{}-{}", "stem", number))
-    if log is None or not log.learner.last_event:
-        return rows.with_columns(pl.lit(None, kind).alias(name) for name, kind in _HELD.items())
-    slots = iter(rows["slot"])
-    pages = iter(lambda: list(islice(slots, _PAGE)), [])
-    rows = rows.hstack(pl.concat(_held(log, page) for page in pages))
-    if "id" not in rows:
-        _check_same_columns(rows, log, path)
-    elif len(
-        other := rows.filter(cells.folded(rows["action"]) != cells.folded(rows["held_action"]))
-    ):
-        row = other.row(0, named=True)
-        raise BelatedError(
-            f"{path}, row {row['row']}: the learner's decision {quote(row['id'])} took "
-            f"{quote(row['held_action'])}, not {quote(row['action'])}; check --id"
-        )
-    return rows
+Pair = tuple[Row, Row]  # a decision's row, and one of its rewards
 
 
 @dataclass
 class Missing:
-    """The requests that bring a learner up to date with a log, and counts of what needs none."""
+    """The requests that bring a learner up to date with a log, and counts of what needs none.
+
+    Where outcomes are `separate` rows, a log may hold only the latest of them. Otherwise a row has
+    all that its decision has earned.
+    """
 
     offered: ActionSet
     now: float
+    separate: bool
+    credits: Credits
     known: int = 0
     changed: int = 0
     left_out: dict[str, list[int]] = field(default_factory=dict)
 
     def entries(self, rows: pl.DataFrame) -> Iterator[Entry]:
         """Yield them in the order of the rows. Most are new, and need no matching."""
-        if "subject" not in rows:
-            rows = rows.with_columns(subject=None)
-        involved = rows.filter(
-            pl.any_horizontal(pl.col("held_at", "paid_at", "left_out").is_not_null())
-        )
-        rows = rows.with_columns(new=~pl.col("stem").is_in(involved["stem"].implode()))
-        others = groupby(rows.filter(~pl.col("new")).iter_rows(named=True), itemgetter("stem"))
-        plain = rows.filter(pl.col("new") | pl.col("stem").is_first_distinct())
-        columns = "new", "slot", "request", "subject", "action", "at", "age", "value"
-        for new, slot, request, subject, action, at, age, value in plain.select(
-            columns
-        ).iter_rows():
+        optional = (name for name in ("subject", "probability") if name not in rows)
+        rows = rows.with_columns(pl.lit(None).alias(name) for name in optional)
+        involved = pl.any_horizontal(pl.col("held_at", "paid", "left_out").is_not_null())
+        if self.credits:
+            involved |= pl.col("rewards").is_not_null()
+        rows = rows.with_columns(new=~involved.any().over("alike"))
+        others = groupby(rows.filter(~pl.col("new")).iter_rows(named=True), itemgetter("alike"))
+        first = pl.col("alike").diff().fill_null(1) != 0
+        columns = "new", "slot", "request", "subject", "action", "at", "probability", "rewards"
+        plain = rows.filter(pl.col("new") | first).select(columns)
+        for new, slot, request, subject, action, at, probability, rewards in plain.iter_rows():
             if not new:
                 yield from self._of_alike([*next(others)[1]])
                 continue
-            yield Ask(slot, self.offered, request, subject, None, None, action, at)
-            if age is not None:
-                yield Report(slot, value, None, min(at + age, self.now))
+            yield Ask(slot, self.offered, request, subject, None, None, action, at, probability)
+            keys: set[str] = set()
+            for reward in rewards or ():
+                yield self._report(slot, at, reward, keys)
+
+    def _report(self, slot: str, at: float, reward: Row, keys: set[str]) -> Report:
+        """A row's first outcome has no key, so that a live call which repeats it is a duplicate."""
+        key = ""
+        if self.separate or reward["by_subject"] or key in keys:
+            key = next(key for n in count(1) if (key := f"{reward['key']}-{n}") not in keys)
+        keys.add(key)
+        return Report(slot, reward["value"], key or None, min(at + reward["age"], self.now))
 
     def _of_alike(self, rows: list[Row]) -> Iterator[Entry]:
         """Rows that are alike can take each other's slots, so outcomes are matched as a set."""
@@ -96,55 +76,61 @@ class Missing:
         added = [row for row in rows if row["held_at"] is None][: max(len(wanted) - len(held), 0)]
         for row in added:
             fields = row["slot"], self.offered, row["request"], row["subject"]
-            yield Ask(*fields, taken=row["action"], at=row["at"])
-        unpaid = (row for row in held + added if row["paid_at"] is None)
-        for slot, row in zip(unpaid, self._new_outcomes(rows, wanted), strict=False):
-            decided = slot["at"] if slot["held_at"] is None else slot["held_at"]
-            at = min(decided + row["age"], self.now)
-            yield Report(slot["slot"], row["value"], at=at)
+            yield Ask(*fields, taken=row["action"], at=row["at"], probability=row["probability"])
+        slots = held + added
+        homes, new = self._new_rewards(slots, wanted)
+        unpaid = (slot for slot in slots if not slot["paid"])
+        for number, pairs in groupby(new, lambda pair: pair[0]["row"]):
+            slot = homes.get(number) or next(unpaid, slots[0])
+            keys = slot.setdefault("keys", {one["key"] for one in slot["paid"] or ()})
+            for _, reward in pairs:
+                yield self._report(slot["slot"], _time(slot), reward, keys)
 
-    def _new_outcomes(self, slots: list[Row], rows: list[Row]) -> list[Row]:
-        paid = [slot for slot in slots if slot["paid_at"] is not None]
-        outcomes = [row for row in rows if row["age"] is not None]
-        if not paid:
-            return outcomes
-        unmatched = Counter(
-            (round(slot["paid_at"] - (slot["held_at"] or slot["at"])), slot["paid"])
-            for slot in paid
+    def _new_rewards(self, slots: list[Row], rows: list[Row]) -> tuple[dict[int, Row], list[Pair]]:
+        """Return the slot of each row that has a stored reward, and the rewards that are new."""
+        paid = [(slot, one) for slot in slots for one in slot["paid"] or ()]
+        new = [(row, one) for row in rows for one in row["rewards"] or ()]
+        homes: dict[int, Row] = {}
+
+        def match(stored: Callable[[Row, Row], Any], given: Callable[[Row], Any]) -> list[Pair]:
+            """Pair off the rewards for which the two functions agree, and return those pairs."""
+            waiting: dict[Any, list[Pair]] = {}
+            for slot, one in paid:
+                waiting.setdefault(stored(slot, one), []).append((slot, one))
+            pairs, rest = [], []
+            for row, reward in reversed(new):
+                if found := waiting.get(given(reward)):
+                    homes[row["row"]], one = found.pop()
+                    pairs.append((one, reward))
+                else:
+                    rest.append((row, reward))
+            paid[:], new[:] = [pair for some in waiting.values() for pair in some], rest[::-1]
+            return pairs
+
+        match(
+            lambda slot, one: (round(one["at"] - _time(slot)), one["value"]),
+            lambda reward: (round(reward["age"]), reward["value"]),
         )
-        new = []
-        for row in outcomes:
-            if unmatched[key := (round(row["age"]), row["value"])]:
-                unmatched[key] -= 1
-            else:
-                new.append(row)
-        room = max(len(outcomes) - len(paid), 0)  # the rest are old ones, altered
-        amounts = {amount for _, amount in +unmatched}
-        self.changed += sum(not (row["guessed"] or row["value"] in amounts) for row in new[room:])
-        return new[:room]
-
-
-def _held(log: EventLog, slots: list[str]) -> pl.DataFrame:
-    found = sorted(log.events("decision", slots), key=lambda one: one.revision)
-    decisions = {one.decision: (one.action, one.at) for one in found if one.kind == DECISION}
-    rewards = {one.decision: (one.at, one.value) for one in found if one.kind == REWARD}
-    none = None, None
-    rows = [(*decisions.get(slot, none), *rewards.get(slot, none)) for slot in slots]
-    return pl.DataFrame(rows, _HELD, orient="row")
-
-
-def _check_same_columns(rows: pl.DataFrame, log: EventLog, path: str) -> None:
-    """Other columns give other ids, so the same decisions would be stored a second time."""
-    if "decided" not in rows or rows["held_at"].count():
-        return
-    first = rows.filter(pl.col("at").is_in(rows["at"].unique().sort()[:_PAGE].to_list()))
-    held, times = Counter[tuple[float, str]](), first["at"].unique().to_list()
-    for time in times:
-        found = log.dated((time, 0), math.nextafter(time, math.inf), len(first) + 1)
-        ours = log.events("decision", [id for *_, id in found if id.startswith(PREFIX)])
-        held.update((one.at, one.action) for one in ours if one.kind == DECISION)
-    if len(first) > 1 and held == Counter(first.select("at", "action").rows()):
-        raise BelatedError(
-            f"{path} was imported before with other --context or --subject columns or values, and "
-            "would be counted twice; use the same ones, or import it under another --name"
+        # What is left on both sides is the same outcome, altered or sent live. But a separate
+        # outcome is known by its time, so a stored one of another time is another outcome.
+        altered = match(lambda _, one: stem_of(one["key"]), itemgetter("key"))
+        altered += match(
+            lambda _, one: not (self.separate and one["key"].startswith(PREFIX)), lambda _: True
         )
+        amounts = {one["value"] for one, _ in altered}
+        self.changed += sum(not (one["guessed"] or one["value"] in amounts) for _, one in altered)
+        return homes, [pair for pair in new if not self._went_elsewhere(*pair, slots)]
+
+    def _went_elsewhere(self, row: Row, reward: Row, slots: list[Row]) -> bool:
+        """Say whether an earlier import gave an outcome to another decision of its subject."""
+        credited = self.credits.get((row["subject"], reward["key"]), [])
+        others = [id for id in credited if all(id != slot["slot"] for slot in slots)]
+        if not (others and reward["by_subject"]):
+            return False
+        credited.remove(others[0])
+        return True
+
+
+def _time(slot: Row) -> float:
+    time: float = slot["at"] if slot["held_at"] is None else slot["held_at"]
+    return time

@@ -14,13 +14,15 @@ from belated.history.log import Log
 from belated.live.entries import stored_request
 from belated.live.errors import RefusalError
 from belated.live.facts import facts
-from belated.live.fields import LAST_MOMENT, NAME
+from belated.live.fields import LAST_MOMENT
 from belated.live.requests import MOST_ACTIONS, Decide, Reward, parse
 from belated.live.transfer.censoring import judged
 from belated.tables.names import listed, plain
 from belated.tables.spelling import SECONDS_A_DAY
 
 PREFIX = "log-"
+_PLAIN_ID = r"^[ -\-/-~][ -~]{0,255}$"  # surely an id. Others are checked one by one
+_SLICE = 100_000  # rows that are Python objects at once
 _DIGEST = 12  # bytes: a billion rows collide with a chance under 1e-11
 
 
@@ -40,34 +42,57 @@ def offered(log: Log) -> list[str]:
 
 
 def prepared(log: Log, window: float, now: float, end: float | None, sign: int) -> pl.DataFrame:
-    """Return rows by time, with `stem`, `request`, `left_out`, `at` and `age` in seconds.
+    """Return rows by time, with `slot` (an id), `request`, `left_out`, `at` and `rewards`.
 
-    Rows that differ only in their outcomes share a `stem`, and are adjacent. Times given are days.
+    Rows that differ only in their outcomes are adjacent, and share a `stem` and the number `alike`.
+    Times given are days, and those returned are seconds.
     """
-    rows, value = log.decisions, pl.col("value")
     at = pl.col("decided") if end is not None else pl.lit(now - window - 1 / SECONDS_A_DAY)
-    rows = rows.with_columns(at=(at * SECONDS_A_DAY).round(3))
-    rows = rows.with_columns(stem=_stems(rows), value=value if "value" in rows else 1.0)
+    rows = log.decisions.with_columns(at=(at * SECONDS_A_DAY).round(3))
     _check(log, rows)
-    rows = rows.with_columns(request=_requests(log, rows))
-    outcome = pl.format("{} {}", "stem", (pl.col("days").fill_null(0) * SECONDS_A_DAY).round())
-    rows = rows.sort("value").with_columns(luck=outcome)
-    draw = pl.when("event").then(
-        pl.format("{} {}", "luck", pl.col("luck").cum_count().over("luck") - 1)
+    parts = [
+        part.select(stem=_stems(part), request=_requests(log.path, part))
+        for part in rows.iter_slices(_SLICE)
+    ]
+    rows = rows.drop("context", "watched", strict=False).hstack(pl.concat(parts))
+    rewards = _rewards(log, rows, now, sign)
+    rows = rows.join(rewards, on="row", how="left", maintain_order="left")
+    rows = judged(rows.with_columns(luck=_luck(rows)), window, now, end, timed=log.timed)
+    rows = rows.drop("luck", "days", "event").sort(pl.col("at").floor(), "stem", "row")
+    rows = rows.with_columns(alike=pl.col("stem").rle_id())
+    place = pl.int_range(pl.len())
+    number = (
+        1 + place - pl.when(pl.col("alike").diff().fill_null(1) != 0).then(place).forward_fill()
     )
-    luck = [one and int(_digest(one), 16) / 256**_DIGEST for one in rows.select(draw).to_series()]
-    rows = rows.with_columns(luck=pl.Series(luck, dtype=pl.Float64))
-    age = (pl.col("days") * SECONDS_A_DAY).round(3)
-    mean = value.filter("event").mean()
-    rows = judged(rows, window, now, end).with_columns(
-        age=pl.when("event", pl.col("at") + age <= now * SECONDS_A_DAY).then(age),
-        value=sign * pl.coalesce(value, mean.over("action"), mean),
-        guessed=pl.col("event") & value.is_null(),
-    )
-    if rows.select((pl.col("event") & value.is_null()).any()).item():
+    return rows.with_columns(slot="id" if "id" in rows else pl.format("{}-{}", "stem", number))
+
+
+def _rewards(log: Log, rows: pl.DataFrame, now: float, sign: int) -> pl.DataFrame:
+    """Return each decision's outcomes that have come by now. A key's stem is its outcome's time."""
+    outcomes = log.amounts()
+    if outcomes["value"].has_nulls():
         raise BelatedError(f"no outcome in {log.path} has an amount; check --value, or omit it")
-    second = pl.col("at").floor()
-    return rows.sort(second, "stem", "guessed", "age", "value", nulls_last=True)
+    moment = (pl.col("moment") * SECONDS_A_DAY * 1000).round().cast(pl.Int64).fill_null(0)
+    outcomes = outcomes.with_columns(
+        at=rows["at"][rows["row"].search_sorted(outcomes["decision"])],
+        age=(pl.col("days") * SECONDS_A_DAY).round(3),
+        value=sign * pl.col("value"),
+        key=PREFIX + moment.cast(pl.String),
+    )
+    come = outcomes.filter(pl.col("at") + pl.col("age") <= now * SECONDS_A_DAY)
+    rewards = pl.struct("age", "value", "key", "guessed", "by_subject")
+    return come.group_by(row="decision").agg(rewards=rewards)
+
+
+def _luck(rows: pl.DataFrame) -> pl.Series:
+    """Return a draw from 0 to 1 for each row with an outcome, which no order of rows changes."""
+    amount = pl.col("rewards").list.first().struct.field("value").abs()
+    paid = rows.with_row_index("place").filter("event").sort(amount)
+    outcome = pl.format("{} {}", "stem", (pl.col("days") * SECONDS_A_DAY).round())
+    paid = paid.select("place", outcome=outcome)
+    texts = paid.select(pl.format("{} {}", "outcome", pl.int_range(pl.len()).over("outcome")))
+    draws = [int(_digest(text), 16) / 256**_DIGEST for text in texts.to_series()]
+    return pl.repeat(0.0, len(rows), eager=True).scatter(paid["place"], draws)
 
 
 def kinds(log: Log) -> dict[str, str]:
@@ -76,9 +101,8 @@ def kinds(log: Log) -> dict[str, str]:
     return {column.name: words[column.dtype] for column in _context(log)}
 
 
-def about_cells(log: Log, rows: pl.DataFrame) -> Iterator[str]:
+def about_cells(log: Log, now: float) -> Iterator[str]:
     """Yield a sentence for each way in which cells were not taken as they stand."""
-    yield from log.about_spellings()
     for column in _context(log):
         if column.dtype == pl.String:
             if rare := list(cells.respellings(column)):
@@ -92,14 +116,14 @@ def about_cells(log: Log, rows: pl.DataFrame) -> Iterator[str]:
                     f"Context {quote(column.name)} is mostly numbers, but was read as text because "
                     f"row {log.decisions['row'].filter(odd)[0]} has {quote(column.filter(odd)[0])}."
                 )
-    kept = rows.filter(pl.col("left_out").is_null())
-    ahead = pl.col("event") & pl.col("age").is_null() & pl.lit("decided" in rows)
-    for which, what in (
-        (pl.col("guessed"), "with no amount were given their action's mean"),
-        (ahead, "dated in the future were not stored"),
-    ):
-        if len(found := kept.filter(which)["row"].sort()):
-            yield f"Outcomes {what}: {len(found):,}, from row {found[0]}."
+    if "decided" in log.decisions:
+        decided = log.beside_outcomes("decided")
+        ahead = (decided <= now) & (decided + log.outcomes["days"] > now)
+        if len(found := log.outcomes["row"].filter(ahead).sort()):
+            yield (
+                f"Outcomes dated in the future were not stored: {len(found):,}, "
+                f"from row {found[0]}."
+            )
 
 
 def _context(log: Log) -> list[pl.Series]:
@@ -130,16 +154,10 @@ def _digest(text: str) -> str:
 
 
 def _check(log: Log, rows: pl.DataFrame) -> None:
-    if "id" in rows:
-        if len(blank := rows.filter(pl.col("id").is_null())):
-            raise BelatedError(f"{log.path}, row {blank['row'][0]} has no id; give it one")
-        if len(again := rows.filter(~pl.col("id").is_first_distinct())):
-            raise BelatedError(
-                f"{log.path}, row {again['row'][0]} repeats the id {quote(again['id'][0])}; "
-                "give each decision its own, or use --subject for a column of people"
-            )
+    if "id" in rows and len(blank := rows.filter(pl.col("id").is_null())):
+        raise BelatedError(f"{log.path}, row {blank['row'][0]} has no id; give it one")
     names = [name for name in ("id", "subject") if name in rows]
-    doubtful = [~pl.col(name).str.contains(f"^{NAME}$") for name in names]
+    doubtful = [~pl.col(name).str.contains(_PLAIN_ID) for name in names]
     doubtful += [pl.col("action").is_first_distinct(), ~pl.col("at").is_between(0, LAST_MOMENT)]
     for row in rows.filter(pl.any_horizontal(doubtful)).iter_rows(named=True):
         try:
@@ -149,7 +167,7 @@ def _check(log: Log, rows: pl.DataFrame) -> None:
             raise BelatedError(f"{log.path}, row {row['row']}: {error}") from None
 
 
-def _requests(log: Log, rows: pl.DataFrame) -> pl.Series:
+def _requests(path: str, rows: pl.DataFrame) -> pl.Series:
     """Check each row's context, and return its request as the log keeps it."""
     contexts: Any = (
         rows["context"].struct.unnest().iter_rows(named=True) if "context" in rows else repeat({})
@@ -160,5 +178,5 @@ def _requests(log: Log, rows: pl.DataFrame) -> pl.Series:
         for action, context, subject in zip(rows["action"], contexts, subjects, strict=False):
             texts.append(stored_request(facts(context), subject, None, None, action))
     except ValueError as error:
-        raise BelatedError(f"{log.path}, row {rows['row'][len(texts)]}: context {error}") from None
+        raise BelatedError(f"{path}, row {rows['row'][len(texts)]}: context {error}") from None
     return pl.Series(texts, dtype=pl.String)

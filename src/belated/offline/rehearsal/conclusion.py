@@ -30,7 +30,8 @@ def conclusion(result: Rehearsal) -> str:
             f"Learning (model) would have done {'better' if gain > 0 else 'worse'} than the "
             f"logged mix, by {amount(abs(gain), half)}{share}."
         )
-    return " ".join([verdict, *(_against(result, rule) for rule in ("wait", "zero"))])
+    rules = ("wait", "zero") if result.log.timed else ()
+    return " ".join([verdict, *(_against(result, rule) for rule in rules)])
 
 
 def amount(value: float, half: float, *, signed: bool = False) -> str:

@@ -32,12 +32,13 @@ def make_folder(folder: Path) -> None:
 
 
 def save_figures(result: Rehearsal, folder: Path) -> list[Path]:
-    """Write both figures, and return their paths."""
-    paths = [folder / "delays.png", folder / "earnings.png"]
+    """Write the figures, and return their paths."""
+    drawn = {folder / "delays.png": delays} if result.log.timed else {}
+    drawn[folder / "earnings.png"] = earnings
     with mpl.rc_context(STYLE):
-        for draw, path in zip((delays, earnings), paths, strict=True):
+        for path, draw in drawn.items():
             save(draw(result), path)
-    return paths
+    return [*drawn]
 
 
 def delays(result: Rehearsal) -> Figure:

@@ -7,6 +7,7 @@ from typing import Any
 from belated.display.table import estimate, render
 from belated.history.estimates import COVERED
 from belated.history.spans import span
+from belated.history.survival import Curve
 from belated.offline.rehearsal.conclusion import amount, conclusion
 from belated.offline.rehearsal.result import Rehearsal
 from belated.tables.dates import written
@@ -29,15 +30,15 @@ def as_object(result: Rehearsal) -> dict[str, Any]:
         rate, low, high = result.rate(curve)
         actions.append(
             {"action": name, "decisions": curve.rows, "rate": rate, "rate_ci": (high - low) / 2}
-            | {"rate_interval": [low, high], "median_delay_days": curve.delay(0.5)}
-            | ({"mean_value": curve.mean()} if result.has_amounts else {})
+            | {"rate_interval": [low, high], "median_delay_days": _delay(result, curve)}
+            | ({"mean_value": curve.mean()} if result.log.has_amounts else {})
         )
     keys = "policy", "value", "value_ci", "gain", "gain_ci"
     policies = [(name, *result.value(name), *result.gain(name)) for name in result.earned]
     return {
         "rows": result.log.rows,
         "skipped": {reason: rows.total for reason, rows in result.log.skipped.items()},
-        "window_days": result.estimates.window,
+        "window_days": result.estimates.window if result.log.timed else None,
         "window_proposed": result.proposed,
         "actions": actions,
         "policies": [dict(zip(keys, policy, strict=True)) for policy in policies],
@@ -61,10 +62,20 @@ def as_text(result: Rehearsal) -> str:
     return "\n\n".join(blocks)
 
 
+def _delay(result: Rehearsal, curve: Curve) -> float | None:
+    return curve.delay(0.5) if result.log.timed else None
+
+
 def _reading(result: Rehearsal) -> Iterator[str]:
     log, window = result.log, span(result.estimates.window)
     taken = "" if log.as_of is None else f", as of {written(log.as_of)}"
-    yield f"Used {len(log.decisions):,} of {log.rows:,} rows{taken}."
+    if (
+        log.separate
+        or len(log.decisions) + sum(one.total for one in log.skipped.values()) < log.rows
+    ):
+        yield f"Found {len(log.decisions):,} decisions and {len(log.outcomes):,} outcomes{taken}."
+    else:
+        yield f"Used {len(log.decisions):,} of {log.rows:,} rows{taken}."
     yield from (rows.sentence(reason) for reason, rows in log.skipped.items())
     if result.proposed:
         yield (
@@ -72,7 +83,10 @@ def _reading(result: Rehearsal) -> Iterator[str]:
             "--window sets another."
         )
     success = "no event" if result.event_is_bad else "an outcome"
-    yield f"The rate is the share of decisions with {success} within {window}, by Kaplan-Meier."
+    within = f" within {window}, by Kaplan-Meier" if log.timed else ""
+    yield f"The rate is the share of decisions with {success}{within}."
+    if log.has_amounts and "value" not in log.outcomes:
+        yield "Some decisions have several outcomes, and each adds 1 to the value."
 
 
 def _method(result: Rehearsal) -> Iterator[str]:
@@ -93,11 +107,11 @@ def _actions(result: Rehearsal) -> str:
     header = ["action", "decisions", "rate", "95% interval", "median delay"]
     rows = []
     for name, curve in result.estimates.curves.items():
-        (rate, low, high), delay = result.rate(curve), curve.delay(0.5)
+        (rate, low, high), delay = result.rate(curve), _delay(result, curve)
         row = [name, f"{curve.rows:,}", f"{rate:.2%}", f"{low:.2%} to {high:.2%}"]
         row.append("–" if delay is None else span(delay))
-        rows.append(row + [estimate(curve.mean())] * result.has_amounts)
-    return render(header + ["value a decision"] * result.has_amounts, rows, left=1)
+        rows.append(row + [estimate(curve.mean())] * result.log.has_amounts)
+    return render(header + ["value a decision"] * result.log.has_amounts, rows, left=1)
 
 
 def _policies(result: Rehearsal) -> str:
@@ -109,6 +123,7 @@ def _policies(result: Rehearsal) -> str:
             "" if name == "logged" else amount(*result.gain(name), signed=True),
         ]
         for name, meaning in _MEANINGS.items()
+        if result.log.timed or name not in ("wait", "zero")
     ]
     return render(["policy", "", result.unit, "gain over logged"], rows, left=2)
 

@@ -18,6 +18,10 @@ from belated.offline.rehearsal.traffic import Traffic, traffic_of
 
 _SEEDS = 2, 10_000  # a spread needs two
 _POINTS = 200  # kept of each curve of earnings
+_NO_DELAYS = (
+    "The log does not say when outcomes came, so this knows nothing of delays. It takes every "
+    "outcome to be final, and the learner to hear of each at once, which flatters learning."
+)
 _NOT_RANDOM = (
     "If the actions were not assigned at random, this can mislead: an action that went to "
     "likelier cases looks better than it is."
@@ -38,13 +42,9 @@ class Rehearsal:
     warnings: list[str]
 
     @property
-    def has_amounts(self) -> bool:
-        return "value" in self.log.decisions
-
-    @property
     def unit(self) -> str:
         """What the earnings count."""
-        if self.has_amounts:
+        if self.log.has_amounts:
             return "value (costs are negative)" if self.event_is_bad else "value"
         return "decisions with no event" if self.event_is_bad else "outcomes"
 
@@ -88,15 +88,16 @@ def rehearse(
     times = traffic.times
     points = np.unique(np.linspace(0, len(times) - 1, _POINTS).round().astype(np.int64))
     # Learners hear −1 for a bad event; what is reported is the decisions that escape one.
-    escaped = float(event_is_bad and "value" not in log.decisions)
-    totals = []
+    escaped = float(event_is_bad and not log.has_amounts)
+    totals, sign = [], -1 if event_is_bad else 1
     with compiling_notice(), progress_bar("Rehearsing", seeds, shown=True) as advance:
         for seed in range(seeds):
-            rewards = escaped + simulate(estimates, times, -1 if event_is_bad else 1, seed)
+            rewards = escaped + simulate(estimates, times, sign, seed, timed=log.timed)
             totals.append(rewards.cumsum(1)[:, points] * len(log.decisions) / len(times))
             advance(1)
     earned = dict(zip(POLICIES, np.swapaxes(totals, 0, 1), strict=True))
-    warnings = [*cautions(log, estimates), _NOT_RANDOM]
+    warnings = [*cautions(log, estimates), *[_NO_DELAYS] * (not log.timed), _NOT_RANDOM]
+    proposed = window is None and log.timed
     return Rehearsal(
-        log, estimates, window is None, event_is_bad, traffic, times[points], earned, warnings
+        log, estimates, proposed, event_is_bad, traffic, times[points], earned, warnings
     )

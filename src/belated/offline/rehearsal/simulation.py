@@ -15,7 +15,7 @@ LEARNERS: tuple[Silence, ...] = ("wait", "zero", "model")
 POLICIES = ("logged", "even", *LEARNERS, "best")
 
 
-def simulate(estimates: Estimates, times: Floats, sign: float, seed: int) -> Floats:
+def simulate(estimates: Estimates, times: Floats, sign: float, seed: int, *, timed: bool) -> Floats:
     """Return each policy's expected reward from each decision, as (policies, decisions).
 
     An outcome's reward is `sign` times its amount. Learners on a seed share their luck.
@@ -31,10 +31,12 @@ def simulate(estimates: Estimates, times: Floats, sign: float, seed: int) -> Flo
     }
     contexts, actions = of_contexts([{}] * len(times)), of_actions(map(str, range(len(world))))
     window, rewards = estimates.window, sign * rewards
-    for rule in LEARNERS:
+    for rule in LEARNERS if timed else LEARNERS[1:2]:
         luck = stream(seed, "agent")
         earned[rule] = means[play(contexts, actions, times, delays, rewards, window, luck, rule)]
-    return np.array([np.broadcast_to(earned[policy], len(times)) for policy in POLICIES])
+    # Where nothing is ever pending, the three learners are one.
+    rows = (earned.get(policy, earned["zero"]) for policy in POLICIES)
+    return np.array([np.broadcast_to(row, len(times)) for row in rows])
 
 
 def _outcomes(world: Sequence[Curve], luck: Floats) -> tuple[Floats, Floats]:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+import polars as pl
 
 from belated.core.arrays import Floats
 from belated.core.errors import BelatedError
@@ -11,6 +12,7 @@ from belated.history.log import Log
 from belated.history.spans import span
 
 MOST_DECISIONS = 10_000  # simulated for each seed and policy; it keeps a rehearsal to seconds
+_UNDATED_RATE = 1000  # a day; with no delays it changes nothing but the axis of a figure
 _RATES = 1e-6, 1e12  # decisions a day; far beyond any real traffic, and times stay finite
 
 
@@ -37,8 +39,11 @@ def traffic_of(log: Log, estimates: Estimates, rate: float | None) -> Traffic:
         times = log.decisions["decided"].sort().gather(places).to_numpy()
         source = f"Decisions come at the log's own times, over {span(times[-1] - times[0])}."
         return Traffic(times - times[0], source)
+    if not log.timed:
+        return Traffic(places / _UNDATED_RATE, "The log has no dates, so decisions come in turn.")
     # The log must have run for at least as long as it watched any one row.
-    days = log.decisions.select("days").max().item() or estimates.window
+    ages = pl.col("days")
+    days = log.decisions.select(ages.filter(ages.is_finite()).max()).item() or estimates.window
     return Traffic(
         places * days / count,
         f"The log has no dates, so decisions are spread over its longest duration, {span(days)}: "

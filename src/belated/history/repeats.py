@@ -1,0 +1,130 @@
+"""Find the rows that tell of the same decision, or of the same outcome.
+
+A join of decisions to orders repeats a decision for each of its orders, and may repeat an order for
+each of its customer's decisions.
+"""
+
+from collections.abc import Iterator
+
+import polars as pl
+
+from belated.core.errors import BelatedError, quote
+from belated.history import times
+from belated.tables import Sheet
+
+_ROW, _ACTION, _DECIDED = pl.col("row"), pl.col("action"), pl.col("decided")
+
+
+def with_decision(choices: pl.DataFrame, context: Sheet) -> pl.DataFrame:
+    """Add `decision`: the row that stands for each row's decision, or null if it has none.
+
+    `choices` needs `paid`, which says whether the row itself holds an outcome.
+    """
+    choices = choices.with_columns(decision=_ROW)
+    key = "id" if "id" in choices else "subject"
+    if key not in choices or not (key == "id" or "decided" in choices):
+        return choices
+    # Filters leave further rows of a decision alone, since those seldom repeat what is filtered.
+    counts = pl.col("relevant") | _ACTION.is_null()
+    hashes = choices.select(pl.when(counts & pl.col(key).is_not_null()).then(pl.col(key).hash()))
+    repeated = hashes[key].is_duplicated() & hashes[key].is_not_null()
+    if not repeated.any():
+        return choices
+    some = choices.filter(repeated)
+    if key == "id":
+        leads = _by_id(some, context.path)
+    else:
+        known = [column.filter(repeated).cast(pl.String).hash() for column in context.columns]
+        facts = pl.DataFrame({str(at): one for at, one in enumerate(known)})
+        leads = _by_subject(some.with_columns(facts=facts.hash_rows() if known else 0))
+    return choices.with_columns(choices["decision"].clone().scatter(repeated.arg_true(), leads))
+
+
+def _by_id(rows: pl.DataFrame, path: str) -> pl.Series:
+    """An id's decision is in the earliest of its rows that has an action."""
+    order = [_ACTION.is_null(), ~pl.col("wanted"), *([_DECIDED] if "decided" in rows else [])]
+    rows = rows.sort(*order, _ROW, nulls_last=True).with_columns(
+        decision=_ROW.first().over("id"), first=_ACTION.first().over("id")
+    )
+    if len(clash := rows.filter("wanted", pl.col("first") != _ACTION)):
+        one = clash.sort(_ROW).row(0, named=True)
+        raise BelatedError(
+            f"{path}, row {one['row']} repeats the id {quote(one['id'])} of row {one['decision']} "
+            "with another action; give each decision its own, or use --subject for a column of "
+            "people"
+        )
+    return rows.sort(_ROW)["decision"]
+
+
+def _by_subject(rows: pl.DataFrame) -> pl.Series:
+    """A subject's rows are one decision if they agree in time, action and context."""
+    same = "subject", "decided", "action", "facts"
+    # A person may well have two like decisions on one day. A join's rows all have outcomes.
+    certain = ~times.is_bare("decided") | pl.col("paid").all().over(same)
+    twin = pl.when(certain & _DECIDED.is_not_null()).then(_ROW.min().over(same))
+    complete = pl.when(_ACTION.is_not_null() & _DECIDED.is_not_null()).then(_ROW)
+    above = complete.min().over("subject", "decided")
+    elsewhere = pl.when(_ACTION.is_null()).then(complete.min().over("subject"))
+    follows_up = (
+        _DECIDED.is_null()
+        & elsewhere.otherwise(complete.min().over("subject", "action")).is_not_null()
+    )
+    lead = pl.coalesce(pl.when(_ACTION.is_null()).then(above).otherwise(twin), _ROW)
+    return rows.select(pl.when(~follows_up).then(lead)).to_series()
+
+
+def distinct(outcomes: pl.DataFrame, *, separate: bool) -> pl.DataFrame:
+    """Keep each outcome once, and mark as `twin` those that may yet be repeats.
+
+    An outcome that stood beside several of a subject's decisions is `shared`. The rows need a
+    `moment`, and unless they are `separate`, their `decision` and whether they are `continued`.
+    """
+    keys = [name for name in ("id", "subject") if name in outcomes]
+    outcomes = outcomes.with_columns(twin=False, shared=False)
+    if not keys:
+        return outcomes
+    event = [*keys, "moment"] if separate else [keys[0], "decision", "moment"]
+    value = pl.col("value") if "value" in outcomes else pl.lit(1.0)
+    outcomes = outcomes.with_columns(amount=value)
+    # An order's further lines leave its total blank.
+    blank = pl.col("amount").is_null() & pl.col("amount").is_not_null().any().over(event)
+    outcomes = outcomes.filter(~blank)
+    copy = pl.int_range(pl.len()).over(*event, "amount")
+    if not separate:
+        copy = pl.when(pl.col("exact") | pl.col("continued")).then(0).otherwise(copy)
+    known = pl.any_horizontal(pl.col(keys).is_not_null())
+    outcomes = outcomes.with_columns(copy=pl.when(known).then(copy).otherwise(-_ROW.cast(int)))
+    outcomes = outcomes.unique([*event, "amount", "copy"], keep="first", maintain_order=True)
+    if not separate and "subject" in outcomes and "decided" in outcomes:
+        same = "subject", "moment", "amount", "copy"
+        dated = pl.col("subject").is_not_null() & pl.col("moment").is_not_null()
+        outcomes = outcomes.with_columns(shared=dated & (pl.len().over(same) > 1))
+        if "id" not in outcomes:  # with ids, the log itself says whose each outcome is
+            outcomes = outcomes.filter(~pl.col("shared") | pl.struct(same).is_first_distinct())
+    return outcomes.with_columns(twin=pl.col("copy") > 0).drop("amount", "copy")
+
+
+def about_decisions(choices: pl.DataFrame) -> Iterator[str]:
+    """Say which rows were read as part of another's decision."""
+    key = "id" if "id" in choices else "subject, time and action"
+    if len(further := choices.filter(pl.col("decision") != _ROW)["row"]):
+        yield (
+            f"Rows that repeat another's {key} were read as part of its decision: "
+            f"{len(further):,}, from row {further[0]}."
+        )
+
+
+def about_outcomes(outcomes: pl.DataFrame, path: str) -> Iterator[str]:
+    """Say which outcomes were found more than once, and how they were counted."""
+    if len(shared := outcomes.filter("shared")["row"]):
+        how = "for each --id; leave that out to count them once"
+        yield (
+            "Outcomes that stand beside several decisions of one subject were counted "
+            f"{how if 'id' in outcomes else 'once, for the latest decision before them'}: "
+            f"{len(shared):,}, from row {shared[0]}."
+        )
+    if len(twins := outcomes.filter("twin")["row"]):
+        yield (
+            f"Outcomes that repeat another's time and amount were each counted: {len(twins):,}, "
+            f"from row {twins[0]} of {path}. Delete them if they are copies."
+        )

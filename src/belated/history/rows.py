@@ -1,0 +1,185 @@
+"""Read a log of any shape as two tables: rows about decisions, and reports of what followed.
+
+A row that holds both a decision and its outcome goes into both, under the same `row`.
+"""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from itertools import product
+from typing import NamedTuple
+
+import polars as pl
+
+from belated.core.errors import BelatedError, quote
+from belated.history import cells, times
+from belated.history.layout import Layout
+from belated.tables import Sheet, Source, read_sheet
+from belated.tables.dates import Column, read_dates
+from belated.tables.names import NoColumnError, plain
+from belated.tables.sheet import CellError
+
+
+class Rows(NamedTuple):
+    """A log's cells, read but not yet put together.
+
+    `choices` has `row` and `action`, and for each flag that is given its `id`, `subject`,
+    `probability`, the times `decided` and `seen`, `wanted` (by a filter on the action) and
+    `relevant` (by the other filters).
+
+    `reports` has `row` and `event`, which says whether an outcome came. It may have `id`,
+    `subject`, `value`, and either the time `end` or `days` since the decision.
+    """
+
+    choices: pl.DataFrame
+    reports: pl.DataFrame
+    context: Sheet  # of the choices, still as cells. Its `others` are the unnamed columns
+    count: int  # of the rows in the main table
+    neither: pl.Series  # the numbers of those that are not decisions or outcomes
+    reports_path: str
+
+
+def read_rows(source: Source, layout: Layout) -> Rows:
+    """Read the main table, and that of the outcomes if there is one."""
+    keys = {role: name for role in ("id", "subject") if (name := getattr(layout, role))}
+    ours = [layout.action, layout.decided, layout.last_seen, layout.probability, *layout.context]
+    ours += [*layout.filters(), _column(layout.decision_when)]
+    theirs = [layout.outcome_time, layout.duration, layout.value, _column(layout.outcome_when)]
+    # A column's own name may hold "=", as in "status (1=dead)".
+    events = [[layout.event], [layout.event.rsplit("=", 1)[0]]] if layout.event else [[]]
+    if layout.outcomes is None:
+        other_keys = keys
+        main = other = _sheet(source, [*ours, *keys.values(), *theirs], events, layout)
+    else:
+        other_keys = {role: name.split("=", 1)[-1] for role, name in keys.items()}
+        keys = {role: name.split("=", 1)[0] for role, name in keys.items()}
+        either = [[*other_keys.values()], *([name] for name in reversed(other_keys.values()))]
+        options = [[*one, *two] for one, two in product(either, events)]
+        other = _sheet(layout.outcomes, theirs, options, layout)
+        other_keys = {role: name for role, name in other_keys.items() if _has(other, name)}
+        main = _sheet(source, [*ours, *keys.values()], [[]], layout)
+    if not len(main):
+        raise BelatedError(f"{main.path} has no rows below its header; add one for each decision")
+
+    count, numbers = len(main), main.rows
+    main = _chosen(main, "--decision-when", layout.decision_when)
+    other = _chosen(other, "--outcome-when", layout.outcome_when)
+    used = main.rows if layout.outcomes is not None else pl.concat([main.rows, other.rows])
+    neither = numbers.filter(~numbers.is_in(used.implode())) if layout.decision_when else used[:0]
+    with _offering_never(other, layout):
+        other, never = _without_never(other, layout)
+        dates = _dates(main, other, layout)
+        reports = _reports(other, layout, other_keys, dates.pop("end", None), never)
+    choices = _choices(main, layout, keys).hstack([one for part in dates.values() for one in part])
+    facts = tuple(map(main.column, layout.context))
+    context = replace(main, names=tuple(layout.context), columns=facts)
+    return Rows(choices, reports, context, count, neither, other.path)
+
+
+def _sheet(
+    source: Source, names: Sequence[str | None], options: Sequence[list[str]], layout: Layout
+) -> Sheet:
+    """Read the named columns, and the first of the optional sets that the table has."""
+    *earlier, last = dict.fromkeys((*filter(None, names), *option) for option in options)
+    for wanted in earlier:
+        with suppress(NoColumnError):
+            return read_sheet(source, wanted, layout.encoding)
+    return read_sheet(source, last, layout.encoding)
+
+
+def _column(condition: str | None) -> str | None:
+    return condition and condition.split("=", 1)[0]
+
+
+def _has(sheet: Sheet, name: str) -> bool:
+    return plain(name) in map(plain, sheet.names)
+
+
+def _chosen(sheet: Sheet, flag: str, condition: str | None) -> Sheet:
+    if not condition:
+        return sheet
+    column, values = condition.split("=", 1)
+    return sheet.where(cells.matches(sheet, column, [values], flag))
+
+
+def _outcome_columns(sheet: Sheet, layout: Layout) -> list[str]:
+    """Return the file's names for the columns in which a word may mean no outcome."""
+    names = filter(None, (layout.outcome_at, layout.duration, layout.event, layout.value))
+    return [sheet.find(name) for name in names if _has(sheet, name)]
+
+
+@contextmanager
+def _offering_never(sheet: Sheet, layout: Layout) -> Iterator[None]:
+    columns = _outcome_columns(sheet, layout)
+    try:
+        yield
+    except CellError as error:
+        if error.column not in columns:
+            raise
+        offer = f"If it means no outcome, add --never {quote(error.text)}"
+        raise BelatedError(f"{error}. {offer}") from None
+
+
+def _without_never(sheet: Sheet, layout: Layout) -> tuple[Sheet, pl.Series]:
+    """Blank the cells that mean no outcome, and return the rows that they say had none."""
+    columns, never = [*sheet.columns], pl.repeat(False, len(sheet), eager=True)
+    for name in _outcome_columns(sheet, layout) if layout.never else ():
+        marked, at = cells.marked(sheet.column(name), layout.never), sheet.names.index(name)
+        columns[at] = pl.select(pl.when(~marked).then(columns[at])).to_series()
+        if not (layout.value and name == sheet.find(layout.value)):
+            never |= marked
+    return replace(sheet, columns=tuple(columns)), never
+
+
+def _dates(main: Sheet, other: Sheet, layout: Layout) -> dict[str, pl.DataFrame]:
+    """Within one file, any column can settle the order of day and month for the rest."""
+    named = ("decided", main, layout.decided), ("seen", main, layout.last_seen)
+    files: dict[str, dict[str, Column]] = {}
+    for role, sheet, name in (*named, ("end", other, layout.outcome_time)):
+        if name:
+            files.setdefault(sheet.path, {})[role] = sheet, name
+    return {
+        role: dates.rename(dict(zip(dates.columns, times.parts(role), strict=True)))
+        for columns in files.values()
+        for role, dates in zip(
+            columns, read_dates([*columns.values()], layout.date_order), strict=True
+        )
+    }
+
+
+def _choices(sheet: Sheet, layout: Layout, keys: dict[str, str]) -> pl.DataFrame:
+    table = {"row": sheet.rows, "action": cells.names(sheet, layout.action)}
+    table |= {role: cells.keys(sheet, name) for role, name in keys.items()}
+    table["wanted"] = table["relevant"] = pl.repeat(True, len(sheet), eager=True)
+    for column, lists in layout.filters().items():
+        role = "wanted" if column == layout.action else "relevant"
+        table[role] = table[role] & cells.matches(sheet, column, lists, "--only")
+    if layout.probability:
+        table["probability"] = cells.probabilities(sheet, layout.probability)
+    return pl.DataFrame(table)
+
+
+def _reports(
+    sheet: Sheet, layout: Layout, keys: dict[str, str], end: pl.DataFrame | None, never: pl.Series
+) -> pl.DataFrame:
+    table = {"row": sheet.rows}
+    if layout.separate:
+        table |= {role: cells.keys(sheet, name) for role, name in keys.items()}
+    if layout.value:
+        table["value"] = cells.amounts(sheet, layout.value)
+    if layout.duration:
+        table["days"] = cells.durations(sheet, layout.duration, layout.unit)
+    if end is not None:
+        table |= end.to_dict()
+    if layout.event and _has(sheet, layout.event):
+        event = cells.flags(sheet, layout.event)
+    elif layout.event:
+        column, code = layout.event.rsplit("=", 1)
+        event = cells.matches(sheet, column, [code], "--event")
+    elif layout.outcome_at or layout.duration:
+        event = table["end" if layout.outcome_at else "days"].is_not_null()
+    elif layout.value and not layout.timed:
+        event = (table["value"] != 0).fill_null(False)
+    else:
+        event = ~never
+    return pl.DataFrame(table | {"event": event & ~never})

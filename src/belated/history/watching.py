@@ -1,0 +1,105 @@
+"""For how long each decision was watched: until its last contact, or until the log was taken."""
+
+import math
+from typing import cast
+
+import polars as pl
+
+from belated.core.errors import BelatedError
+from belated.history import times
+from belated.history.layout import Layout
+from belated.tables.dates import read_date
+
+_OF_OUTCOMES = "row", "decision", "days", "moment", "by_subject", "value"
+_DAYS, _EVENT, _DECISION = pl.col("days"), pl.col("event"), pl.col("decision")
+
+
+def as_of(choices: pl.DataFrame, reports: pl.DataFrame, layout: Layout) -> float | None:
+    """Return when the log was taken: its latest time, or the latest that it has on a given day."""
+    if not layout.decided:
+        return None
+    day = read_date(layout.as_of, "--as-of", layout.date_order) if layout.as_of else math.inf
+    if layout.as_of and not day.is_integer():
+        return day
+    reached = pl.col("decided") + _DAYS
+    if "end" in reports:
+        last = reports, pl.max_horizontal("end", reached), times.local("end")
+    else:
+        last = reports, reached, times.local("decided") + _DAYS
+    ours = [
+        (choices, pl.col(one), times.local(one)) for one in ("decided", "seen") if one in choices
+    ]
+    latest = [
+        table.select(time.filter(local.floor() <= day).max()).item()
+        for table, time, local in (*ours, last)
+    ]
+    found = [time for time in (*latest, day) if time is not None and time < math.inf]
+    return cast(float | None, max(found, default=None))
+
+
+def watched(
+    decisions: pl.DataFrame,
+    reports: pl.DataFrame,
+    choices: pl.DataFrame,
+    layout: Layout,
+    warnings: list[str],
+) -> pl.Series:
+    """Return the days until each decision's last contact, or infinity where none is given."""
+    silent = reports.filter(~_EVENT, _DAYS >= 0)
+    # Databases write 0, as they write a blank or −1, for the delay of what never came.
+    ends = [silent.select("decision", "days")] if (silent["days"] > 0).any() else []
+    if layout.separate and ends:
+        _check_follow_ups(decisions, reports, layout)
+    if layout.last_seen:
+        ends.append(_last_contacts(decisions, choices))
+    if not ends:
+        return pl.repeat(math.inf, len(decisions), eager=True)
+    last = pl.concat(ends).group_by("decision").agg(_DAYS.max())
+    rows = decisions.select("decision").join(last, on="decision", how="left", maintain_order="left")
+    paid = _DECISION.is_in(reports.filter(_EVENT)["decision"].implode())
+    if len(open_ended := rows.filter(_DAYS.is_null(), ~paid)["decision"]):
+        warnings.append(
+            "Decisions with no outcome and no time of last contact were taken to be watched to "
+            f"the end: {len(open_ended):,}, from row {open_ended[0]}."
+        )
+    return rows["days"].fill_null(math.inf)
+
+
+def _last_contacts(decisions: pl.DataFrame, choices: pl.DataFrame) -> pl.DataFrame:
+    """Any row of a subject, or else of a decision, may hold its latest date."""
+    whose = pl.col("decision").cast(pl.String)
+    whose = pl.coalesce(pl.lit("+") + pl.col("subject"), whose) if "subject" in choices else whose
+    seen = choices.select(*times.parts("seen"), whose=whose).drop_nulls("seen")
+    latest = seen.sort("seen").unique("whose", keep="last")
+    rows = decisions.select("decision", *times.parts("decided"), whose=whose)
+    return rows.join(latest, on="whose").select("decision", days=times.since_decision("seen"))
+
+
+def _check_follow_ups(decisions: pl.DataFrame, reports: pl.DataFrame, layout: Layout) -> None:
+    """A table of follow-ups has a row for nearly every decision. One of orders does not."""
+    if 2 * reports["decision"].n_unique() < len(decisions):
+        raise BelatedError(
+            f"--event {layout.event} says that some outcome rows are a last contact with no "
+            "outcome, but most decisions have no such row; if those rows should not count at all, "
+            "use --outcome-when COLUMN=VALUE in its place"
+        )
+
+
+def censored(
+    decisions: pl.DataFrame, reports: pl.DataFrame, end: float | None
+) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """Return the decisions with their first outcomes, and the outcomes that came by `end`."""
+    outcomes = reports.filter(_EVENT).sort("decision", "days", "row")
+    span = pl.col("watched")
+    if end is not None:
+        age = (end - pl.col("decided")).round(times.PLACES)
+        outcomes = outcomes.filter(age >= _DAYS)
+        span = pl.min_horizontal(span, age)
+    ends = outcomes.group_by(row="decision").agg(days=_DAYS.min(), last=_DAYS.max())
+    decisions = decisions.join(ends, on="row", how="left", maintain_order="left")
+    decisions = decisions.with_columns(watched=pl.max_horizontal(span, "last"))
+    decisions = decisions.with_columns(
+        _DAYS.fill_null(pl.col("watched")), event=_DAYS.is_not_null()
+    )
+    names = [name for name in _OF_OUTCOMES if name in outcomes]
+    return decisions.drop("last"), outcomes.select(names)

@@ -59,8 +59,8 @@ def test_list_shows_names_with_their_defaults():
 def test_a_mistake_gets_one_line_and_status_2(line):
     done = belated(line)
     assert (done.returncode, done.stdout) == (2, "")
-    assert done.stderr.startswith("Error: ")
-    assert done.stderr.count("\n") == 1
+    [said] = [line for line in done.stderr.splitlines() if not line.startswith("Compiling")]
+    assert said.startswith("Error: ")
 
 
 SLEEPER = """

@@ -158,6 +158,7 @@ def test_a_log_of_1887_is_rehearsed_and_a_learner_names_its_limit(imported):
         (BOTH_ARMS, "counted more than once; add --subject user"),
         (RELAPSES, "add --last-seen last_seen"),
         (ENDS, "add --event COLUMN"),
+        (SHOP, "add --id Name;"),
     ],
 )
 def test_a_flag_that_seems_to_be_missing_is_offered(line, words, imported):
@@ -170,7 +171,6 @@ def test_a_flag_that_seems_to_be_missing_is_offered(line, words, imported):
     [
         (f"word-means-never/notcompleted.csv {DATES}", r"add --never '\[not completed\]'"),
         (f"event-per-row/redlong.csv {DATES}", "add --id id;"),
-        (SHOP, "add --id Name;"),
         (f"{BOTH_ARMS} --id user", "repeats the id 'u0'.*use --subject"),
         (f"status-1-2/r12.csv {TRIAL} --duration time --event status", "--event status=2, or"),
         (f"two-files/exposures.csv {DATES} --outcomes two-files/orders.csv", "--id or --subject"),

@@ -52,7 +52,7 @@ class _Group(NamedTuple):
 
 def check(choices: pl.DataFrame, reports: pl.DataFrame, layout: Layout, rows: Rows) -> list[str]:
     """Raise if many rows are lost from one side of the outcome or one action. Return warnings."""
-    path, warnings = rows.context.path, []
+    path, warnings = rows.context.path, list[str]()
     if layout.separate:
         paid = pl.col("decision").is_in(reports.filter("event")["decision"].implode())
         choices = choices.with_columns(paid=paid.fill_null(False))
@@ -62,6 +62,10 @@ def check(choices: pl.DataFrame, reports: pl.DataFrame, layout: Layout, rows: Ro
     table = choices.select("row", "action", "paid", "reason", "meant").filter(~pl.col("meant"))
     if not table["reason"].count():
         return warnings
+
+    def remedy(reason: str) -> str:
+        return _remedy(reason, choices, reports.filter(pl.col("fault") == reason), layout, rows)
+
     if groups := [group for group in _groups(table) if group.is_sure and group.excess >= _WARNS]:
         worst = max(groups, key=lambda group: group.excess)
         lost = table.filter(worst.member, _LOST)
@@ -72,13 +76,13 @@ def check(choices: pl.DataFrame, reports: pl.DataFrame, layout: Layout, rows: Ro
             f"{worst.lost:,} of the {worst.rows:,} rows {worst.name} cannot be used, against "
             f"{others}, and leaving them out biases the rates ({reason}, from row {first[0]})"
         )
-        remedy = _remedy(reason, choices, reports.filter(pl.col("fault") == reason), layout, rows)
         if worst.excess >= _STOPS:
-            raise BelatedError(f"{path}: {facts}; {remedy}")
-        return [*warnings, f"{facts}; {remedy}."]
+            raise BelatedError(f"{path}: {facts}; {remedy(reason)}")
+        return [*warnings, f"{facts}; {remedy(reason)}."]
     counts = table.drop_nulls("reason")["reason"].value_counts().sort("reason")
     return warnings + [
-        f"Many rows were left out ({reason}); if they fared otherwise, rates are off."
+        f"Many rows were left out ({reason}), and if they fared otherwise, rates are off; "
+        f"{remedy(reason)}."
         for reason, count in counts.rows()
         if count > _MANY * table["reason"].null_count()
     ]
@@ -155,7 +159,7 @@ def about_unmatched(
     unmatched: pl.DataFrame, reports: pl.DataFrame, choices: pl.DataFrame, path: str
 ) -> Iterator[str]:
     """Say how many outcomes match no decision, and what may be behind it."""
-    count, total = len(unmatched), reports["event"].sum()
+    count, total = len(unmatched), int(reports["event"].sum())
     first = Skipped.of(unmatched["row"]).first_rows[0]
     key = next(name for name in ("subject", "id") if name in unmatched)
     theirs = choices.filter(pl.col(key).is_in(unmatched[key].implode()))

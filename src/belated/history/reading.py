@@ -57,7 +57,7 @@ def read_log(source: Source, layout: Layout, window: float | None = None) -> Log
         facts = pl.DataFrame({name: cells.facts(sheet, name) for name in layout.context})
         decisions = decisions.with_columns(context=facts.to_struct())
     shape = layout.timed, layout.separate
-    return Log(path, rows.count, decisions, outcomes, skipped, as_of, *shape, warnings)
+    return Log(path, rows.total, decisions, outcomes, skipped, as_of, *shape, warnings)
 
 
 def _choices(rows: Rows, layout: Layout, warnings: list[str]) -> pl.DataFrame:

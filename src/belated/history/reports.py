@@ -92,10 +92,10 @@ def _aged(reports: pl.DataFrame, choices: pl.DataFrame, layout: Layout) -> pl.Da
     reports = reports.with_columns(days=days if layout.timed else 0.0)
 
     missing = guard.NO_DURATION if layout.duration else guard.NO_OUTCOME_DATE
-    fault = pl.when(_EVENT.is_null()).then(pl.lit(guard.NO_FLAG))
+    faults = {guard.NO_FLAG: _EVENT.is_null()}
     if layout.timed:
-        fault = fault.when(_EVENT & pl.col("moment").is_null()).then(pl.lit(missing))
+        faults[missing] = _EVENT & pl.col("moment").is_null()
     if layout.duration or not layout.separate:
-        early = guard.NEGATIVE if layout.duration else guard.EARLY
-        fault = fault.when(_EVENT & (_DAYS < 0)).then(pl.lit(early))
-    return reports.with_columns(fault=fault).sort("row")
+        faults[guard.NEGATIVE if layout.duration else guard.EARLY] = _EVENT & (_DAYS < 0)
+    named = (pl.when(applies).then(pl.lit(fault)) for fault, applies in faults.items())
+    return reports.with_columns(fault=pl.coalesce(named)).sort("row")

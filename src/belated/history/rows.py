@@ -34,7 +34,7 @@ class Rows(NamedTuple):
     choices: pl.DataFrame
     reports: pl.DataFrame
     context: Sheet  # of the choices, still as cells. Its `others` are the unnamed columns
-    count: int  # of the rows in the main table
+    total: int  # of the rows in the main table
     neither: pl.Series  # the numbers of those that are not decisions or outcomes
     reports_path: str
 

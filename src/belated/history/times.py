@@ -28,6 +28,6 @@ def since_decision(name: str) -> pl.Expr:
     does not come before the decision.
     """
     start, end = local("decided"), local(name)
-    days = pl.when(is_bare("decided") | is_bare(name)).then(end - start)
-    days = days.otherwise(pl.col(name) - pl.col("decided"))
+    by_clock = is_bare("decided") | is_bare(name)
+    days = pl.when(by_clock).then(end - start).otherwise(pl.col(name) - pl.col("decided"))
     return pl.when(end == start.floor()).then(0.0).otherwise(days).round(PLACES)

@@ -20,7 +20,7 @@ _SAMPLE_BYTES, _UNIT = 1 << 18, 4  # multiples of every encoding's unit
 _UNDECODED, _MARK_UNDECODED = "\ufdd0", "belated.mark"
 _FIX = "give the file's own with --encoding, such as cp1251 or shift_jis, or save it as UTF-8"
 
-codecs.register_error(_MARK_UNDECODED, lambda error: (_UNDECODED, error.end))  # type: ignore[attr-defined]
+codecs.register_error(_MARK_UNDECODED, lambda error: (_UNDECODED, error.end))
 
 
 def check_encoding(name: str | None) -> None:

@@ -41,7 +41,7 @@ def with_errors_as_text(content: bytes) -> bytes:
             return content
         with zipfile.ZipFile(copy := io.BytesIO(), "w") as out:
             for name in dict.fromkeys(book.namelist()):
-                out.writestr(name, changed.pop(name, None) or book.read(name))
+                out.writestr(name, changed.pop(name) if name in changed else book.read(name))
     return copy.getvalue()
 
 

@@ -14,7 +14,7 @@ UNSTORABLE = "leave out that character, or move to a database whose encoding is 
 class Transaction(Protocol):
     """Runs SQL, in which `?` stands for each parameter."""
 
-    lock: str  # ends a SELECT whose rows other writers must wait for
+    lock: str  # ends the SELECT of a learner by name, if other writers must wait for it
     version: str | None  # of the format, which one that writes reads as it begins
     size: str  # the function that measures a text cheaply
 

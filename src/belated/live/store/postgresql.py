@@ -118,7 +118,13 @@ def _beginning(purpose: Purpose, server_version: int, patience: float, idle: flo
 
 
 class _Transaction:
-    lock, size = " FOR UPDATE", "octet_length"
+    # Writers get an advisory lock in order of arrival. For a row's lock alone, they race again
+    # after each update, and on a busy machine one may lose until its time is up.
+    lock = (
+        " AND (SELECT pg_advisory_xact_lock(hashtextextended(name, tableoid::bigint))) IS NOT NULL"
+        " FOR UPDATE"
+    )
+    size = "octet_length"
     version: str | None = None
 
     def __init__(self, connection: psycopg.Connection[Any]) -> None:

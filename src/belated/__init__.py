@@ -30,6 +30,8 @@ if TYPE_CHECKING:
     from belated.lab.training.loop import train as train
     from belated.live.learner import Learner as Learner
     from belated.live.rules import Decision as Decision
+    from belated.logs import evaluate as evaluate
+    from belated.logs import rehearse as rehearse
 
 __version__ = "0.1.0"
 
@@ -51,7 +53,9 @@ _HOMES = {
     "Results": "lab.study.results",
     "UCBVI": "episodic.agents.ucbvi",
     "check_agent": "lab.contract",
+    "evaluate": "logs",
     "load": "lab.settings",
+    "rehearse": "logs",
     "rollout": "episodic.rollout",
     "run": "lab.study.run",
     "solve": "lab.solution",

@@ -5,7 +5,18 @@ from typing import Annotated
 import typer
 
 import belated
-from belated.cli import export, import_, rehearse, report, reproduce, run, serve, status, vacuum
+from belated.cli import (
+    evaluate,
+    export,
+    import_,
+    rehearse,
+    report,
+    reproduce,
+    run,
+    serve,
+    status,
+    vacuum,
+)
 from belated.cli import list as list_command
 from belated.cli.failures import plainly
 from belated.core import caches, collector
@@ -20,6 +31,7 @@ app = typer.Typer(
 app.command("run")(run.command)
 app.command("report")(report.command)
 app.command("reproduce")(reproduce.command)
+app.command("evaluate")(evaluate.command)
 app.command("rehearse")(rehearse.command)
 app.command("list")(list_command.command)
 app.command("serve")(serve.command)

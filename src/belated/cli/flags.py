@@ -33,6 +33,11 @@ Log = Annotated[
 EventIsBad = Annotated[
     bool, Option("--event-is-bad", help="The outcome is one to avoid, such as churn.")
 ]
+Window = Annotated[
+    str | None,
+    Option(metavar="TIME", help="How long outcomes count, such as 90d. [default: proposed]"),
+]
+Figures = Annotated[Path | None, Option(metavar="DIR", help="Save figures in this folder.")]
 
 
 def _shape(
@@ -90,12 +95,25 @@ def _shape(
 
 def with_shape(command: Callable[..., None]) -> Callable[..., None]:
     """Put those flags in the place of a command's `shape`, which gets the ones that were given."""
-    shared = signature(_shape).parameters
+    return _with(command, dict(signature(_shape).parameters))
 
+
+def with_optional_shape(command: Callable[..., None]) -> Callable[..., None]:
+    """Likewise, for a command that can do without even --action."""
+    shared = dict(signature(_shape).parameters)
+    return _with(command, shared | {"action": shared["action"].replace(default=None)})
+
+
+def _with(command: Callable[..., None], shared: dict[str, Parameter]) -> Callable[..., None]:
     @wraps(command)
     def run(**given: Any) -> None:
-        shape = {name: value for name in shared if (value := given.pop(name)) is not None}
-        command(shape=shape, **given)
+        shape = {name: given.pop(name) for name in shared}
+        set_ones = {
+            name: value
+            for name, value in shape.items()
+            if value not in (None, shared[name].default)
+        }
+        command(shape=set_ones, **given)
 
     parameters = [
         one.replace(kind=Parameter.KEYWORD_ONLY)

@@ -36,3 +36,15 @@ def estimate(value: float | None, interval: float | None = None) -> str:
     size = math.floor(math.log10(abs(value) or 1))
     style = f",.{max(_DIGITS - 1 - size, 0)}f" if -5 < size < 12 else f".{_DIGITS - 1}e"
     return f"{value:{style}}" + ("" if interval is None else f" ± {interval:{style}}")
+
+
+def rounded(value: float, width: float, *, signed: bool = False) -> str:
+    """Write a number to no more places than an interval of this width can bear.
+
+    >>> rounded(0.18276, 0.0104), rounded(1234.5, 90.0, signed=True), rounded(2e-9, 1e-9)
+    ('0.1828', '+1,234', '2.00e-09')
+    """
+    sign = "+" if signed else ""
+    if not 1e-6 < (half := width / 2 or abs(value) / 100 or 1) < 1e12:
+        return f"{value:{sign}.2e}"
+    return f"{value:{sign}z,.{max(1 - math.floor(math.log10(half)), 0)}f}"

@@ -106,7 +106,7 @@ def drift(log: Log, window: float) -> str | None:
     return (
         f"The rate differs sharply between periods: an outcome came{within} for "
         f"{low.rate:.1%} of decisions from {low_dates}, and for {high.rate:.1%} from {high_dates}. "
-        "The rehearsal assumes a steady rate; --since DATE leaves out early rows."
+        "The estimates assume a steady rate; --since DATE leaves out early rows."
     )
 
 

@@ -70,10 +70,10 @@ def matches(sheet: Sheet, column: str, lists: Sequence[str], flag: str) -> pl.Se
     """Say which cells hold one of the values in some lists such as "a,b". Each has to occur."""
     text = names(sheet, column)
     known = text.unique().drop_nulls().sort()
-    keys = _code(known)
+    keys = code(known)
 
     def spellings(value: str) -> list[str]:
-        return known.filter(keys == _code(pl.Series([value]))[0]).to_list()
+        return known.filter(keys == code(pl.Series([value]))[0]).to_list()
 
     wanted = []
     for values in lists:
@@ -87,8 +87,8 @@ def matches(sheet: Sheet, column: str, lists: Sequence[str], flag: str) -> pl.Se
     return text.is_in(wanted).fill_null(False)
 
 
-def _code(text: pl.Series) -> pl.Series:
-    """A column of whole numbers that has a blank is often written as 1.0 and 2.0."""
+def code(text: pl.Series) -> pl.Series:
+    """Return folded names. A column of whole numbers with a blank is often written as 1.0, 2.0."""
     return folded(text).str.replace(r"^(-?\d+)[.,]00?$", "$1")
 
 
@@ -111,8 +111,8 @@ def flags(sheet: Sheet, column: str) -> pl.Series:
     words = text.str.to_lowercase().str.replace(r"[.,]0+$", "")
     found = words.replace_strict(_FLAGS, default=None, return_dtype=pl.Boolean)
     if (unread := text.is_not_null() & found.is_null()).any():
-        code = shlex.quote(f"{column}={text.filter(unread)[0][:_LONGEST_CODE]}")
-        problem = f"is neither yes nor no; name the outcome's code, as in --event {code}"
+        pair = shlex.quote(f"{column}={text.filter(unread)[0][:_LONGEST_CODE]}")
+        problem = f"is neither yes nor no; name the outcome's code, as in --event {pair}"
         raise sheet.fault(column, unread, f"{problem}, or write 1 or 0")
     # Where nothing says no, the column is one of ticks, and a blank is the no.
     return found.fill_null(False) if found.all() else found

@@ -40,9 +40,9 @@ class Estimates:
         return float(special.chdtrc(len(rows) - 1, rows @ (means - mean) ** 2 / variance))
 
 
-def estimate(log: Log, window: float | None = None) -> Estimates:
+def estimate(log: Log, window: float | None = None, most_actions: int = MOST_ACTIONS) -> Estimates:
     """Estimate within a window, or within one that is proposed from the delays."""
-    _check(log)
+    _check(log, most_actions)
     decisions = log.decisions.select("action", "days", "event")
     window = window or propose_window(decisions)
     if log.has_amounts:
@@ -69,7 +69,7 @@ def propose_window(decisions: pl.DataFrame) -> float:
     return float(math.ceil(days / step) * step)
 
 
-def _check(log: Log) -> None:
+def _check(log: Log, most_actions: int) -> None:
     """Refuse a log from which actions cannot be compared."""
     decisions, path = log.decisions, log.path
     reasons = ", ".join(f"{reason}: {rows.total:,}" for reason, rows in log.skipped.items())
@@ -82,10 +82,10 @@ def _check(log: Log) -> None:
             f"{path} has a single action, {quote(actions[0])}{left_out}; there is nothing to "
             "compare, so give --action a column with two or more"
         )
-    if len(actions) > MOST_ACTIONS:
+    if len(actions) > most_actions:
         raise BelatedError(
             f"{path} has {len(actions):,} actions, such as {listed(list(actions[:3]))}, and at "
-            f"most {MOST_ACTIONS} can be compared; check --action, or choose some with --only"
+            f"most {most_actions:,} can be compared; check --action, or choose some with --only"
         )
     outcomes = log.outcomes
     if not len(outcomes):

@@ -41,6 +41,7 @@ class Layout:
     never: Sequence[str] = ()
     probability: str | None = None
     encoding: str | None = None
+    policy: Sequence[str] = ()
 
     def __post_init__(self) -> None:
         for applies, problem, example in self._misfits():

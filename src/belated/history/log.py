@@ -36,7 +36,8 @@ class Log:
         decisions: In the file's order: `row`, `action`, `watched` (the days for which outcomes
             would have been seen, which may be infinite), `event` (whether one came) and `days`
             (until the first, or else `watched`). Where the log gives them, also `decided` (days
-            since 1970), `id`, `subject`, `probability` and `context` (a struct).
+            since 1970), `id`, `subject`, `probability`, and the structs `context` and `policies`.
+            A learner's `context` is JSON, as is `offered`, the list of its actions' names.
         outcomes: In order of decision and time: `row`, `decision` (that one's `row`), `days`,
             `moment` (its time as the log gives it, or null), `by_subject` (whether that is what
             joined it) and, with amounts, `value`.

@@ -16,7 +16,7 @@ from belated.tables.names import listed
 NEITHER = "not chosen by --decision-when or --outcome-when"
 UNMATCHED = "outcomes that match no decision"
 
-_KEPT = "row", "action", "decided", "id", "subject", "probability"
+_KEPT = "row", "action", "decided", "id", "subject", "probability", "policies"
 _DAYS, _EVENT, _DECISION = pl.col("days"), pl.col("event"), pl.col("decision")
 
 

@@ -24,8 +24,8 @@ class Rows(NamedTuple):
     """A log's cells, read but not yet put together.
 
     `choices` has `row` and `action`, and for each flag that is given its `id`, `subject`,
-    `probability`, the times `decided` and `seen`, `wanted` (by a filter on the action) and
-    `relevant` (by the other filters).
+    `probability`, `policies`, the times `decided` and `seen`, `wanted` (by a filter on the action)
+    and `relevant` (by the other filters).
 
     `reports` has `row` and `event`, which says whether an outcome came. It may have `id`,
     `subject`, `value`, and either the time `end` or `days` since the decision.
@@ -43,7 +43,7 @@ def read_rows(source: Source, layout: Layout) -> Rows:
     """Read the main table, and that of the outcomes if there is one."""
     keys = {role: name for role in ("id", "subject") if (name := getattr(layout, role))}
     ours = [layout.action, layout.decided, layout.last_seen, layout.probability, *layout.context]
-    ours += [*layout.filters(), _column(layout.decision_when)]
+    ours += [*layout.filters(), _column(layout.decision_when), *layout.policy]
     theirs = [layout.outcome_time, layout.duration, layout.value, _column(layout.outcome_when)]
     # A column's own name may hold "=", as in "status (1=dead)".
     events = [[layout.event], [layout.event.rsplit("=", 1)[0]]] if layout.event else [[]]
@@ -156,6 +156,9 @@ def _choices(sheet: Sheet, layout: Layout, keys: dict[str, str]) -> pl.DataFrame
         table[role] = table[role] & cells.matches(sheet, column, lists, "--only")
     if layout.probability:
         table["probability"] = cells.probabilities(sheet, layout.probability)
+    if layout.policy:
+        picks = {name: cells.names(sheet, name) for name in layout.policy}
+        table["policies"] = pl.DataFrame(picks).to_struct()
     return pl.DataFrame(table)
 
 

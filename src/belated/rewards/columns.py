@@ -7,6 +7,7 @@ from itertools import accumulate, chain
 from typing import Any, NamedTuple
 
 import numpy as np
+import polars as pl
 from numpy.typing import NDArray
 
 from belated.core.arrays import Floats, Ints
@@ -85,6 +86,13 @@ class Values(NamedTuple):
         """Return some rows, in that order."""
         return Values(self.entries.take(rows), self.embeddings.take(rows), self.keys)
 
+    def beside(self, other: "Values") -> "Values":
+        """Return each row with the values of the same row of another, whose keys differ."""
+        pairs = np.arange(2 * self.size).reshape(2, -1).T.ravel()
+        *parts, keys = Values.joined([self, other]).take(pairs)
+        entries, embeddings = (Ragged(part.starts[::2].copy(), part.data) for part in parts)
+        return Values(entries, embeddings, keys)
+
     def trimmed(self) -> "Values":
         """Return the rows without the names of keys that none of them has."""
         ids = np.unique(self.entries.data[:, 0]).astype(np.int64).tolist()
@@ -141,6 +149,23 @@ def of_contexts(contexts: Iterable[Mapping[str, Any]]) -> Values:
     for context in contexts:
         builder.add_row(context)
     return builder.values()
+
+
+def of_table(table: pl.DataFrame, rows: int) -> Values:
+    """Return what `of_contexts` does for the rows of a frame of numbers, booleans and text."""
+    cells, keys = np.empty((rows, table.width, 2)), {NAME: "actions"}
+    for place, column in enumerate(table):
+        kind, numbers = NUMBER, column
+        if column.dtype == pl.String:
+            texts = column.unique().drop_nulls()
+            hashes = pl.Series([*map(_hash, texts)], dtype=pl.Float64)
+            kind, numbers = TEXT, column.replace_strict(texts, hashes, default=None)
+        keys[id := 4 * _hash(column.name) + kind] = column.name
+        cells[:, place, 0], cells[:, place, 1] = id, numbers.cast(pl.Float64).to_numpy()
+    given = ~np.isnan(cells[..., 1])
+    starts = np.append(0, given.sum(axis=1).cumsum())
+    entries = Ragged(starts, cells.reshape(-1, 2) if given.all() else cells[given])
+    return Values(entries, Ragged(np.zeros_like(starts), np.zeros(0, np.float32)), keys)
 
 
 def of_actions(actions: Iterable[str | Mapping[str, Any]]) -> Values:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from belated.core.arrays import Floats, Ints
+from belated.core.arrays import Bools, Floats, Ints
 from belated.rewards.columns import Decisions
 
 # The room of each part, in decisions. A large one takes the room of several.
@@ -108,6 +108,24 @@ class Sample:
             self._parts = [(ranks.take(rows), decisions.take(rows).trimmed())]
             self._untidy = 0.0
         return self._parts[0]
+
+
+def thinned(actions: Ints, rewarded: Bools, luck: Floats, room: int) -> tuple[Ints, Floats]:
+    """Return about `room` of some decisions that are all at hand, and their weights.
+
+    Each action's rewarded decisions, and its silent ones, get the same room, so only the commonest
+    kinds are thinned. A decision stays if its `luck`, from 0 to 1, is below its kind's share.
+    """
+    if len(actions) <= room:
+        return np.arange(len(actions)), np.ones(len(actions))
+    kinds = 2 * actions + rewarded
+    sizes = np.bincount(kinds, minlength=2 * actions.max() + 2)
+    ordered = np.sort(sizes)
+    each = ((room - ordered.cumsum() + ordered) / np.arange(len(sizes), 0, -1)).max()
+    weights = np.maximum(sizes / each, 1)
+    rows = np.flatnonzero(luck * weights[kinds] < 1)
+    # Thinning by action alone needs no weights.
+    return rows, weights[kinds[rows]] / weights.reshape(-1, 2).min(axis=1)[actions[rows]]
 
 
 def _rooms(decisions: Decisions) -> Floats:

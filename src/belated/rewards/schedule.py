@@ -24,11 +24,16 @@ class Expiry(NamedTuple):
 
 
 def expiry(
-    times: Floats, rewarded: int, now: float, window: float, half_life: float | None = None
+    times: Floats,
+    rewarded: int,
+    now: float,
+    window: float,
+    half_life: float | None = None,
+    share: float = REFIT_SHARE,
 ) -> Expiry:
     """Return the expiry of a fit to decisions of these times, of which some were rewarded."""
     passages = (times[times > now - window, None] + window * _AGES).ravel()
-    passages, enough = passages[passages > now], int(REFIT_SHARE * len(times) * len(_AGES))
+    passages, enough = passages[passages > now], int(share * len(times) * len(_AGES))
     aged = np.partition(passages, enough)[enough] if enough < len(passages) else math.inf
     faded = now + FADED * (half_life or math.inf)
-    return Expiry(REFIT_SHARE * len(times), REFIT_SHARE * rewarded, min(float(aged), faded))
+    return Expiry(share * len(times), share * rewarded, min(float(aged), faded))

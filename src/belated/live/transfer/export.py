@@ -62,7 +62,7 @@ def only_learner(database: Database) -> str:
     """Return the name of a database's one learner."""
     names = learner_names(database)
     if not names:
-        raise BelatedError("the database has no learners, so nothing to export; check its address")
+        raise BelatedError("the database has no learners, so no decisions; check its address")
     if len(names) > 1:
         raise BelatedError(f"the database has the learners {listed(names)}; choose one with --name")
     return names[0]

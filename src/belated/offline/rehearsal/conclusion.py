@@ -1,23 +1,16 @@
 """Say in plain words what a rehearsal shows, and no more than it shows."""
 
-import math
-
-from belated.display.table import estimate
+from belated.display.table import rounded
 from belated.offline.rehearsal.result import Rehearsal
-
-_LEVEL = 0.05  # as for the intervals
 
 
 def conclusion(result: Rehearsal) -> str:
     """Compare the default learner with the logged mix, and then with the other two rules."""
+    gain, half = result.gain("model")
     # Resampling makes equal actions differ, and a learner then gains on nearly every seed.
     # So the log itself has to show a difference first.
-    if (chance := result.estimates.chance_of_no_difference()) > _LEVEL:
-        return (
-            "There is no clear difference between the actions: gaps like these often arise by "
-            f"chance (p = {chance:.2f}). Any gain shown for learning may be that chance too."
-        )
-    gain, half = result.gain("model")
+    if result.doubt and not (result.doubt.allows_loss and gain < -half):
+        return f"{result.doubt.reason} Any gain shown for learning may be chance."
     if abs(gain) <= half:
         verdict = (
             "The actions differ, but there is no clear difference between learning (model) and "
@@ -40,12 +33,7 @@ def amount(value: float, half: float, *, signed: bool = False) -> str:
     >>> amount(123.456, 45.678, signed=True), amount(0.5, 0.25)
     ('+123 ± 46', '0.50 ± 0.25')
     """
-    if 1e-4 < half < 1e12:
-        places = max(1 - math.floor(math.log10(half)), 0)
-        text = f"{value:z,.{places}f} ± {half:,.{places}f}"
-    else:
-        text = estimate(value, half)
-    return f"+{text}" if signed and value > 0 else text
+    return f"{rounded(value, 2 * half, signed=signed and value > 0)} ± {rounded(half, 2 * half)}"
 
 
 def _against(result: Rehearsal, rule: str) -> str:

@@ -1,16 +1,15 @@
 """A rehearsal's delays and earnings, drawn."""
 
 import textwrap
-from pathlib import Path
+from functools import partial
 
-import matplotlib as mpl
 import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
-from belated.core.errors import BelatedError
-from belated.display.figures import COLOURS, STYLE, save
+from belated.display.figures import COLOURS
 from belated.history.spans import span
+from belated.offline.account import Figures
 from belated.offline.rehearsal.result import Rehearsal, spread
 
 _DASHES = ["-", "--"]
@@ -21,24 +20,10 @@ _POLICY_COLOURS = {"logged": "0.5", "even": COLOURS[4], "wait": COLOURS[1], "zer
 _POLICY_COLOURS |= {"model": COLOURS[0], "best": COLOURS[2]}
 
 
-def make_folder(folder: Path) -> None:
-    """Make the figures' folder, so that a bad one is refused before the work and not after."""
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise BelatedError(
-            f"cannot make the folder {str(folder)!r} ({error.strerror}); give --out another"
-        ) from None
-
-
-def save_figures(result: Rehearsal, folder: Path) -> list[Path]:
-    """Write the figures, and return their paths."""
-    drawn = {folder / "delays.png": delays} if result.log.timed else {}
-    drawn[folder / "earnings.png"] = earnings
-    with mpl.rc_context(STYLE):
-        for path, draw in drawn.items():
-            save(draw(result), path)
-    return [*drawn]
+def figures(result: Rehearsal) -> Figures:
+    """Return the figures that there is something to draw in."""
+    drawn = {"earnings.png": partial(earnings, result)}
+    return drawn | ({"delays.png": partial(delays, result)} if result.log.timed else {})
 
 
 def delays(result: Rehearsal) -> Figure:

@@ -1,18 +1,16 @@
 """A rehearsal as text, or as the object that --json prints."""
 
-import textwrap
 from collections.abc import Iterator
 from typing import Any
 
 from belated.display.table import estimate, render
-from belated.history.estimates import COVERED
 from belated.history.spans import span
 from belated.history.survival import Curve
+from belated.offline.account import Account, Figures, about_reading, paragraphs
 from belated.offline.rehearsal.conclusion import amount, conclusion
 from belated.offline.rehearsal.result import Rehearsal
-from belated.tables.dates import written
+from belated.tables.names import listed
 
-_WIDTH = 100
 _MEANINGS = {
     "logged": "the log's own mix of actions",
     "even": "an even split",
@@ -21,9 +19,21 @@ _MEANINGS = {
     "model": "learns, allowing for what is pending",
     "best": "the best action, with hindsight",
 }
+_WITH_CONTEXT = {"logged": "the log's own choices", "best": "learned from the whole log"}
 
 
-def as_object(result: Rehearsal) -> dict[str, Any]:
+def account(result: Rehearsal) -> Account:
+    """Return the whole answer."""
+
+    def figures() -> Figures:
+        from belated.offline.rehearsal.figures import figures  # Matplotlib is slow to import
+
+        return figures(result)
+
+    return Account(_as_text(result), _as_object(result), figures)
+
+
+def _as_object(result: Rehearsal) -> dict[str, Any]:
     """Return plain values only. Each `_ci` is half the width of a 95% interval."""
     actions = []
     for name, curve in result.estimates.curves.items():
@@ -49,17 +59,16 @@ def as_object(result: Rehearsal) -> dict[str, Any]:
     }
 
 
-def as_text(result: Rehearsal) -> str:
-    """Return the whole account, for a terminal."""
+def _as_text(result: Rehearsal) -> str:
     blocks = [
-        "\n".join(map(_wrap, _reading(result))),
+        paragraphs(_reading(result)),
         _actions(result),
-        _wrap(" ".join(_method(result))),
+        paragraphs([" ".join(_method(result))]),
         _policies(result),
-        _wrap(conclusion(result)),
-        "\n".join(_wrap(f"Warning: {warning}") for warning in result.warnings),
+        paragraphs([conclusion(result)]),
+        paragraphs(f"Warning: {warning}" for warning in result.warnings),
     ]
-    return "\n\n".join(blocks)
+    return "\n\n".join(filter(None, blocks))
 
 
 def _delay(result: Rehearsal, curve: Curve) -> float | None:
@@ -67,26 +76,11 @@ def _delay(result: Rehearsal, curve: Curve) -> float | None:
 
 
 def _reading(result: Rehearsal) -> Iterator[str]:
-    log, window = result.log, span(result.estimates.window)
-    taken = "" if log.as_of is None else f", as of {written(log.as_of)}"
-    if (
-        log.separate
-        or len(log.decisions) + sum(one.total for one in log.skipped.values()) < log.rows
-    ):
-        yield f"Found {len(log.decisions):,} decisions and {len(log.outcomes):,} outcomes{taken}."
-    else:
-        yield f"Used {len(log.decisions):,} of {log.rows:,} rows{taken}."
-    yield from (rows.sentence(reason) for reason, rows in log.skipped.items())
-    if result.proposed:
-        yield (
-            f"Proposed a window of {window}, by which {COVERED:.0%} of outcomes have come. "
-            "--window sets another."
-        )
+    log, window = result.log, result.estimates.window
+    yield from about_reading(log, window if result.proposed else None)
     success = "no event" if result.event_is_bad else "an outcome"
-    within = f" within {window}, by Kaplan-Meier" if log.timed else ""
+    within = f" within {span(window)}, by Kaplan-Meier" if log.timed else ""
     yield f"The rate is the share of decisions with {success}{within}."
-    if log.has_amounts and "value" not in log.outcomes:
-        yield "Some decisions have several outcomes, and each adds 1 to the value."
 
 
 def _method(result: Rehearsal) -> Iterator[str]:
@@ -96,6 +90,8 @@ def _method(result: Rehearsal) -> Iterator[str]:
         f"{len(result.earned['best'])} resamplings of the log."
     )
     yield result.traffic.source
+    if result.keys:
+        yield f"The learners choose by {listed(result.keys)}, and are scored as evaluate scores."
     if simulated < count:
         yield (
             f"Only {simulated:,} of them, spread over the same time, were simulated and the totals "
@@ -122,11 +118,7 @@ def _policies(result: Rehearsal) -> str:
             amount(*result.value(name)),
             "" if name == "logged" else amount(*result.gain(name), signed=True),
         ]
-        for name, meaning in _MEANINGS.items()
+        for name, meaning in (_MEANINGS | (_WITH_CONTEXT if result.keys else {})).items()
         if result.log.timed or name not in ("wait", "zero")
     ]
     return render(["policy", "", result.unit, "gain over logged"], rows, left=2)
-
-
-def _wrap(text: str) -> str:
-    return textwrap.fill(text, _WIDTH, break_long_words=False, break_on_hyphens=False)

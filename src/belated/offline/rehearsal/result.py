@@ -11,20 +11,23 @@ from belated.core.intervals import half_width
 from belated.display.progress import compiling_notice, progress_bar
 from belated.history.cautions import cautions
 from belated.history.estimates import Estimates, estimate
+from belated.history.layout import Layout
 from belated.history.log import Log
 from belated.history.survival import Curve
-from belated.offline.rehearsal.simulation import POLICIES, simulate
 from belated.offline.rehearsal.traffic import Traffic, traffic_of
+from belated.offline.rehearsal.worlds import POLICIES, Doubt, World, world_of
 
+FIRST_VOLUME, _GROWTH = 100_000, 10  # simulated decisions, and the factor by which they rise
+MOST_CELLS = 30_000_000  # decisions times actions, each of which takes 16 bytes
 _SEEDS = 2, 10_000  # a spread needs two
 _POINTS = 200  # kept of each curve of earnings
 _NO_DELAYS = (
     "The log does not say when outcomes came, so this knows nothing of delays. It takes every "
     "outcome to be final, and the learner to hear of each at once, which flatters learning."
 )
-_NOT_RANDOM = (
-    "If the actions were not assigned at random, this can mislead: an action that went to "
-    "likelier cases looks better than it is."
+_TOO_LONG = (
+    "No more than {:,} decisions can be simulated, and a learner that saw all the traffic might "
+    "have done better than shown. belated evaluate uses every row."
 )
 
 
@@ -36,6 +39,8 @@ class Rehearsal:
     estimates: Estimates
     proposed: bool  # whether the window was
     event_is_bad: bool
+    keys: list[str]  # of the context
+    doubt: Doubt | None
     traffic: Traffic
     days: Floats  # (points,)
     earned: dict[str, Floats]  # by policy, (seeds, points): running totals, at the log's size
@@ -74,30 +79,47 @@ def spread(samples: Floats) -> tuple[Any, Any]:
 
 def rehearse(
     log: Log,
+    layout: Layout,
     window: float | None = None,
     *,
     event_is_bad: bool = False,
     rate: float | None = None,
     seeds: int = 20,
 ) -> Rehearsal:
-    """Estimate each action from a log, and simulate its traffic under every policy."""
+    """Estimate each action from a log, and simulate its traffic under every policy.
+
+    A long log is thinned at first. More traffic only helps a learner, so the volume rises towards
+    the real one for as long as the log shows a difference that the learner has not yet earned.
+    """
     if not _SEEDS[0] <= seeds <= _SEEDS[1]:
         raise BelatedError(f"--seeds is {seeds}; give from {_SEEDS[0]} to {_SEEDS[1]:,}")
-    estimates = estimate(log, window)
-    traffic = traffic_of(log, estimates, rate)
-    times = traffic.times
-    points = np.unique(np.linspace(0, len(times) - 1, _POINTS).round().astype(np.int64))
-    # Learners hear −1 for a bad event; what is reported is the decisions that escape one.
-    escaped = float(event_is_bad and not log.has_amounts)
-    totals, sign = [], -1 if event_is_bad else 1
-    with compiling_notice(), progress_bar("Rehearsing", seeds, shown=True) as advance:
-        for seed in range(seeds):
-            rewards = escaped + simulate(estimates, times, sign, seed, timed=log.timed)
-            totals.append(rewards.cumsum(1)[:, points] * len(log.decisions) / len(times))
-            advance(1)
-    earned = dict(zip(POLICIES, np.swapaxes(totals, 0, 1), strict=True))
-    warnings = [*cautions(log, estimates), *[_NO_DELAYS] * (not log.timed), _NOT_RANDOM]
-    proposed = window is None and log.timed
+    estimates, count = estimate(log, window), len(log.decisions)
+    most = min(count, MOST_CELLS // len(estimates.curves))
+    traffic = traffic_of(log, estimates, rate, min(most, FIRST_VOLUME))
+    world = world_of(log, layout, estimates, event_is_bad=event_is_bad)
+    warnings = [*cautions(log, estimates), *[_NO_DELAYS] * (not log.timed), *world.warnings]
+    while True:
+        days, earned = _played(world, traffic, seeds, count)
+        gain, half = spread(earned["model"][:, -1] - earned["logged"][:, -1])
+        if (settled := world.doubt or gain > half) or len(traffic.times) == most:
+            break
+        traffic = traffic_of(log, estimates, rate, min(most, _GROWTH * len(traffic.times)))
+    if not settled and most < count:
+        warnings.append(_TOO_LONG.format(most))
+    proposed, keys = window is None and log.timed, [*layout.context]
     return Rehearsal(
-        log, estimates, proposed, event_is_bad, traffic, times[points], earned, warnings
+        log, estimates, proposed, event_is_bad, keys, world.doubt, traffic, days, earned, warnings
     )
+
+
+def _played(
+    world: World, traffic: Traffic, seeds: int, count: int
+) -> tuple[Floats, dict[str, Floats]]:
+    """Return some days, and each policy's totals by then, scaled to `count` decisions."""
+    volume, totals = len(traffic.times), []
+    points = np.unique(np.linspace(0, volume - 1, _POINTS).round().astype(np.int64))
+    with compiling_notice(), progress_bar("Rehearsing", seeds, shown=True) as advance:
+        for rewards in world.earnings(traffic, seeds):
+            totals.append([row.cumsum()[points] * count / volume for row in rewards])
+            advance(1)
+    return traffic.times[points], dict(zip(POLICIES, np.swapaxes(totals, 0, 1), strict=True))

@@ -1,0 +1,190 @@
+"""`evaluate` and `rehearse`: read a table or a learner's log, and hand it to `offline`."""
+
+import dataclasses
+from collections.abc import Mapping, Sequence
+from datetime import date, timedelta
+from typing import Any
+
+from belated.core.errors import BelatedError, quote, suggest
+from belated.core.files import StrPath
+from belated.core.options import checked
+from belated.display.progress import progress_bar
+from belated.history.cautions import cautions
+from belated.history.estimates import estimate
+from belated.history.layout import Layout
+from belated.history.log import Log
+from belated.history.reading import read_log
+from belated.history.spans import read_span
+from belated.offline.account import Account, make_folder
+from belated.offline.evaluation import findings
+from belated.offline.evaluation import report as evaluation_report
+from belated.offline.evaluation.feedback import Feedback
+from belated.offline.evaluation.policies import Function
+from belated.offline.rehearsal import report as rehearsal_report
+from belated.offline.rehearsal import result
+from belated.tables.spelling import SECONDS_A_DAY
+
+Window = str | float | timedelta
+Policy = str | Function
+
+_MOST_ACTIONS = 1000  # in an evaluation, as in a learner's call
+_LISTS = "only", "context", "never", "policy"
+_ORDERS = None, "dmy", "mdy", "ymd"
+
+
+@checked
+def evaluate(
+    log: Any,
+    *,
+    name: str | None = None,
+    policy: Policy | Sequence[Policy] | Mapping[str, Function] = (),
+    window: Window | None = None,
+    event_is_bad: bool = False,
+    out: StrPath | None = None,
+    **flags: Any,
+) -> Account:
+    """Estimate what other policies would have earned on a log of past decisions.
+
+    Args:
+        log: A file or a frame, whose columns the flags name. With no `action`, a database.
+        name: The database's learner, if it has several.
+        policy: Your own: a column, or a function from a context, as a dictionary, to an action.
+            It may be a list of those, or a dictionary of functions by name.
+        window: How long outcomes count, such as "30d". By default, one is proposed.
+        event_is_bad: Whether the outcome is one to avoid.
+        out: A folder for the figures.
+        flags: Those of `belated evaluate`, as in `action="email", context=["country"]`.
+    """
+    columns, functions = _policies(policy)
+    if name is None and flags.get("action") is not None:
+        layout = _layout(flags | {"policy": columns})
+        days = _days(window, layout)
+        history = read_log(log, layout, days)
+        estimates = estimate(history, days, _MOST_ACTIONS)
+        proposed, warnings = days is None and history.timed, [*cautions(history, estimates)]
+        days = estimates.window
+    else:
+        given = flags | {"policy": columns, "window": window, "event_is_bad": event_is_bad}
+        history, days = _learner(log, name, [flag for flag, value in given.items() if value])
+        layout, proposed, warnings = None, False, history.warnings
+    if out is not None:
+        make_folder(out)
+    feedback = Feedback.of(history, days, event_is_bad=event_is_bad)
+    found = findings.evaluate(feedback, layout, functions)
+    return _saved(evaluation_report.account(found, warnings, proposed=proposed), out)
+
+
+@checked
+def rehearse(
+    log: Any,
+    *,
+    window: Window | None = None,
+    event_is_bad: bool = False,
+    rate: float | None = None,
+    seeds: int = 20,
+    out: StrPath | None = None,
+    **flags: Any,
+) -> Account:
+    """Simulate what the live learner would have earned on the traffic of a past log.
+
+    Args:
+        log: A file or a frame, whose columns the flags name.
+        window: How long outcomes count, such as "30d". By default, one is proposed.
+        event_is_bad: Whether the outcome is one to avoid.
+        rate: Decisions a day, where the log has no dates.
+        seeds: Resamplings of the log.
+        out: A folder for the figures.
+        flags: Those of `belated rehearse`, as in `action="email", context=["country"]`.
+    """
+    if "policy" in flags:
+        raise BelatedError("a rehearsal takes no policy of yours; give it to evaluate")
+    layout = _layout(flags)
+    days = _days(window, layout)
+    history = read_log(log, layout, days)
+    if out is not None:
+        make_folder(out)
+    found = result.rehearse(
+        history, layout, days, event_is_bad=event_is_bad, rate=rate, seeds=seeds
+    )
+    return _saved(rehearsal_report.account(found), out)
+
+
+def _saved(account: Account, out: StrPath | None) -> Account:
+    if out is not None:
+        account.save(out)
+    return account
+
+
+def _layout(flags: Mapping[str, Any]) -> Layout:
+    """Take flags as Python would write them: a lone value for a list, or a date for its text."""
+    known, given = [field.name for field in dataclasses.fields(Layout)], dict[str, Any]()
+    for flag, value in flags.items():
+        if flag not in known:
+            raise BelatedError(
+                f"unknown option {flag!r};{suggest(flag, known)} "
+                f"those for a log are {', '.join(known)}"
+            )
+        if value is not None and flag in _LISTS:
+            several = hasattr(value, "__iter__") and not isinstance(value, str | Mapping)
+            given[flag] = [_text(flag, one) for one in (value if several else [value])]
+        elif value is not None:
+            given[flag] = value if flag == "outcomes" else _text(flag, value)
+    if "action" not in given:
+        raise BelatedError("action is missing; name the column of what was chosen")
+    if given.get("date_order") not in _ORDERS:
+        raise BelatedError(f"date_order is {quote(given['date_order'])}; give dmy, mdy or ymd")
+    return Layout(**given)
+
+
+def _text(flag: str, value: Any) -> str:
+    if not isinstance(value, str | int | float | date):
+        raise BelatedError(f"{flag} should be text, as the command takes it, not {quote(value)}")
+    return str(value)
+
+
+def _days(window: Window | None, layout: Layout) -> float | None:
+    if window is None:
+        return None
+    text = f"{window.total_seconds():f}s" if isinstance(window, timedelta) else str(window)
+    return read_span(text, layout.unit)
+
+
+def _policies(
+    policy: Policy | Sequence[Policy] | Mapping[str, Function],
+) -> tuple[list[str], dict[str, Function]]:
+    """Return the columns, and the functions by name."""
+    if isinstance(policy, Mapping):
+        return [], dict(policy)
+    given, functions = (
+        [policy] if isinstance(policy, str) or callable(policy) else policy,
+        dict[str, Function](),
+    )
+    for function in (one for one in given if not isinstance(one, str)):
+        name = getattr(function, "__name__", type(function).__name__).strip("<>")
+        functions[f"{name} {len(functions) + 1}" if name in functions else name] = function
+    return [one for one in given if isinstance(one, str)], functions
+
+
+def _learner(database: Any, name: str | None, flags: list[str]) -> tuple[Log, float]:
+    """Return a learner's log, and its window in days."""
+    from belated.live.errors import UnavailableError
+    from belated.live.store.database import Database
+    from belated.live.store.log import EventLog
+    from belated.live.transfer.export import only_learner
+    from belated.live.transfer.history import history_of
+
+    if flags:
+        flag = "--" + flags[0].replace("_", "-")
+        raise BelatedError(
+            f"{flag} describes a table, so add --action COLUMN and leave out --name; "
+            f"for a learner's database, leave out {flag}"
+        )
+    try:
+        store = Database(database, create=False)
+    except BelatedError as error:
+        if name is not None or isinstance(error, UnavailableError):
+            raise
+        raise BelatedError(f"{error}. For a table, name its columns: add --action COLUMN") from None
+    with store, progress_bar("Reading", 1, shown=True) as advance:
+        events = EventLog.find(store, only_learner(store) if name is None else name)
+        return history_of(events, advance), events.settings.window / SECONDS_A_DAY

@@ -1,0 +1,101 @@
+"""What a rehearsal and an evaluation both say: how the log was read, and the form of the answer."""
+
+import textwrap
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import polars as pl
+
+from belated.core.errors import BelatedError
+from belated.core.files import StrPath
+from belated.history.estimates import COVERED
+from belated.history.log import Log
+from belated.history.spans import span
+from belated.tables.dates import written
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+Figures = Mapping[str, Callable[[], "Figure"]]  # by file name; the first is the main one
+
+_WIDTH = 100
+
+
+class Account:
+    """What `belated.evaluate` or `belated.rehearse` found. It prints as the command does."""
+
+    def __init__(self, text: str, content: dict[str, Any], figures: Callable[[], Figures]) -> None:
+        self._text, self._content, self._figures = text, content, figures
+        self.conclusion: str = content["conclusion"]
+        self.warnings: list[str] = content["warnings"]
+
+    def __repr__(self) -> str:
+        return self._text
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return the object that the command's `--json` prints."""
+        return self._content
+
+    def summary(self) -> pl.DataFrame:
+        """Return a row for each policy, with the keys of that object's `policies`."""
+        return pl.DataFrame(self._content["policies"], infer_schema_length=None)
+
+    def plot(self, path: StrPath | None = None) -> "Figure":
+        """Draw the policies with their intervals. `path` saves that as `.png`, `.pdf` or `.svg`."""
+        return self._drawn(next(iter(self._figures().values())), path)
+
+    def save(self, folder: StrPath) -> list[Path]:
+        """Write every figure into a folder, and return their paths."""
+        make_folder(folder)
+        paths = {Path(folder, name): draw for name, draw in self._figures().items()}
+        for path, draw in paths.items():
+            self._drawn(draw, path)
+        return sorted(paths)
+
+    def _drawn(self, draw: Callable[[], "Figure"], path: StrPath | None) -> "Figure":
+        import matplotlib as mpl  # slow to import
+
+        from belated.display.figures import STYLE, save
+
+        with mpl.rc_context(STYLE):
+            figure = draw()
+            if path is not None:
+                save(figure, path)
+        return figure
+
+
+def make_folder(folder: StrPath) -> None:
+    """Make the figures' folder, so that a bad one is refused before the work and not after."""
+    try:
+        Path(folder).mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise BelatedError(
+            f"cannot make the folder {str(folder)!r} ({error.strerror}); give --out another"
+        ) from None
+
+
+def about_reading(log: Log, proposed: float | None) -> Iterator[str]:
+    """Say which rows were used, and what window was proposed."""
+    taken = "" if log.as_of is None else f", as of {written(log.as_of)}"
+    accounted = len(log.decisions) + sum(one.total for one in log.skipped.values())
+    if log.separate or accounted < log.rows:
+        yield f"Found {len(log.decisions):,} decisions and {len(log.outcomes):,} outcomes{taken}."
+    else:
+        yield f"Used {len(log.decisions):,} of {log.rows:,} rows{taken}."
+    yield from (rows.sentence(reason) for reason, rows in log.skipped.items())
+    if proposed:
+        yield (
+            f"Proposed a window of {span(proposed)}, by which {COVERED:.0%} of outcomes have come. "
+            "--window sets another."
+        )
+    if log.has_amounts and "value" not in log.outcomes:
+        yield "Some decisions have several outcomes, and each adds 1 to the value."
+
+
+def paragraphs(texts: Iterable[str]) -> str:
+    """Wrap each text for a terminal."""
+    return "\n".join(
+        textwrap.fill(text, _WIDTH, break_long_words=False, break_on_hyphens=False)
+        for text in texts
+    )

@@ -1,0 +1,183 @@
+"""The doubly robust estimator of Dudík, Langford and Li, self-normalised, and its intervals.
+
+With m the reward model and w = π(a|x) / p(a|x) for the action taken, a policy π has the value
+
+    mean[Σ π(a|x) m(x, a)] + Σ w (reward − m) / Σ w.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from scipy import special
+
+from belated.core.arrays import Bools, Floats, Ints, sums_by
+from belated.offline.evaluation.censoring import completed
+from belated.offline.evaluation.crossfit import Table
+from belated.offline.evaluation.feedback import Feedback
+
+AS_LOGGED = -1  # in place of an action: whatever the logging policy chose
+TAIL = 0.025  # on each side of a 95% interval
+
+_CLEAR = 3.0  # standard errors of a learned gain, beyond which luck has little part in the choice
+_MOST_SKEW, _LEAST_SKEW = 2.0, 1e-3  # those of an exponential law, and of one that is normal
+_PLAUSIBLE = 0.999  # the quantile of the model's means, in size, that an unseen one may be off by
+
+
+class Scores(NamedTuple):
+    """One policy on each decision. The mean of its `values` estimates what it earns."""
+
+    values: Floats
+    weights: Floats  # w, with a mean of 1
+    gaps: Floats  # its chance of an action that was never logged in such a context
+    unknown: Floats  # that, or the share of its reward that comes later than the log could see
+    balance: float  # the sum of w before it was scaled, over what the sum should be
+    balance_error: float
+
+
+class Interval(NamedTuple):
+    """An estimate with its confidence interval."""
+
+    value: float
+    low: float
+    high: float
+
+    @property
+    def width(self) -> float:
+        """Twice its shorter side, which sets how many digits it is written with."""
+        sides = self.value - self.low, self.high - self.value
+        return 2 * (min(sides) or max(sides))
+
+
+class Estimator:
+    """Scores policies on a log.
+
+    Args:
+        means: The cross-fitted reward of each action.
+        propensities: Of each action taken.
+        supported: Whether each action was ever logged in contexts like each decision's.
+    """
+
+    def __init__(
+        self, feedback: Feedback, means: Table, propensities: Floats, supported: Bools
+    ) -> None:
+        self.feedback, self.means, self.supported = feedback, means, supported
+        self._rows, self._inverses = np.arange(feedback.size), 1 / propensities
+        expected = means[self._rows, feedback.actions].astype(np.float64)
+        self._logged = completed(feedback, expected, np.ones(feedback.size)).rewards
+        rewards, self._inflation, self._unseen = completed(feedback, expected, self._inverses)
+        self.residuals = rewards - expected
+        self._surprises = _size_biased(self.residuals, 2), _size_biased(-self.residuals, 2)
+        self._reach = float(np.quantile(np.abs(means[:: 1 + means.size // 10**6]), _PLAUSIBLE))
+
+    def of_choices(self, chosen: Ints) -> Scores:
+        """Score a policy that takes these actions."""
+        own, direct = chosen != AS_LOGGED, self.means[self._rows, chosen].astype(np.float64)
+        gaps = 1.0 * (own & ~self.supported[self._rows, chosen])
+        shares = 1.0 * (chosen == self.feedback.actions)
+        return self._scores(direct, shares, gaps, own * self._unseen[chosen], own)
+
+    def of_even(self) -> Scores:
+        """Score a uniform choice among the actions offered."""
+        offered, counts = self.feedback.offered, self.feedback.offered.sum(axis=1)
+        direct = self.means.sum(axis=1, where=offered, dtype=np.float64) / counts
+        unseen = np.broadcast_to(self._unseen, offered.shape).sum(axis=1, where=offered) / counts
+        gaps = 1 - self.supported.sum(axis=1) / counts
+        return self._scores(direct, 1 / counts, gaps, unseen, counts > 0)
+
+    def effective_rows(self, scores: Scores) -> float:
+        """Return Kish's count: how many rows, unweighted and uncensored, would tell as much."""
+        squares = scores.weights**2 @ self._inflation[self.feedback.actions]
+        return float(scores.weights.sum() ** 2 / squares) if squares else 0.0
+
+    def effective_subjects(self, scores: Scores) -> float:
+        """Return Kish's count of the subjects."""
+        return _kish(sums_by(self.feedback.subjects, scores.weights))
+
+    def effective_rewards(self, scores: Scores) -> float:
+        """Return Kish's count of the rewarded decisions."""
+        return _kish(scores.weights[self.feedback.rewarded])
+
+    def interval(
+        self,
+        scores: Scores,
+        over: Scores | None = None,
+        tail: float = TAIL,
+        *,
+        rows: Ints | slice = slice(None),
+        learned: bool = False,
+    ) -> Interval:
+        """Return a policy's value, or its gain over another, on some rows.
+
+        Errors add up by subject. Each end allows for one more large term on its own side, and then
+        follows a gamma law, as Fay and Feuer's interval does for a weighted count of rare events.
+        """
+        values, weights, unknown = scores.values, scores.weights, scores.unknown
+        if over:
+            same = (values == over.values) & (weights == over.weights)
+            values, weights = values - over.values, weights - over.weights
+            unknown = np.maximum(unknown, over.unknown) * ~same
+        values, weights, subjects = values[rows], weights[rows], self.feedback.subjects[rows]
+        mean, count = float(values.mean()), len(values)
+        errors = sums_by(subjects, values - mean) / count
+        unit = float(np.abs(errors).max()) or 1.0  # so that cubes stay finite
+        variance, third = ((errors / unit) ** 2).sum(), ((errors / unit) ** 3).sum()
+        if learned:
+            variance += self._shared_luck(scores) / unit**2
+        more, less = _size_biased(weights), _size_biased(-weights)
+        above, below = self._surprises
+        reaches = []
+        for side, term in (
+            (-1, max(more * below, less * above)),
+            (1, max(more * above, less * below)),
+        ):
+            term /= count * unit
+            deviation = math.sqrt(variance + term**2)
+            skew = 2 * (side * third + term**3) / (deviation**3 or 1)
+            reach = unit * (term + deviation * _gamma_quantile(tail, skew))
+            reaches.append(float(reach + unknown[rows].mean() * self._reach))
+        return Interval(mean, mean - reaches[0], mean + reaches[1])
+
+    def _scores(
+        self, direct: Floats, shares: Floats, gaps: Floats, unseen: Floats, own: Bools
+    ) -> Scores:
+        """Where the choice is not the policy's `own`, it earns what the logging policy did."""
+        weights = own * shares * self._inverses
+        due, total = float(own @ (1 - gaps)), float(weights.sum())
+        spread = np.linalg.norm(sums_by(self.feedback.subjects, weights - own * (1 - gaps)))
+        balance = (total / due, float(spread + _size_biased(weights)) / due) if due else (1.0, 0.0)
+        correction = weights @ self.residuals / (total or 1)
+        weights *= own.sum() / (total or 1)
+        values = direct + correction + weights * (self.residuals - correction)
+        values = np.where(own, values, self._logged)
+        return Scores(values, weights + ~own, gaps, np.maximum(gaps, unseen), *balance)
+
+    def _shared_luck(self, scores: Scores) -> float:
+        """Return the variance that a learned policy adds, since its folds learn from each other.
+
+        Where its choices follow noise, they double the variance of its gain over choosing blindly.
+        """
+        gains = scores.values - self.of_even().values
+        variance = (sums_by(self.feedback.subjects, gains - gains.mean()) ** 2).sum() / len(
+            gains
+        ) ** 2
+        return float(variance * min(1, _CLEAR**2 * variance / (gains.mean() ** 2 or 1e-300)))
+
+
+def _kish(weights: Floats) -> float:
+    return float(weights.sum() ** 2 / (weights @ weights)) if weights.any() else 0.0
+
+
+def _size_biased(values: Floats, power: int = 1) -> float:
+    """Return the mean of the positive values, each weighted by a power of its size."""
+    positive = values[values > 0]
+    weights = positive**power
+    return float(weights @ positive / weights.sum()) if weights.any() else 0.0
+
+
+def _gamma_quantile(tail: float, skew: float) -> float:
+    """Return the standard score with this much above it, under the gamma law of this skewness."""
+    size = min(max(abs(skew), _LEAST_SKEW), _MOST_SKEW)
+    shape, side = 4 / size**2, math.copysign(1, skew)
+    quantile = special.gammaincinv(shape, 1 - tail if side > 0 else tail)
+    return float(side * (quantile - shape) / math.sqrt(shape))

@@ -1,0 +1,57 @@
+"""Find context that was not known when choosing, because it gives away the outcome."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+import polars as pl
+
+from belated.core.arrays import Floats, sums_by
+from belated.core.errors import BelatedError, quote
+from belated.offline.evaluation.feedback import Feedback
+from belated.offline.evaluation.keys import Bands, Keys, bands, explained
+
+_OF_EVENTS, _OF_AMOUNTS = 0.9, 0.97  # shares of the variance that no honest key explains
+_FEWEST = 5  # rows on each side of the outcome
+_SURPRISE = 25.0  # minus the logarithm of the chance that a band is all on one side by luck
+_ALWAYS, _NEVER = 0.02, 0.2  # of the outcomes, and of the rows, that such a band must hold
+_SHARES = np.arange(1, 20) / 20
+_FIX = "it cannot have been known when choosing"
+
+
+def check(feedback: Feedback, keys: Keys, *, refuse: bool) -> Iterator[str]:
+    """Yield a warning for each suspect key. With `refuse`, one that tells all is an error."""
+    settled = np.flatnonzero(~feedback.censored[keys.rows])
+    rows = keys.rows[settled]
+    events = feedback.log.decisions["event"].to_numpy()[rows].astype(np.float64)
+    ranks = pl.Series(feedback.totals[rows]).rank().to_numpy()
+    varied = min(events.sum(), len(rows) - events.sum()) >= _FEWEST
+    rate = float(events.mean()) if varied else 0.5
+    for key, column in keys.columns.items() if len(rows) >= 4 * _FEWEST else ():
+        cut = bands(column[settled], np.sort([*_SHARES, rate, 1 - rate]))
+        told = varied and explained(cut.codes, events) >= _OF_EVENTS
+        if told or (feedback.log.has_amounts and explained(cut.codes, ranks) >= _OF_AMOUNTS):
+            fault = f"context {quote(key)} gives away the outcome, so {_FIX}"
+            if refuse:
+                raise BelatedError(f"{feedback.log.path}: {fault}; leave it out of --context")
+            yield f"The {fault}. If it was not, no estimate that uses it can be trusted."
+        elif varied and (finding := _one_sided(cut, events)):
+            yield (
+                f"Where {quote(key)} {finding}. If it was filled in after the decision, leave it "
+                "out of the context, since it would bias every estimate."
+            )
+
+
+def _one_sided(cut: Bands, events: Floats) -> str | None:
+    counts, paid, rate = np.bincount(cut.codes), sums_by(cut.codes, events), events.mean()
+    always = (
+        (paid == counts) & (-counts * math.log(rate) > _SURPRISE) & (paid >= _ALWAYS * paid.sum())
+    )
+    never = (
+        (paid == 0) & (-counts * math.log1p(-rate) > _SURPRISE) & (counts >= _NEVER * len(events))
+    )
+    if not (always | never).any():
+        return None
+    band = int((counts * (always | never)).argmax())
+    how = "always" if always[band] else "never"
+    return f"{cut.labels[band]}, an outcome {how} came, in {counts[band]:,} rows"

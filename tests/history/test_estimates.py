@@ -128,6 +128,50 @@ def test_the_trials_give_their_known_rates(name, columns, window, known):
 
 
 @real
+def test_the_stroke_trial_gives_its_known_rates():
+    log = read_log(DATA / "stroke_trial.csv.gz", Layout("RXASP", duration="TD", event="DIED"))
+    alive = {name: round(1 - curve.rate, 4) for name, curve in estimate(log, 180).curves.items()}
+    assert (log.rows, alive) == (19_435, {"N": 0.7766, "Y": 0.7866})
+
+
+@real
+def test_hillstroms_emails_give_their_known_visits_and_spend():
+    def curves(**flags):
+        log = read_log(DATA / "hillstrom.csv.gz", Layout("segment", **flags))
+        assert (len(log.decisions), log.timed, log.warnings) == (64_000, False, [])
+        return estimate(log).curves
+
+    visits = {name: round(curve.rate, 4) for name, curve in curves(event="visit").items()}
+    assert visits == {"Mens E-Mail": 0.1828, "No E-Mail": 0.1062, "Womens E-Mail": 0.1514}
+    for flags in ({}, {"event": "conversion"}):
+        spend = [round(curve.mean(), 3) for curve in curves(value="spend", **flags).values()]
+        assert spend == [1.423, 0.653, 1.077]
+
+
+def fashion(name):
+    layout = Layout("item_id", "timestamp", event="click", probability="propensity_score")
+    return read_log(DATA / f"fashion_{name}.csv.gz", layout)
+
+
+@real
+@pytest.mark.parametrize(("name", "clicks"), [("bts", 69), ("random", 46)])
+def test_the_fashion_logs_give_their_known_click_rates(name, clicks):
+    log = fashion(name)
+    curves = estimate(log).curves.values()
+    assert (len(log.decisions), len(curves), log.warnings) == (10_000, 34, [])
+    assert sum(curve.rate * curve.rows for curve in curves) == pytest.approx(clicks)
+
+
+@real
+def test_the_fashion_propensities_give_the_known_value_of_a_uniform_choice():
+    rows = fashion("bts").decisions
+    weights = 1 / 34 / rows["probability"]
+    clicks = weights.filter(rows["event"]).sum()
+    assert (round(clicks / len(rows), 5), round(clicks / weights.sum(), 5)) == (0.00301, 0.00319)
+    assert round(weights.max()) == 178
+
+
+@real
 @pytest.mark.parametrize("window", [90, 365])  # only the longer one leaves rows censored
 def test_the_untidy_leads_give_scipys_rates(window):
     log = read_log(DATA / "olist_leads.csv", Layout("origin", "first_contact_date", "won_date"))

@@ -68,9 +68,63 @@ def test_a_smaller_loss_from_one_side_is_a_warning():
 
 def test_rows_lost_at_random_do_not_stop_it():
     log = read_log(spoilt(lambda row: True, {"at": None}), Layout("arm", **DATES))
-    assert log.warnings == [
-        "Many rows were left out (no decision date); if they fared otherwise, rates are off."
-    ]
+    [warning] = log.warnings
+    assert warning.startswith("Many rows were left out (no decision date)")
+    assert warning.endswith("fill in their dates.")
+
+
+def test_a_placeholder_in_every_silent_row_stops_the_reading():
+    rows = spoilt(lambda row: not sold(row), {"done": "2000-01-01"}, share=1)
+    with pytest.raises(BelatedError, match=r"all the rest have an outcome.*--never 2000-01-01"):
+        read_log(rows, Layout("arm", **DATES))
+
+
+def said(rows, **flags):
+    return " ".join(about_log(read_log(rows, Layout("arm", **flags))))
+
+
+def test_events_that_are_read_as_decisions_are_pointed_out():
+    shown = [row | {"sale": 0} for row in shop()]
+    paid = [row | {"at": row["done"]} for row in shop() if sold(row)]
+    flags = {"decided": "at", "event": "sale"}
+    assert "if they are one, add --id user" in said(shown + paid, **flags)
+    unset = [row | {"arm": "(not set)"} for row in paid]
+    assert "Every decision for '(not set)' has an outcome" in said(shown + unset, **flags)
+
+
+def test_silent_rows_that_repeat_are_pointed_out():
+    copies = [row for row in shop(200) if not sold(row)]
+    assert "add --id user" in said(shop(200) + copies, **DATES)
+    assert said(shop(200), **DATES) == ""
+
+
+def test_a_time_of_last_activity_is_not_quietly_taken_for_a_last_contact():
+    rows = [row | {"seen": row["at"] if n % 10 else "2025-03-31"} for n, row in enumerate(shop())]
+    assert "were censored within 2 days" in said(rows, last_seen="seen", **DATES)
+
+
+@pytest.mark.parametrize(
+    ("name", "words"), [(None, "can match no outcome"), ("guest", "'guest' has 200 of the")]
+)
+def test_decisions_about_unknown_people_are_pointed_out(name, words):
+    rows = [row if n % 10 else row | {"user": name} for n, row in enumerate(shop())]
+    orders = [row for row in rows if sold(row) and row["user"]]
+    assert words in said(rows, outcomes=orders, subject="user", **DATES)
+
+
+def test_files_that_each_number_their_own_rows_are_pointed_out():
+    rows = [row | {"id": n} for n, row in enumerate(shop())]
+    orders = [*filter(sold, rows)]
+    assert said(rows, outcomes=orders, id="id", **DATES) == ""
+    orders = [row | {"id": n} for n, row in enumerate(orders)]
+    assert "the rates are wrong; add --subject user" in said(
+        rows, outcomes=orders, id="id", **DATES
+    )
+
+
+def test_a_file_of_flags_is_joined_to_dated_decisions_by_subject():
+    log = read_log(shop(), Layout("arm", "at", outcomes=shop(), subject="user", event="sale"))
+    assert log.decisions["event"].to_list() == [*map(sold, shop())]
 
 
 def two_files(orders, **flags):
@@ -131,6 +185,7 @@ def test_an_id_or_a_propensity_that_cannot_be_right_is_named(cell, flags, messag
         DATES | {"decision_when": "kind=shown", "subject": "user"},
         DATES | {"decision_when": "shown", "outcome_when": "paid", "subject": "user"},
         {"event": "sale", "last_seen": "seen"},
+        DATES | {"event": "stage=won", "never": ["status=lost"]},
     ],
 )
 def test_flags_that_do_not_fit_get_a_set_that_does(flags):

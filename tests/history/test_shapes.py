@@ -217,3 +217,27 @@ def test_a_column_whose_name_holds_an_equals_sign_is_still_a_column():
     for event in ("status (1=dead)", "status (1=dead)=1"):
         log = read_log(rows, Layout("arm", duration="days", event=event))
         assert log.decisions["event"].to_list() == [False, True]
+
+
+@pytest.mark.parametrize("flags", [{}, {"decided": "at"}])
+def test_subjects_that_keep_their_action_are_pointed_out(flags):
+    rows = [
+        {"user": user, "arm": "AB"[user % 2], "at": f"2025-03-0{day}", "click": int(user == day)}
+        for user in range(20)
+        for day in (1, 2, 3)
+    ]
+    log = read_log(rows, Layout("arm", event="click", subject="user", **flags))
+    assert len(log.decisions) == 60
+    assert "once for each row: 20, from row 1" in log.warnings[0]
+    log = read_log(rows, Layout("arm", event="click", subject="user", id="user", **flags))
+    assert (len(log.decisions), log.decisions["event"].sum()) == (20, 3)
+    fresh = [row | {"arm": "AB"[number % 2]} for number, row in enumerate(rows)]
+    assert read_log(fresh, Layout("arm", event="click", subject="user", **flags)).warnings == []
+
+
+@pytest.mark.parametrize("key", ["id", "subject"])
+def test_an_enrolment_needs_no_flag_if_visits_follow_it(key):
+    rows = [{"record": n, "arm": "A", "at": "2025-03-01"} for n in range(20)]
+    rows += [{"record": n, "done": "2025-03-05", "relapse": int(n < 5)} for n in range(20)]
+    log = read_log(rows, Layout("arm", event="relapse", **DATES, **{key: "record"}))
+    assert (log.skipped, log.decisions["event"].to_list()) == ({}, [True] * 5 + [False] * 15)

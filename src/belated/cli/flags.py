@@ -52,7 +52,8 @@ def _shape(
     value: Annotated[str | None, column("The outcome's amount. [default: each is 1]")] = None,
     last_seen: Annotated[str | None, column("The date of last contact.")] = None,
     never: Annotated[
-        list[str] | None, Option(metavar="VALUE", help="Means no outcome. May be repeated.")
+        list[str] | None,
+        Option(metavar="[COLUMN=]VALUE", help="Means no outcome. May be repeated."),
     ] = None,
     outcomes: Annotated[
         Path | None, Option(metavar="FILE", help="The outcomes, joined by --id or --subject.")

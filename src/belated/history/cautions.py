@@ -63,8 +63,39 @@ def about_log(log: Log) -> Iterator[str]:
             "are only a last contact, add --event COLUMN; if a placeholder, add --never VALUE; "
             "and if the log lists only successes, it cannot give a rate."
         )
+    elif sure := _always_paid(log):
+        yield (
+            f"Every decision for {listed(sure)} has an outcome. If each row is an event, or some "
+            "outcomes should not count, choose rows with --decision-when and --outcome-when."
+        )
+    yield from _about_censoring(log)
     if log.separate and log.timed and log.as_of is not None and len(log.outcomes):
         yield from _about_coverage(log)
+
+
+def _always_paid(log: Log) -> list[str]:
+    if not log.timed and "value" in log.outcomes:  # an amount such as a score may never be 0
+        return []
+    sure = pl.col("event").all() & (pl.len() >= _FEW_ROWS)
+    actions = log.decisions.select("action", "event").group_by("action").agg(sure)
+    return actions.filter("event")["action"].sort().to_list()
+
+
+def _about_censoring(log: Log) -> Iterator[str]:
+    """A time of last activity or change is not one of last contact: an outcome would move it."""
+    if not (log.timed and len(log.outcomes)):
+        return
+    usual = float(np.median(log.outcomes["days"].to_numpy()))
+    silent = ~pl.col("event")
+    if log.as_of is not None:
+        silent &= pl.col("decided") < log.as_of - usual
+    early = log.decisions.select((pl.col("days") < usual).filter(silent)).to_series()
+    if early.sum() > max(len(early) / 2, _EXPECTED):
+        yield (
+            f"Most decisions with no outcome were censored within {span(usual)}, the median delay. "
+            "If a later outcome would still have been recorded, the rates are too high; leave out "
+            "--last-seen, or empty those rows' times."
+        )
 
 
 def _about_coverage(log: Log) -> Iterator[str]:

@@ -113,7 +113,7 @@ def flags(sheet: Sheet, column: str) -> pl.Series:
     if (unread := text.is_not_null() & found.is_null()).any():
         pair = shlex.quote(f"{column}={text.filter(unread)[0][:_LONGEST_CODE]}")
         problem = f"is neither yes nor no; name the outcome's code, as in --event {pair}"
-        raise sheet.fault(column, unread, f"{problem}, or write 1 or 0")
+        raise sheet.fault(column, unread, f"{problem}, or use --value if it is a count")
     # Where nothing says no, the column is one of ticks, and a blank is the no.
     return found.fill_null(False) if found.all() else found
 

@@ -1,19 +1,27 @@
-"""What the columns that no flag names suggest about a log's shape. They change no number."""
+"""What a log's names, codes and unused columns suggest about its shape. They change no number."""
 
 import re
 import shlex
 from collections.abc import Iterator
+from itertools import chain, islice
 
 import polars as pl
 
 from belated.core.errors import quote
-from belated.history import times
+from belated.history import repeats, times
 from belated.history.layout import Layout
+from belated.history.rows import Rows
+from belated.tables.names import listed, plain
 
 _DISTINCT = 0.1  # of a column's cells, at the least, if it names people or decisions
 _NEARLY_ALL = 0.9
 _FEWEST = 3  # coincidences
 _LAST_CONTACT = re.compile(r"(?i)last.?(?:seen|contact|visit|follow|known|alive)|censor")
+_NAMES_PEOPLE = re.compile(
+    r"(?i:(?:^|[^a-z])id$|uu?id|user|customer|client|visitor|e-?mail|patient|subj|person)|I[Dd]$"
+)
+_CENSORED = re.compile(r"(?i)(?:is.?)?(?:cnsr|censor(?:ed)?)")
+_FINAL = re.compile(r"(?i)won\b|lost\b|close|cancel|refund|fail|reject|declin|expire|disqualif")
 _KEY, _PAID = pl.col("key"), pl.col("paid")
 
 
@@ -26,6 +34,28 @@ def linking(others: pl.DataFrame, lost: pl.Series) -> str | None:
         if kept.n_unique() > _NEARLY_ALL * len(kept) and linked.sum() > _NEARLY_ALL * len(linked):
             return column.name
     return None
+
+
+def about_event(layout: Layout, codes: list[str]) -> Iterator[str]:
+    """Yield a warning if --event may be inverted, or if some `codes` that censor may be final."""
+    if not layout.event:
+        return
+    if _CENSORED.fullmatch(layout.event):
+        yield (
+            f"A yes in {quote(layout.event)} was read as an outcome. If it means censored, give "
+            f"the outcome's code, as in --event {shlex.quote(f'{layout.event}=0')}."
+        )
+    column = layout.event.rsplit("=", 1)[0]
+    final = [*filter(_FINAL.search, codes)]
+    if not final and (len(codes) > 1 or _FINAL.search(f"{column} {layout.outcome_at}")):
+        final = codes
+    if final and not layout.final_codes:
+        code = shlex.quote(f"{column}={final[0] if len(final) == 1 else 'VALUE'}")
+        yield (
+            f"Rows in which {quote(column)} is {listed(final)} were censored at their time, as if "
+            "an outcome could still have come. If none can, as for a lost deal, the rates are too "
+            f"high; add --never {code}."
+        )
 
 
 def about_others(
@@ -47,6 +77,14 @@ def about_others(
     rows = rows.with_columns(choice=pl.struct(chosen).hash())
     if rows["paid"].sum() > _NEARLY_ALL * len(rows):
         return
+    yield from islice(
+        chain(_about_joins(rows, choices, layout, others), _about_ids(rows, others)), 1
+    )
+
+
+def _about_joins(
+    rows: pl.DataFrame, choices: pl.DataFrame, layout: Layout, others: pl.DataFrame
+) -> Iterator[str]:
     keys = [(column, shlex.quote(column.name)) for column in _keys(others)]
     if layout.decided and not choices.select(times.is_bare("decided").all()).item():
         keys.append((rows["decided"], "COLUMN"))
@@ -57,13 +95,52 @@ def about_others(
                 f"Rows repeat a decision for each of its outcomes, from row {first}, and each was "
                 f"counted as one, which raises the rates; add --id {name} or --subject {name}."
             )
-            return
         if column.dtype == pl.String and (first := _repeated_outcome(keyed)):
             yield (
                 f"Rows repeat an outcome for each decision about one person, from row {first}, so "
                 f"it was counted more than once; add --subject {name}."
             )
+
+
+def _about_ids(rows: pl.DataFrame, others: pl.DataFrame) -> Iterator[str]:
+    for column in _people(others):
+        keyed = rows.with_columns(key=column).filter(pl.col("reason").is_null())
+        if len(kept := repeats.keeping_their_action(repeats.recurring(keyed), keyed)):
+            yield (
+                f"Rows repeat a value of {quote(column.name)} with the same action, from row "
+                f"{kept.min()!r}, and each was counted as a decision; if they are one, add --id "
+                f"{shlex.quote(column.name)}."
+            )
+
+
+def about_join(reports: pl.DataFrame, layout: Layout, rows: Rows) -> Iterator[str]:
+    """Yield a warning if ids join different people, as when each file numbers its own rows."""
+    if layout.outcomes is None or "subject" in reports:
+        return
+    ours, theirs = rows.context.others, rows.reports_others
+    named = {plain(column.name): column for column in _people(ours)}
+    for other in theirs:
+        if (own := named.get(plain(other.name))) is None:
+            continue
+        pairs = (
+            reports.select("row", "decision")
+            .join(pl.DataFrame({"row": rows.reports["row"][: len(other)], "key": other}), on="row")
+            .join(
+                pl.DataFrame({"decision": rows.context.rows[: len(own)], "own": own}), on="decision"
+            )
+            .filter(_KEY.is_in(own.implode()))
+        )
+        if 2 * len(apart := pairs.filter(pl.col("own") != _KEY)) > max(len(pairs), _FEWEST):
+            yield (
+                f"--id joins outcomes to decisions of another {quote(own.name)}, from row "
+                f"{apart['row'].min()!r} of {rows.reports_path}. If each file numbers its own "
+                f"rows, the rates are wrong; add --subject {shlex.quote(own.name)}."
+            )
             return
+
+
+def _people(others: pl.DataFrame) -> Iterator[pl.Series]:
+    return (column for column in _keys(others) if _NAMES_PEOPLE.search(column.name))
 
 
 def _keys(others: pl.DataFrame) -> Iterator[pl.Series]:

@@ -57,6 +57,7 @@ def check(choices: pl.DataFrame, reports: pl.DataFrame, layout: Layout, rows: Ro
         paid = pl.col("decision").is_in(reports.filter("event")["decision"].implode())
         choices = choices.with_columns(paid=paid.fill_null(False))
         warnings += _check_outcome_rows(reports, layout, rows.reports_path)
+        warnings += _about_keyless(choices, reports)
     by_flag = [one for one in choices["reason"].unique().drop_nulls() if "--" in one]
     choices = choices.with_columns(meant=pl.col("reason").is_in(by_flag).fill_null(False))
     table = choices.select("row", "action", "paid", "reason", "meant").filter(~pl.col("meant"))
@@ -66,6 +67,13 @@ def check(choices: pl.DataFrame, reports: pl.DataFrame, layout: Layout, rows: Ro
     def remedy(reason: str) -> str:
         return _remedy(reason, choices, reports.filter(pl.col("fault") == reason), layout, rows)
 
+    early = table.filter(pl.col("reason").is_in([EARLY, NEGATIVE]))
+    if table["paid"].all() and len(early) >= max(_STOPS * len(table), _FEWEST):
+        reason = early["reason"][0]  # there is no other side to compare with: these rows are it
+        raise BelatedError(
+            f"{path}: {len(early):,} of the {len(table):,} rows cannot be used ({reason}, from row "
+            f"{early['row'][0]}), and all the rest have an outcome; {remedy(reason)}"
+        )
     if groups := [group for group in _groups(table) if group.is_sure and group.excess >= _WARNS]:
         worst = max(groups, key=lambda group: group.excess)
         lost = table.filter(worst.member, _LOST)
@@ -114,6 +122,17 @@ def _check_outcome_rows(reports: pl.DataFrame, layout: Layout, path: str) -> Ite
     if len(faulty) >= max(_STOPS * count, _FEWEST):
         raise BelatedError(f"{path}: {facts}")
     yield f"In {path}, {facts}."
+
+
+def _about_keyless(choices: pl.DataFrame, reports: pl.DataFrame) -> Iterator[str]:
+    """They are kept, since a visitor who never signs in has often bought nothing."""
+    keys = [name for name in ("id", "subject") if name in reports]
+    keyless = pl.all_horizontal(pl.col("reason", *keys).is_null())
+    if len(found := choices.select(pl.col("row").filter(keyless))["row"]):
+        yield (
+            f"Decisions with no {' or '.join(keys)} can match no outcome, and count as having "
+            f"none: {len(found):,}, from row {found[0]}. If some had one, the rates are too low."
+        )
 
 
 def _remedy(

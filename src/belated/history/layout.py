@@ -75,6 +75,14 @@ class Layout:
         """Whether the log says when outcomes came. If not, they have all finished."""
         return bool(self.outcome_time or self.duration)
 
+    @property
+    def final_codes(self) -> list[str]:
+        """The codes in the column of `event` after which no outcome can come, such as "Lost"."""
+        event = self.event or ""
+        ours = plain(event), plain(event.rsplit("=", 1)[0])
+        pairs = (word.rsplit("=", 1) for word in self.never if "=" in word)
+        return [code for column, code in pairs if event and plain(column) in ours]
+
     def filters(self) -> dict[str, list[str]]:
         """Return the lists given to `only`, by column. One with no COLUMN= lists actions."""
         lists: dict[str, list[str]] = {}
@@ -119,7 +127,7 @@ class Layout:
                 _DURATIONS,
             ),
             (
-                self.separate and self.decided and not (self.timed or self.id),
+                self.separate and self.decided and not (self.timed or self.id or self.event),
                 "outcomes need their dates, to be joined to the decisions before them",
                 _TWO_FILES,
             ),
@@ -132,5 +140,10 @@ class Layout:
                 self.last_seen and not (self.decided and self.timed),
                 "--last-seen needs the dates of decisions and outcomes",
                 f"{_DATES} --last-seen COLUMN",
+            ),
+            (
+                sum("=" in word[1:] for word in self.never) > len(self.final_codes),
+                "--never COLUMN=VALUE names a code in the column of --event",
+                f"{_DATES} --event stage=won --never stage=lost",
             ),
         ]

@@ -35,6 +35,8 @@ def read_log(source: Source, layout: Layout, window: float | None = None) -> Log
     skipped = {NEITHER: Skipped.of(rows.neither)} if len(rows.neither) else {}
     skipped |= _by_reason(choices)
     warnings += guard.check(choices, reports, layout, rows)
+    warnings += clues.about_event(layout, rows.censoring_codes)
+    warnings += clues.about_join(reports, layout, rows)
     warnings += clues.about_others(choices, reports, layout, rows.context.others)
     if layout.separate:
         skipped |= _by_reason(reports.with_columns(reason=pl.format("outcomes with {}", "fault")))
@@ -70,6 +72,7 @@ def _choices(rows: Rows, layout: Layout, warnings: list[str]) -> pl.DataFrame:
     choices = rows.choices.with_columns(pl.col("action").replace(respelt), paid=paid)
     choices = repeats.with_decision(choices, rows.context)
     warnings += repeats.about_decisions(choices)
+    warnings += repeats.about_subjects(choices)
     return choices
 
 

@@ -12,6 +12,9 @@ from belated.core.errors import BelatedError, quote
 from belated.history import times
 from belated.tables import Sheet
 
+_RARELY = 0.1  # as often as chance would have it, so that a few crossovers hide nothing
+_UNLIKELY = 0.001  # every column of a log may be tried
+_CROWD = 20  # a subject with so many times the usual rows, and one in so many of all, is no person
 _ROW, _ACTION, _DECIDED = pl.col("row"), pl.col("action"), pl.col("decided")
 
 
@@ -112,6 +115,53 @@ def about_decisions(choices: pl.DataFrame) -> Iterator[str]:
             f"Rows that repeat another's {key} were read as part of its decision: "
             f"{len(further):,}, from row {further[0]}."
         )
+
+
+def about_subjects(choices: pl.DataFrame) -> Iterator[str]:
+    """Say if subjects recur in a way that makes a rate by row misleading."""
+    if "id" in choices or "subject" not in choices:
+        return
+    own = (pl.col("decision") == _ROW) & pl.col("relevant") & pl.col("wanted")
+    rows = choices.select("row", "action", key=pl.when(own).then("subject"))
+    groups = recurring(rows)
+    if len(kept := keeping_their_action(groups, rows)):
+        yield (
+            f"Subjects that have the same action in several rows were counted once for each row: "
+            f"{len(kept):,}, from row {kept.min()!r}. For rates by subject, give that column "
+            "as --id too."
+        )
+    if len(groups):
+        row, count = groups.sort("rows", "row").select("row", "rows").row(-1)
+        total = rows["key"].count()
+        usual = total / (len(groups) + total - groups["rows"].sum())
+        if count > max(_CROWD * usual, total / _CROWD):
+            yield (
+                f"The subject {quote(rows.filter(row=row)['key'][0])} has {count:,} of the "
+                "decisions. If it stands for unknown people, their outcomes go to each other's "
+                "decisions; delete its rows."
+            )
+
+
+def recurring(rows: pl.DataFrame) -> pl.DataFrame:
+    """Return each recurring `key`'s first `row` and `rows`, and if its action is the `same`."""
+    slim = rows.lazy().drop_nulls(["key", "action"]).select("row", pl.col("key", "action").hash())
+    groups = slim.group_by("key").agg(
+        _ROW.min(), rows=pl.len(), same=_ACTION.min() == _ACTION.max()
+    )
+    return groups.filter(pl.col("rows") > 1).collect()
+
+
+def keeping_their_action(groups: pl.DataFrame, rows: pl.DataFrame) -> pl.Series:
+    """Return the first rows of such keys, if nearly all are such and chance cannot explain it.
+
+    So it is when a test logs every exposure, or a trial every visit.
+    """
+    kept = groups.filter("same")["row"]
+    shares = rows["action"].drop_nulls().value_counts(normalize=True)["proportion"]
+    chance = float((shares**2).sum())  # that two rows have the same action
+    changed = len(groups) - len(kept)
+    sure = changed <= _RARELY * (1 - chance) * len(groups) and chance ** len(kept) < _UNLIKELY
+    return kept if sure else kept.clear()
 
 
 def about_outcomes(outcomes: pl.DataFrame, path: str) -> Iterator[str]:

@@ -30,7 +30,7 @@ def gathered(
             f"Rows with an amount but no time for it were read as no outcome: "
             f"{len(undated):,}, from row {undated[0]} of {rows.reports_path}."
         )
-    says = _EVENT.fill_null(not layout.separate)
+    says = _EVENT.fill_null(False if layout.separate else ~_is_followed_up(reports))
     reports = _dated(reports.filter(says if time is None else says | time.is_not_null()), layout)
 
     outcomes = reports.filter(_EVENT)
@@ -48,6 +48,14 @@ def gathered(
         reports = reports.with_columns(decision=pl.when(~doubtful.fill_null(False)).then(_DECISION))
     reports = joining.joined(reports, leads, rows.reports_path)
     return _aged(reports, choices, layout)
+
+
+def _is_followed_up(reports: pl.DataFrame) -> pl.Expr:
+    """Say where a blank flag is no fault, since further rows tell what became of the decision."""
+    if not reports["event"].has_nulls():
+        return pl.lit(False)
+    further = _DECISION.is_null() | _DECISION.is_duplicated()
+    return further | _DECISION.is_null().any().over("subject") if "subject" in reports else further
 
 
 def _dated(reports: pl.DataFrame, layout: Layout) -> pl.DataFrame:

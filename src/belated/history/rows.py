@@ -3,21 +3,21 @@
 A row that holds both a decision and its outcome goes into both, under the same `row`.
 """
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from itertools import product
 from typing import NamedTuple
 
 import polars as pl
 
-from belated.core.errors import BelatedError, quote
+from belated.core.errors import BelatedError
 from belated.history import cells, times
 from belated.history.layout import Layout
+from belated.history.never import censoring_codes, flagged, offering_never, without_never
 from belated.tables import Sheet, Source, read_sheet
 from belated.tables.dates import Column, read_dates
-from belated.tables.names import NoColumnError, plain
-from belated.tables.sheet import CellError
+from belated.tables.names import NoColumnError
 
 
 class Rows(NamedTuple):
@@ -37,6 +37,8 @@ class Rows(NamedTuple):
     total: int  # of the rows in the main table
     neither: pl.Series  # the numbers of those that are not decisions or outcomes
     reports_path: str
+    reports_others: pl.DataFrame  # the first rows of their unnamed columns
+    censoring_codes: list[str]  # what --event's column holds where a report is a last contact
 
 
 def read_rows(source: Source, layout: Layout) -> Rows:
@@ -56,7 +58,7 @@ def read_rows(source: Source, layout: Layout) -> Rows:
         either = [[*other_keys.values()], *([name] for name in reversed(other_keys.values()))]
         options = [[*one, *two] for one, two in product(either, events)]
         other = _sheet(layout.outcomes, theirs, options, layout)
-        other_keys = {role: name for role, name in other_keys.items() if _has(other, name)}
+        other_keys = {role: name for role, name in other_keys.items() if other.has(name)}
         main = _sheet(source, [*ours, *keys.values()], [[]], layout)
     if not len(main):
         raise BelatedError(f"{main.path} has no rows below its header; add one for each decision")
@@ -66,14 +68,15 @@ def read_rows(source: Source, layout: Layout) -> Rows:
     other = _chosen(other, "--outcome-when", layout.outcome_when)
     used = main.rows if layout.outcomes is not None else pl.concat([main.rows, other.rows])
     neither = numbers.filter(~numbers.is_in(used.implode())) if layout.decision_when else used[:0]
-    with _offering_never(other, layout):
-        other, never = _without_never(other, layout)
+    with offering_never(other, layout):
+        other, never = without_never(other, layout)
         dates = _dates(main, other, layout)
         reports = _reports(other, layout, other_keys, dates.pop("end", None), never)
     choices = _choices(main, layout, keys).hstack([one for part in dates.values() for one in part])
     facts = tuple(map(main.column, layout.context))
     context = replace(main, names=tuple(layout.context), columns=facts)
-    return Rows(choices, reports, context, count, neither, other.path)
+    codes = censoring_codes(other, layout, reports)
+    return Rows(choices, reports, context, count, neither, other.path, other.others, codes)
 
 
 def _sheet(
@@ -91,44 +94,11 @@ def _column(condition: str | None) -> str | None:
     return condition and condition.split("=", 1)[0]
 
 
-def _has(sheet: Sheet, name: str) -> bool:
-    return plain(name) in map(plain, sheet.names)
-
-
 def _chosen(sheet: Sheet, flag: str, condition: str | None) -> Sheet:
     if not condition:
         return sheet
     column, values = condition.split("=", 1)
     return sheet.where(cells.matches(sheet, column, [values], flag))
-
-
-def _outcome_columns(sheet: Sheet, layout: Layout) -> list[str]:
-    """Return the file's names for the columns in which a word may mean no outcome."""
-    names = filter(None, (layout.outcome_at, layout.duration, layout.event, layout.value))
-    return [sheet.find(name) for name in names if _has(sheet, name)]
-
-
-@contextmanager
-def _offering_never(sheet: Sheet, layout: Layout) -> Iterator[None]:
-    columns = _outcome_columns(sheet, layout)
-    try:
-        yield
-    except CellError as error:
-        if error.column not in columns:
-            raise
-        offer = f"If it means no outcome, add --never {quote(error.text)}"
-        raise BelatedError(f"{error}. {offer}") from None
-
-
-def _without_never(sheet: Sheet, layout: Layout) -> tuple[Sheet, pl.Series]:
-    """Blank the cells that mean no outcome, and return the rows that they say had none."""
-    columns, never = [*sheet.columns], pl.repeat(False, len(sheet), eager=True)
-    for name in _outcome_columns(sheet, layout) if layout.never else ():
-        marked, at = cells.marked(sheet.column(name), layout.never), sheet.names.index(name)
-        columns[at] = pl.select(pl.when(~marked).then(columns[at])).to_series()
-        if not (layout.value and name == sheet.find(layout.value)):
-            never |= marked
-    return replace(sheet, columns=tuple(columns)), never
 
 
 def _dates(main: Sheet, other: Sheet, layout: Layout) -> dict[str, pl.DataFrame]:
@@ -174,11 +144,8 @@ def _reports(
         table["days"] = cells.durations(sheet, layout.duration, layout.unit)
     if end is not None:
         table |= end.to_dict()
-    if layout.event and _has(sheet, layout.event):
-        event = cells.flags(sheet, layout.event)
-    elif layout.event:
-        column, code = layout.event.rsplit("=", 1)
-        event = cells.matches(sheet, column, [code], "--event")
+    if layout.event:
+        event = flagged(sheet, layout.event)
     elif layout.outcome_at or layout.duration:
         event = table["end" if layout.outcome_at else "days"].is_not_null()
     elif layout.value and not layout.timed:

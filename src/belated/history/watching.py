@@ -11,6 +11,8 @@ from belated.history.layout import Layout
 from belated.tables.dates import read_date
 
 _OF_OUTCOMES = "row", "decision", "days", "moment", "by_subject", "value"
+_FEW_BLANKS = 0.01  # of the silent rows; either reading of so few moves a rate by under 1%
+_MANY_ZEROS, _FEWEST_ZEROS = 0.05, 5  # a share and a count; trials lose fewer on the first day
 _DAYS, _EVENT, _DECISION = pl.col("days"), pl.col("event"), pl.col("decision")
 
 
@@ -45,9 +47,8 @@ def watched(
     warnings: list[str],
 ) -> pl.Series:
     """Return the days until each decision's last contact, or infinity where none is given."""
-    silent = reports.filter(~_EVENT, _DAYS >= 0)
-    # Databases write 0, as they write a blank or −1, for the delay of what never came.
-    ends = [silent.select("decision", "days")] if (silent["days"] > 0).any() else []
+    silent = _silences(reports, layout, warnings)
+    ends = [silent] if len(silent) else []
     if layout.separate and ends:
         _check_follow_ups(decisions, reports, layout)
     if layout.last_seen:
@@ -57,12 +58,38 @@ def watched(
     last = pl.concat(ends).group_by("decision").agg(_DAYS.max())
     rows = decisions.select("decision").join(last, on="decision", how="left", maintain_order="left")
     paid = _DECISION.is_in(reports.filter(_EVENT)["decision"].implode())
-    if len(open_ended := rows.filter(_DAYS.is_null(), ~paid)["decision"]):
+    blank = rows.filter(_DAYS.is_null(), ~paid)["decision"]
+    # Where nearly every silent row has its duration, a blank is a missing value and not "never".
+    missing = layout.duration and len(blank) < _FEW_BLANKS * len(rows.filter(~paid))
+    if len(blank):
+        fate = "censored at once" if missing else "taken to be watched to the end"
         warnings.append(
-            "Decisions with no outcome and no time of last contact were taken to be watched to "
-            f"the end: {len(open_ended):,}, from row {open_ended[0]}."
+            f"Decisions with no outcome and no time of last contact were {fate}: "
+            f"{len(blank):,}, from row {blank[0]}."
         )
-    return rows["days"].fill_null(math.inf)
+    unknown = pl.when(paid).then(math.inf).otherwise(0.0 if missing else math.inf)
+    return rows.select(_DAYS.fill_null(unknown)).to_series()
+
+
+def _silences(reports: pl.DataFrame, layout: Layout, warnings: list[str]) -> pl.DataFrame:
+    """Return the `days` of each decision's last report that no outcome had come.
+
+    Databases write 0, as they write a blank or −1, for the delay of what never came. To censor
+    those rows at 0 is to leave them out, which raises the rates.
+    """
+    silent = reports.filter(~_EVENT, _DAYS >= 0).group_by("decision").agg(_DAYS.max())
+    paid = _DECISION.is_in(reports.filter(_EVENT)["decision"].implode())
+    unpaid = silent.filter(~paid)
+    zeros = unpaid.filter(_DAYS == 0)["decision"]
+    if 2 * len(zeros) >= len(unpaid):
+        return silent.filter(_DAYS > 0)
+    if len(zeros) >= max(_MANY_ZEROS * len(unpaid), _FEWEST_ZEROS):
+        remedy = "add --never 0" if layout.duration else "empty those cells"
+        warnings.append(
+            f"Decisions with no outcome that end as they begin count for nothing: {len(zeros):,}, "
+            f"from row {zeros.sort()[0]}. If they were watched, the rates are too high; {remedy}."
+        )
+    return silent
 
 
 def _last_contacts(decisions: pl.DataFrame, choices: pl.DataFrame) -> pl.DataFrame:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 import polars as pl
 
 from belated.core.errors import BelatedError, quote
-from belated.tables.names import locate
+from belated.tables.names import locate, plain
 from belated.tables.notation import filled, parse
 
 
@@ -30,6 +30,10 @@ class Sheet:
     def __len__(self) -> int:
         return len(self.rows)
 
+    def has(self, name: str) -> bool:
+        """Say whether a name is that of a column."""
+        return plain(name) in map(plain, self.names)
+
     def find(self, name: str) -> str:
         """Return the file's spelling of a name, ignoring case, blanks and underscores."""
         return self.names[locate(self.path, self.names, name)]
@@ -42,6 +46,12 @@ class Sheet:
     def only(self, name: str, cells: pl.Series) -> "Sheet":
         """Return a sheet of one column, with other cells in the place of its own."""
         return replace(self, names=(self.find(name),), columns=(cells,))
+
+    def blanked(self, name: str, where: pl.Series) -> "Sheet":
+        """Return the sheet with some cells of one column emptied."""
+        at, columns = locate(self.path, self.names, name), [*self.columns]
+        columns[at] = pl.select(pl.when(~where).then(columns[at])).to_series()
+        return replace(self, columns=tuple(columns))
 
     def where(self, kept: pl.Series) -> "Sheet":
         """Return some of the rows."""

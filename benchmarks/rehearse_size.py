@@ -1,4 +1,7 @@
-"""Time and peak memory of `belated rehearse` on long logs: python -m benchmarks.rehearse_size"""
+"""Time and peak memory of `belated rehearse` on long logs: python -m benchmarks.rehearse_size
+
+A log is one file, or a file of decisions and one of a tenth as many outcomes, joined by subject.
+"""
 
 import os
 import subprocess
@@ -16,7 +19,12 @@ FLAGS = "--action offer --decided sent --outcome-at won --value paid --window 30
 START, YEAR, DAY = 1_700_000_000, 365 * 86_400, 86_400  # seconds
 
 
-def write_log(path, rows):
+def written(*columns):
+    return pl.from_epoch(pl.col(columns)).dt.to_string("%Y-%m-%d %H:%M:%S")
+
+
+def write_one_file(path, rows):
+    """Write a log, and return the further flags that it needs."""
     rng = np.random.default_rng(0)
     with path.open("wb") as file:
         for start in range(0, rows, BLOCK):
@@ -25,11 +33,33 @@ def write_log(path, rows):
             seen = (rng.random(BLOCK) < 0.05 + 0.01 * offer) & (won < START + YEAR)
             table = pl.DataFrame({"offer": offer, "sent": sent, "won": won}).with_columns(
                 pl.format("offer {}", "offer").alias("offer"),
-                pl.from_epoch(pl.col("sent", "won")).dt.to_string("%Y-%m-%d %H:%M:%S"),
+                written("sent", "won"),
                 paid=rng.lognormal(4, size=BLOCK).round(2),
             )
             table = table.with_columns(pl.when(pl.Series(seen)).then(pl.col("won", "paid")))
             table.write_csv(file, include_header=start == 0)
+    return []
+
+
+def write_two_files(path, rows):
+    """Write decisions about half as many people, and their orders. Return the further flags."""
+    rng, orders = np.random.default_rng(0), path.with_name("orders.csv")
+    with path.open("wb") as first, orders.open("wb") as second:
+        for start in range(0, rows, BLOCK):
+            user, offer = rng.integers(rows // 2 + 1, size=BLOCK), rng.integers(5, size=BLOCK)
+            sent = START + rng.integers(YEAR, size=BLOCK)
+            won = sent + (rng.random(BLOCK) * np.minimum(20 * DAY, START + YEAR - sent)).astype(int)
+            table = pl.DataFrame({"user": user, "offer": offer, "sent": sent, "won": won})
+            table = table.with_columns(
+                pl.format("customer-{}@example.com", "user").alias("user"),
+                pl.format("offer {}", "offer").alias("offer"),
+                written("sent", "won"),
+                paid=rng.lognormal(4, size=BLOCK).round(2),
+            )
+            table.select("user", "offer", "sent").write_csv(first, include_header=start == 0)
+            bought = table.head(BLOCK // 10).select("user", "won", "paid")
+            bought.write_csv(second, include_header=start == 0)
+    return ["--outcomes", orders, "--subject", "user"]
 
 
 def measure(path, *flags):
@@ -44,12 +74,13 @@ def measure(path, *flags):
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
-        path, seconds = Path(folder) / "log.csv", []
-        write_log(path, 1)
+        path = Path(folder) / "log.csv"
+        write_one_file(path, 1)
         measure(path, "--seeds", "2")  # compiles the kernels, if they are not yet
-        for rows in SIZES:
-            write_log(path, rows)
-            elapsed, peak = measure(path)
-            seconds.append(elapsed)
-            print(f"{rows:,} rows: {elapsed:.1f} s, {peak:.2f} GB")
-    print(f"Ten times the rows take {seconds[1] / seconds[0]:.1f} times as long")
+        for name, write in ("One file", write_one_file), ("Two files", write_two_files):
+            seconds = []
+            for rows in SIZES:
+                elapsed, peak = measure(path, *write(path, rows))
+                seconds.append(elapsed)
+                print(f"{name}, {rows:,} decisions: {elapsed:.1f} s, {peak:.2f} GB")
+            print(f"Ten times the rows take {seconds[1] / seconds[0]:.1f} times as long")

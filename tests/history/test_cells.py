@@ -47,3 +47,8 @@ def test_a_row_that_is_left_out_does_not_make_numbers_text(tmp_path):
     path.write_text("arm,days,event,Price\na,1,0,3\n,,,free\nb,1,0,4\n")
     log = read_log(path, Layout("arm", duration="days", event="event", context=["price"]))
     assert log.decisions["context"].to_list() == [{"price": 3.0}, {"price": 4.0}]
+
+
+def test_padding_after_a_name_makes_no_other_action():
+    rows = [{"arm": arm, "click": 1} for arm in ("a", "a\0\0", "b")]
+    assert read_log(rows, Layout("arm", event="click")).decisions["action"].to_list() == [*"aab"]

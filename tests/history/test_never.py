@@ -82,3 +82,8 @@ def test_a_rare_blank_among_real_durations_is_a_missing_value():
     rate, said = read(sales((50, 1, 2), (150, 0, 40), (1, 0, None)), **DELAYS)
     assert rate == pytest.approx(50 / 200)
     assert "censored at once: 2" in said
+
+
+def test_a_code_for_no_outcome_leaves_alone_the_durations_that_equal_it():
+    rows = sales((10, 1, 2), (10, 1, 3), (80, 2, 40))
+    assert read(rows, never=["2"], **DELAYS)[0] == pytest.approx(0.2)

@@ -195,6 +195,12 @@ def test_ids_that_another_program_respelt_are_joined_and_pointed_out():
     assert "as '12.0' was to '12'" in log.warnings[0]
 
 
+@pytest.mark.parametrize("mark", [",", ".", "\u00a0"])
+def test_ids_that_a_spreadsheet_grouped_in_thousands_are_joined(mark):
+    shown = [("2", "A", "2025-03-01"), ("2000", "B", "2025-03-01")]
+    assert credited(two_files(shown, [(f"2{mark}000", "2025-03-02")])) == [("B", 1)]
+
+
 def test_ids_that_number_different_things_in_the_two_files_are_not_joined():
     shown = [
         {"id": n, "user": user, "arm": user, "at": "2025-03-01"} for n, user in enumerate("ab")

@@ -67,3 +67,9 @@ def test_written_objects_read_back(read, monkeypatch):
             assert sheet.column(name).to_list() == [v if v is None else str(v) for v in values]
 
     check()
+
+
+@pytest.mark.parametrize("line", ["// exported today", "```json"])
+def test_a_comment_above_the_objects_is_named_as_the_fault(read, line):
+    with pytest.raises(BelatedError, match=r"line 1: .* is not a whole JSON object"):
+        read(f'{line}\n{{"x": 0, "y": 1}}\n', "x")

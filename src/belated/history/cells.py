@@ -35,6 +35,8 @@ def names(sheet: Sheet, column: str) -> pl.Series:
     if cells.dtype.is_nested() or cells.dtype in (pl.Binary, pl.Duration):
         raise BelatedError(f"{sheet.path}: column {quote(column)} holds no text; name another")
     text = cells.cast(pl.String).str.strip_chars()
+    if text.str.ends_with("\0").any():  # the padding of a fixed-width field
+        text = text.str.strip_chars_end("\0 ")
     if cells.dtype.is_float():  # a workbook stores arm 1 as 1.0
         text = text.str.strip_suffix(".0")
     blank = text.str.contains(_BLANK).fill_null(False)

@@ -5,11 +5,12 @@ import polars as pl
 from belated.core.errors import BelatedError, quote
 from belated.history import times
 
+_GROUPED = r"^[1-9]\d{0,2}(?:[,.'’\s]\d{3})+$"  # a number with thousands separators
 _DAY_END = 1 - 10.0**-times.PLACES
 
 
 def respelt(keys: pl.Series, known: pl.Series) -> dict[str, str]:
-    """Map each unknown key to the one known key that it is, but for case, a ".0" or leading zeros.
+    """Map each unknown key to the one known key that it is, but for case or a number's format.
 
     Two programs that export the same people often write them differently.
     """
@@ -17,7 +18,11 @@ def respelt(keys: pl.Series, known: pl.Series) -> dict[str, str]:
     keys = keys.filter(~keys.is_in(known.filter(known.is_in(keys.implode())).implode()))
     if not len(keys):
         return {}
-    loose = pl.first().str.to_lowercase().str.replace(r"^0*(\d+?)(?:[.,]0+)?$", "$1").alias("loose")
+    text = pl.first().str.to_lowercase()
+    text = (
+        pl.when(text.str.contains(_GROUPED)).then(text.str.replace_all(r"\D", "")).otherwise(text)
+    )
+    loose = text.str.replace(r"^0*(\d+?)(?:[.,]0+)?$", "$1").alias("loose")
     strays = keys.to_frame("stray").with_columns(loose)
     near = known.to_frame("known").lazy().filter(loose.is_in(strays["loose"].implode()))
     found = near.unique().with_columns(loose).collect(engine="streaming")
@@ -31,7 +36,8 @@ def joined(reports: pl.DataFrame, decisions: pl.DataFrame, path: str) -> pl.Data
         reports = _filled(reports, _by_id(_open(reports, "id"), decisions))
     reports = reports.with_columns(by_subject=pl.col("decision").is_null())
     if "subject" in reports and len(some := _open(reports, "subject")):
-        theirs = decisions.filter(pl.col("subject").is_in(some["subject"].implode()))
+        theirs = decisions.select("decision", "subject", r"^decided.*$")
+        theirs = theirs.filter(pl.col("subject").is_in(some["subject"].implode()))
         found = _latest(some, theirs) if "end" in some else _only(some, theirs, path)
         reports = _filled(reports, found)
     return reports
@@ -66,11 +72,13 @@ def _latest(reports: pl.DataFrame, decisions: pl.DataFrame) -> pl.DataFrame:
             _in_order(decisions, start, "decision"), on="when", by="subject", check_sortedness=False
         )
         for some, end, start in ways
+        if len(some)
     )
 
 
 def _in_order(rows: pl.DataFrame, time: pl.Expr, name: str) -> pl.DataFrame:
-    timed = rows.select(name, "subject", when=time.round(times.PLACES))
+    # Hashes join in half the memory of text, and a false match has a chance under one in a million.
+    timed = rows.select(name, pl.col("subject").hash(), when=time.round(times.PLACES))
     return timed.drop_nulls().sort("when", name)
 
 

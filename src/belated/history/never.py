@@ -1,6 +1,7 @@
 """Read what says that a row had no outcome: the flag of --event, and the words of --never."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 import polars as pl
@@ -47,8 +48,8 @@ def without_never(sheet: Sheet, layout: Layout) -> tuple[Sheet, pl.Series]:
         )
         if time := layout.outcome_time or layout.duration:
             sheet = sheet.blanked(time, never)  # a deal that is lost is not lost from view
-    for name in _outcome_columns(sheet, layout) if layout.never else ():
-        marked = cells.marked(sheet.column(name), layout.never)
+    for name, words in _words_by_column(sheet, layout).items():
+        marked = cells.marked(sheet.column(name), words)
         if layout.event and layout.duration and name == sheet.find(layout.duration):
             at_once = cells.marked(sheet.column(name), ["0"]) & flagged(sheet, layout.event)
             marked &= ~at_once.fill_null(False)
@@ -66,6 +67,18 @@ def censoring_codes(sheet: Sheet, layout: Layout, reports: pl.DataFrame) -> list
     codes = cells.names(sheet, event_column(sheet, layout.event)).filter(ended & ~reports["event"])
     codes = codes.drop_nulls().unique().sort()
     return codes.filter(cells.folded(codes).is_first_distinct()).to_list()
+
+
+def _words_by_column(sheet: Sheet, layout: Layout) -> dict[str, Sequence[str]]:
+    """A code such as 2 in the column of --event says nothing about a duration or amount of 2."""
+    words = dict.fromkeys(_outcome_columns(sheet, layout), layout.never)
+    if layout.event:
+        name = sheet.find(event_column(sheet, layout.event))
+        codes = [word for word in layout.never if re.fullmatch(r"[1-9]\d*", word)]
+        codes = [word for word in codes if cells.marked(sheet.column(name), [word]).any()]
+        rest = [word for word in layout.never if word not in codes]
+        words = {column: layout.never if column == name else rest for column in words}
+    return {column: some for column, some in words.items() if some}
 
 
 def _outcome_columns(sheet: Sheet, layout: Layout) -> list[str]:

@@ -29,8 +29,15 @@ def with_decision(choices: pl.DataFrame, context: Sheet) -> pl.DataFrame:
         return choices
     # Filters leave further rows of a decision alone, since those seldom repeat what is filtered.
     counts = pl.col("relevant") | _ACTION.is_null()
-    hashes = choices.select(pl.when(counts & pl.col(key).is_not_null()).then(pl.col(key).hash()))
-    repeated = hashes[key].is_duplicated() & hashes[key].is_not_null()
+    counts &= pl.col(key).is_not_null()
+    if key == "id":
+        doubtful = pl.col("id").hash().is_duplicated()
+    else:
+        # Most subjects recur, and to group all their rows would double the memory of a long log.
+        partial = counts & (_ACTION.is_null() | _DECIDED.is_null())
+        doubtful = (pl.col("subject").hash() ^ _DECIDED.hash()).is_duplicated()
+        doubtful |= pl.col("subject").is_in(pl.col("subject").filter(partial).implode())
+    repeated = choices.select(counts & doubtful).to_series()
     if not repeated.any():
         return choices
     some = choices.filter(repeated)

@@ -27,10 +27,10 @@ Record = dict[str, Any]
 
 
 def is_json_lines(stream: TextIO) -> bool:
-    """Say whether a text starts with a JSON object."""
+    """Say whether a text starts with a JSON object, below any comments or code fence."""
     start = stream.read(_START_CHARACTERS)
     stream.seek(0)
-    return re.match(r'\s*\{\s*"[^"]*"\s*:', start) is not None
+    return re.match(r'(?:\s*(?://|```|# ).*\n)*\s*\{\s*"[^"]*"\s*:', start) is not None
 
 
 def read_json_lines(path: str, stream: TextIO, wanted: Sequence[str]) -> Sheet:

@@ -3,13 +3,16 @@
 import json
 
 import numpy as np
+import polars as pl
 import pytest
 from typer.testing import CliRunner
 
+import belated
 from belated.cli import app
 from belated.core.errors import BelatedError
-from belated.offline.rehearsal import traffic
+from belated.offline.rehearsal import result
 from belated.offline.rehearsal.result import spread
+from tests.offline.test_evaluation import shop
 
 FLAGS = "--action arm --duration days --event won --window 10d --seeds 6 --rate 10"
 
@@ -73,10 +76,40 @@ def test_more_seeds_do_not_narrow_an_interval():
 
 
 def test_a_long_log_is_thinned_and_says_so(rehearse, monkeypatch):
-    monkeypatch.setattr(traffic, "MOST_DECISIONS", 200)
+    monkeypatch.setattr(result, "FIRST_VOLUME", 200)
     found = rehearse({"a": 30, "b": 150}, "--json")
     assert any(note.startswith("Only 200") for note in found["notes"])
     assert values(found)["logged"] == pytest.approx(180, rel=0.08)
+
+
+def test_the_volume_rises_until_thinning_cannot_change_the_verdict(rehearse, monkeypatch):
+    monkeypatch.setattr(result, "FIRST_VOLUME", 3)
+    found = rehearse({"a": 30, "b": 150}, "--json")
+    assert found["simulated_decisions"] > 3
+    assert "would have done better" in found["conclusion"]
+
+
+def test_with_context_the_learner_earns_what_no_fixed_action_can():
+    table, flags = shop(lift=0.5), {"action": "offer", "event": "won", "seeds": 4}
+    blind = values(belated.rehearse(table, **flags).to_dict())
+    account = belated.rehearse(table, **flags, context=["country", "age"])
+    earned = values(account.to_dict())
+    assert earned["best"] / len(table) == pytest.approx(0.3 + 0.4 / 3, abs=0.03)
+    assert blind["best"] + 100 < earned["model"] < earned["best"] + 50
+    assert "would have done better" in account.conclusion
+
+
+def test_with_context_a_confounded_log_flatters_no_action():
+    rng = np.random.default_rng(0)
+    keen = rng.random(4000) < 0.5
+    offered, won = rng.random((2, 4000)) < np.where(keen, [[0.8], [0.5]], [[0.2], [0.1]])
+    table, flags = {"keen": keen, "offer": offered, "won": won}, {"action": "offer", "event": "won"}
+    blind, seeing = (
+        belated.rehearse(pl.DataFrame(table), **flags, context=keys, seeds=4).conclusion
+        for keys in ([], ["keen"])
+    )
+    assert "would have done better" in blind
+    assert seeing.startswith("There is no clear difference")
 
 
 def test_names_stay_text_in_tables_and_figures(rehearse, tmp_path):

@@ -96,6 +96,7 @@ def _objects():
         *(belated.PSLB(1), belated.LinUCB(1), belated.DPSRL(1, 1), belated.DUCRL2(1, 1)),
         *(learner, decision, belated.run("riverswim", length=1, seeds=1)),
     ]
+    table = pl.DataFrame({"offer": ["a", "b"], "won": [1, 0]})
     features = [
         maps.OneHot(1, 1),
         maps.Table(np.ones((1, 1, 1))),
@@ -107,6 +108,7 @@ def _objects():
         | {f"belated.features.{type(one).__name__}": one for one in features}
         | {
             "belated.PSVI.plan()": episodic[0].plan(),
+            "belated.evaluate()": belated.evaluate(table, action="offer", event="won"),
             "belated.solve()": belated.solve("garnet"),
             "belated.train()": belated.train(lambda: env, episodic[0], 1, workers=1),
         }
@@ -162,6 +164,7 @@ def _outputs():
     Path("short.csv").write_text("".join(LOG.read_text().splitlines(keepends=True)[:300]))
     yield from _printed("run", "riverswim", "garnet", "--length", 2, "--seeds", 1)
     yield from _printed("rehearse", "short.csv", *columns, "--seeds", 2, "--window", "30d")
+    yield from _printed("evaluate", LOG, *columns, "--context", "country")
     yield from _printed("import", "log.db", "short.csv", "--name", "a", *columns, "--window", "30d")
     yield from _printed("status", "log.db")
     with belated.Learner("log.db", "a") as learner:

@@ -295,7 +295,7 @@ def test_threads_share_a_learner(learner):
         ),
         (lambda one: one.decide(AB, {"x": "y" * 1025}), "1,024 characters"),
         (lambda one: one.decide(AB, dict.fromkeys(map(str, range(257)), 1)), "over 256 keys"),
-        (lambda one: one.decide(AB, id="a b"), "id should be up to 128"),
+        (lambda one: one.decide(AB, id="a\tb"), "id should be 1 to 256"),
         (lambda one: one.decide(AB, default="c"), "not among the actions"),
         (lambda one: one.reward("d", 1e31), r"at most 1e\+30"),
         (lambda one: one.reward("d", "1"), "value should be a finite number"),

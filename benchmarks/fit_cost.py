@@ -29,7 +29,7 @@ def add_page(sample, contexts, first, rng):
     """Add decisions among three actions, which sell 2, 4 and 6% of the time."""
     numbers, chosen = first + np.arange(PAGE), rng.integers(3, size=PAGE)
     sold = rng.random(PAGE) < 0.02 * (1 + chosen)
-    ranks = Ranks(numbers, np.full(PAGE, 3.0), 1.0 * sold)
+    ranks = Ranks(numbers, np.full(PAGE, 3.0), 1.0 * sold, 0 * numbers)
     rows = sample.wanted(ranks)
     rewards = Ragged(np.append(0, sold.cumsum()), rng.uniform(0, WINDOW, (sold.sum(), 2)))
     page = Decisions(

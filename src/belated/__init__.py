@@ -28,8 +28,9 @@ if TYPE_CHECKING:
     from belated.lab.study.results import Results as Results
     from belated.lab.study.run import run as run
     from belated.lab.training.loop import train as train
+    from belated.live.answers import Decision as Decision
+    from belated.live.answers import Ranking as Ranking
     from belated.live.learner import Learner as Learner
-    from belated.live.rules import Decision as Decision
     from belated.logs import evaluate as evaluate
     from belated.logs import rehearse as rehearse
 
@@ -40,7 +41,7 @@ _HOMES = {
     "Choice": "bandit.types",
     "DPSRL": "continuing.agents.dpsrl",
     "DUCRL2": "continuing.agents.ducrl2",
-    "Decision": "live.rules",
+    "Decision": "live.answers",
     "DelayedReward": "continuing.wrapper",
     "Episode": "episodic.types",
     "LPSVI": "episodic.agents.lpsvi",
@@ -49,6 +50,7 @@ _HOMES = {
     "PSLB": "bandit.agents.pslb",
     "PSVI": "episodic.agents.psvi",
     "Policy": "episodic.types",
+    "Ranking": "live.answers",
     "RayExecutor": "lab.cluster",
     "Results": "lab.study.results",
     "UCBVI": "episodic.agents.ucbvi",

@@ -165,7 +165,7 @@ def test_a_learner_that_is_dropped_ends_its_threads(sqlite):
 INTERRUPTED = """
 import signal, sys, belated
 from belated.live.model.tallies import Tallies
-from belated.live.rules import Batch
+from belated.live.rules.batch import Batch
 
 signal.signal(signal.SIGTERM, lambda *_: (learner.close(), sys.exit()))
 learner = belated.Learner(sys.argv[1], window="1h")

@@ -10,10 +10,11 @@ import numpy as np
 import pytest
 
 from belated import BelatedError, Decision, Learner
-from belated.live import rules, status
+from belated.live import status
 from belated.live.entries import Ask, Report
 from belated.live.errors import ConflictError, NotFoundError
 from belated.live.requests import Decide, Reward, parse
+from belated.live.rules import rewards
 from belated.live.store.log import EventLog
 from tests.live.worlds import HOUR, Clock, together
 
@@ -104,8 +105,8 @@ def test_a_correction_to_the_current_value_is_remembered(learner, clock):
 
 
 def test_confirming_a_value_leaves_room_to_change_it(learner, clock, monkeypatch):
-    monkeypatch.setattr(rules, "_ROOM_TO_CONFIRM", 3)
-    monkeypatch.setattr(rules, "MOST_REWARDS", 5)
+    monkeypatch.setattr(rewards, "_ROOM_TO_CONFIRM", 3)
+    monkeypatch.setattr(rewards, "MOST_REWARDS", 5)
     learner.decide(AB, id="d")
     for second, value in enumerate([5] * 9 + [0]):
         learner.reward("d", value, replace=True, at=clock.now + second)

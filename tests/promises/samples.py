@@ -90,7 +90,7 @@ def _steps(agent, per_state):
 
 
 def write_learners(database):
-    """Store every kind of event, in three learners."""
+    """Store every kind of event, in four learners."""
     now = [START]
     opened = {"clock": lambda: now[0], "seed": 0}
     with belated.Learner(database, "offers", "1d", holdout=0.1, half_life="30d", **opened) as shop:
@@ -120,6 +120,15 @@ def write_learners(database):
         now[0] += 3 * HOUR
         mail.decide(["short", "long"], id="kept")
         mail.status()
+    with belated.Learner(database, "pages", "1d", explore=0.2, **opened) as pages:
+        articles = [{"id": "paid", "cost": 0.25}, "news", "sport"]
+        pages.rank(articles, slots=3, id="shown", subject="reader", deferred=True)
+        pages.activate("shown")
+        pages.reward_subject("reader", 1.0, key="click", action="paid")
+        pages.reward_subject("stranger", 1.0, key="click")  # unmatched
+        pages.decide(articles, id="unseen", deferred=True)
+        pages.decide(articles, id="lost")
+        pages.withdraw("lost")
 
 
 def write_dump(path):

@@ -12,7 +12,7 @@ from belated.rewards.sample import Ranks, Sample
 
 
 def put(into, numbers, rewarded, contexts=None):
-    ranks = Ranks(numbers, 1.0 + numbers % 3, 1.0 * rewarded)
+    ranks = Ranks(numbers, 1.0 + numbers % 3, 1.0 * rewarded, 0 * numbers)
     rewards = [[(0.0, 1.0)] * int(one) for one in rewarded]
     decisions = Decisions.of(contexts or [{}] * len(numbers), "a" * len(numbers), numbers, rewards)
     wanted = into.wanted(ranks)

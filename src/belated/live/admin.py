@@ -32,7 +32,7 @@ def create(database: Database, name: str, settings: Settings, salt: str) -> bool
 def change(database: Database, name: str, request: Change) -> dict[str, Any]:
     """Change some settings, and return them all."""
     changes = {field: getattr(request, field) for field in request.model_fields_set}
-    if changes.get("window", 1) is None or changes.get("holdout", 1) is None:
+    if any(changes.get(field, 1) is None for field in ("window", "holdout", "explore")):
         raise RefusalError(
             "only half_life and retention can be null; leave out a setting to keep it"
         )

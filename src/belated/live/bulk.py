@@ -15,7 +15,7 @@ from belated.live.facts import facts
 from belated.live.fields import is_id
 from belated.live.model.fitter import Fit
 from belated.live.requests import Decide, RewardRow, id_of, parse
-from belated.live.rules import Batch
+from belated.live.rules.batch import Batch
 from belated.live.store.backend import UNSTORABLE
 from belated.live.store.database import Database
 from belated.live.store.log import EventLog
@@ -85,18 +85,21 @@ def reports_of(rows: Any) -> list[Report]:
             body = parse(RewardRow, row)
         except RefusalError as error:
             raise RefusalError(f"row {place}: {error}") from None
-        reports.append(Report.of(body.id, body))
+        reports.append(
+            Report.of(body.id, body) if body.id else Report.of_subject(body.subject or "", body)
+        )
     return reports
 
 
 def check_reports(log: EventLog, clock: float, reports: list[Report]) -> None:
     """Refuse the call if any row contradicts the log, or an earlier row."""
-    check_text(log.database, [one.id + (one.key or "") for one in reports], "row {}".format)
-    places: list[int] = []
-    by_id = sorted(range(len(reports)), key=lambda place: reports[place].id)
-    for _, together in groupby(by_id, lambda place: reports[place].id):
+    whose = [one.id or one.subject or "" for one in reports]
+    texts = [f"{name}{one.key}{one.action}" for name, one in zip(whose, reports, strict=True)]
+    check_text(log.database, texts, "row {}".format)
+    places, ordered = list[int](), sorted(range(len(reports)), key=whose.__getitem__)
+    for _, together in groupby(ordered, whose.__getitem__):
         places += together
-        if len(places) >= _PAGE or places[-1] == by_id[-1]:
+        if len(places) >= _PAGE or places[-1] == ordered[-1]:
             _dry_run(log, clock, places, [reports[place] for place in places])
             places = []
 
@@ -141,7 +144,7 @@ def _chunk(entries: Iterator[Entry], rows: int) -> list[Entry]:
 
 def _dry_run(log: EventLog, clock: float, places: list[int], entries: Sequence[Entry]) -> None:
     batch = Batch(
-        log, clock, entries, lambda questions: [("", None, None, None)] * len(questions), {}
+        log, clock, entries, lambda questions: [([("", None)], None, None)] * len(questions), {}
     )
     if refused := batch.refusal:
         place, error = refused

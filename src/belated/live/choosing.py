@@ -1,22 +1,26 @@
-"""From the model's chances to choices, with the holdout mixed in."""
+"""From the model's chances to choices, with the holdout mixed in.
+
+A ranking is drawn a slot at a time, among the actions that are left. A decision has one slot.
+"""
 
 import hashlib
 from bisect import bisect
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from itertools import accumulate
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from pydantic_core import from_json
 
+from belated.core.arrays import Bools
 from belated.live.entries import Ask
 from belated.live.model.columns import known
 from belated.live.model.fitter import Fit
 from belated.live.store.rows import Event, LearnerRow
 from belated.rewards.columns import of_contexts
 
-# The action, its probability, whether it was held out, and the share that was being held out.
-Choice = tuple[str, float | None, bool | None, float | None]
+# Each slot's action and probability, whether it was held out, and the share being held out.
+Choice = tuple[list[tuple[str, float | None]], bool | None, float | None]
 
 
 class Question(NamedTuple):
@@ -34,13 +38,14 @@ def choose(
     rng: np.random.Generator,
     questions: Sequence[Question],
 ) -> list[Choice]:
-    """Return the choices. Questions that are alike share one call of the model."""
-    alike: dict[tuple[str, int, str | None], list[int]] = {}
+    """Return the choices. Questions that are alike share their calls of the model."""
+    alike: dict[tuple[Any, ...], list[int]] = {}
     choices: list[Choice] = []
     for place, (_, ask, _, earlier) in enumerate(questions):
-        choices.append((ask.taken or "", ask.probability, None, None))
+        choices.append(([(ask.taken or "", ask.probability)], None, None))
         if not ask.taken:
-            alike.setdefault((ask.offered.digest, len(earlier), ask.default), []).append(place)
+            kind = ask.offered.digest, len(earlier), ask.default, ask.slots
+            alike.setdefault(kind, []).append(place)
     for places in alike.values():
         assert fit
         made = _draw(learner, fit, rng, [questions[place] for place in places])
@@ -51,22 +56,45 @@ def choose(
 
 def _draw(
     learner: LearnerRow, fit: Fit, rng: np.random.Generator, questions: list[Question]
-) -> Iterator[Choice]:
+) -> list[Choice]:
     _, ask, _, earlier = questions[0]
-    names, holdout = ask.offered.names, learner.settings.holdout
-    contexts = of_contexts(known(from_json(one.ask.request), one.earlier) for one in questions)
-    rows = fit.among(len(earlier), ask.offered)(contexts)
-    usual = [float(name == ask.default) if ask.default else 1 / len(names) for name in names]
-    for question, row, luck in zip(questions, rows, rng.random(len(rows)).tolist(), strict=True):
-        held, share = (
-            _arm(learner, holdout, question) if holdout or question.steps else (False, 0.0)
+    names, settings, count = ask.offered.names, learner.settings, len(questions)
+    chances_of = fit.among(len(earlier), ask.offered)
+    requests = [from_json(one.ask.request) for one in questions]
+    defaults = [ask.default] if isinstance(ask.default, str) else ask.default
+    holdout = settings.holdout
+    arms = [
+        _arm(learner, holdout, one) if holdout or one.steps else (False, 0.0) for one in questions
+    ]
+    # The holdout is a random draw too, so a probability is over both arms, given the slots above.
+    shares = [share for _, share in arms]
+    slots: list[list[tuple[str, float | None]]] = [[] for _ in questions]
+    shown, barred = np.zeros((count if ask.slots else 0, len(names)), np.bool_), None
+    usual = [1 / len(names)] * len(names)
+    for slot, excluded in enumerate(ask.slots or [()]):
+        contexts = (
+            known(one, asked.earlier, slot) for one, asked in zip(requests, questions, strict=True)
         )
-        chances = row.tolist()
-        totals = [*accumulate(usual if held else chances)]
-        chosen = bisect(totals, luck * totals[-1])
-        # The holdout is a random draw too, so the probability is over both.
-        probability = share * usual[chosen] + (1 - share) * chances[chosen]
-        yield names[chosen], min(probability, 1.0), held, share
+        if ask.slots:
+            barred = shown | np.isin(names, excluded) if excluded else shown
+        if defaults:
+            usual = [float(name == defaults[slot]) for name in names]
+        rows = chances_of(of_contexts(contexts), settings.explore, barred)
+        for place, luck in enumerate(rng.random(count).tolist()):
+            if barred is not None and not defaults:
+                usual = _evenly(~barred[place])
+            chances, share = rows[place].tolist(), shares[place]
+            totals = [*accumulate(usual if arms[place][0] else chances)]
+            chosen = bisect(totals, luck * totals[-1])
+            probability = share * usual[chosen] + (1 - share) * chances[chosen]
+            slots[place].append((names[chosen], min(probability, 1.0)))
+            if ask.slots:
+                shown[place, chosen], shares[place] = True, share * usual[chosen] / probability
+    return [(some, *arm) for some, arm in zip(slots, arms, strict=True)]
+
+
+def _evenly(allowed: Bools) -> list[float]:
+    return list((allowed / allowed.sum()).tolist())
 
 
 def _arm(learner: LearnerRow, share: float, question: Question) -> tuple[bool, float]:

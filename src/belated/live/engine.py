@@ -14,7 +14,7 @@ import numpy as np
 
 from belated.core.errors import BelatedError, quote
 from belated.core.files import StrPath
-from belated.live import admin, bulk, status
+from belated.live import admin, bulk, explain, status
 from belated.live.background import Threads, logger, sharing
 from belated.live.entries import Entry
 from belated.live.erasure import Eraser
@@ -22,10 +22,10 @@ from belated.live.errors import NotFoundError, RefusalError, UnavailableError
 from belated.live.fields import LAST_MOMENT, is_name
 from belated.live.model.counter import SNAPSHOT_EVERY, Counter
 from belated.live.model.models import Models
-from belated.live.requests import Change, Settings, id_of, name_of
+from belated.live.requests import Change, Predict, Settings, id_of, name_of
 from belated.live.store.database import Database
 from belated.live.store.log import DELETED, EventLog, learner_names, learner_rows
-from belated.live.store.rows import LearnerRow
+from belated.live.store.rows import LearnerRow, Record
 from belated.live.writer import Writer
 
 if TYPE_CHECKING:
@@ -100,7 +100,7 @@ class Engine:
         return admin.change(self.database, self._name(name), request)
 
     def submit(self, name: str, entry: Entry) -> Future[Any]:
-        """Return the future of a decision, of a reward's status, or of a journey's finish."""
+        """Return the future of an entry's answer: a choice, a reward's status, or None."""
         return self._writer.submit(self._name(name), entry)
 
     def call(self, name: str, entry: Entry) -> Any:
@@ -135,6 +135,25 @@ class Engine:
     def append(self, name: str, entries: Iterable[Entry]) -> Iterator[list[Any]]:
         """Commit checked entries that need no model, and yield each chunk's answers."""
         return bulk.commit(self._writer, name, entries)
+
+    def predict(self, name: str, request: Predict, *, wait: bool = True) -> list[dict[str, Any]]:
+        """Say what the model makes of a context. It may `wait` for a fit that is due."""
+        log = self._log(name)
+        fit = None if wait else self._models.serving(log.learner, log.learner.time(self.time()))
+        return explain.predict(fit or self._models.current(log), log.settings, request)
+
+    def lookup(self, name: str, id: str) -> dict[str, Any]:
+        """Describe a decision."""
+        return explain.described(self.record(name, id), self.time())
+
+    def record(self, name: str, id: str) -> Record:
+        """Return a decision as the log holds it."""
+        log, id = self._log(name), id_of("the decision's id", id)
+        if self.database.unstorable([id]) or not (record := log.record(id)):
+            raise NotFoundError(
+                f"there is no decision {quote(id)}; check the id, unless it was erased or retired"
+            )
+        return record
 
     def forget(self, name: str, subject: str) -> None:
         """Erase a subject from the log. Every process's model follows."""

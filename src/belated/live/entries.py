@@ -1,9 +1,11 @@
 """Checked requests, in the light form in which they wait for a commit."""
 
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from belated.live.requests import Decide, Reward, id_of
+from belated.live.answers import default_ranking
+from belated.live.requests import Action, Decide, Predict, Rank, Reward, id_of
 from belated.live.store.rows import ActionSet, encoded
 
 _FEW = 64  # plain names, whose set is worth remembering
@@ -17,36 +19,75 @@ class Ask(NamedTuple):
     request: str  # as the log keeps it
     subject: str | None = None
     journey: str | None = None
-    default: str | None = None
+    default: str | tuple[str, ...] | None = None  # a ranking's has an action for each slot
     taken: str | None = None
     at: float | None = None  # of a decision from a past log, as is the next
     probability: float | None = None
+    deferred: bool = False
+    slots: tuple[tuple[str, ...], ...] = ()  # of a ranking: the actions that each may not take
 
     @classmethod
     def of(cls, body: Decide) -> "Ask":
         """Return the entry for a request's body."""
         fields = body.subject, body.journey, body.default, body.taken
-        return cls(body.id, action_set(body), stored_request(body.context, *fields), *fields)
+        request = stored_request(body.context, *fields, deferred=body.deferred)
+        return cls(body.id, action_set(body), request, *fields, deferred=body.deferred)
+
+    @classmethod
+    def of_ranking(cls, body: Rank, places: Sequence[dict[str, Any]] = ()) -> "Ask":
+        """Likewise. `places` may give each slot an `id`, `features`, and actions `excluded`.
+
+        Those must leave each slot some action, whatever the slots above it take.
+        """
+        default = body.default and tuple(default_ranking(body.default, body.names, body.slots))
+        fields = body.subject, None, default or None
+        slots = [*places] or body.slots
+        request = stored_request(body.context, *fields, deferred=body.deferred, slots=slots)
+        excluded = tuple(tuple(one.get("excluded", ())) for one in places or [{}] * body.slots)
+        return cls(
+            body.id, action_set(body), request, *fields, deferred=body.deferred, slots=excluded
+        )
 
 
 class Report(NamedTuple):
-    """A reward for a decision."""
+    """A reward for a decision, or with no `id` for a subject."""
 
-    id: str
+    id: str | None
     value: float
     key: str | None = None
     at: float | None = None
     replace: bool = False
+    action: str | None = None
+    subject: str | None = None
 
     @classmethod
     def of(cls, id: str, body: Reward) -> "Report":
         """Return the entry for a request's body."""
-        return cls(id_of("the decision's id", id), body.value, body.key, body.at, body.replace)
+        id = id_of("the decision's id", id)
+        return cls(id, body.value, body.key, body.at, body.replace, body.action)
+
+    @classmethod
+    def of_subject(cls, subject: str, body: Reward) -> "Report":
+        """Likewise, where it has a key."""
+        subject = id_of("the subject", subject)
+        return cls(None, body.value, body.key, body.at, body.replace, body.action, subject)
 
     def stored(self) -> dict[str, Any]:
-        """Return the request as the log keeps it: without what was left out."""
-        given = zip(self._fields[1:], self[1:], strict=True)
+        """Return the request as the log keeps it: less what was left out, or has a column."""
+        given = zip(self._fields[1:5], self[1:5], strict=True)
         return {name: value for name, value in given if value is not None and value is not False}
+
+
+class Mark(NamedTuple):
+    """The activation or the withdrawal of a decision."""
+
+    id: str
+    kind: str
+
+    @classmethod
+    def of(cls, id: str, kind: str) -> "Mark":
+        """Return the entry for a decision's id."""
+        return cls(id_of("the decision's id", id), kind)
 
 
 class Finish(NamedTuple):
@@ -60,14 +101,19 @@ class Finish(NamedTuple):
         return cls(id_of("the journey", journey))
 
 
-Entry = Ask | Report | Finish
+Entry = Ask | Report | Mark | Finish
 
 
-def action_set(body: Decide) -> ActionSet:
+def action_set(body: Predict) -> ActionSet:
     """Return the actions of a request's body."""
     if len(body.actions) <= _FEW and {*map(type, body.actions)} == {str}:
         return _named(*body.actions)
-    return ActionSet([one if isinstance(one, str) else vars(one) for one in body.actions])
+    return ActionSet([one if isinstance(one, str) else _stored(one) for one in body.actions])
+
+
+def _stored(action: Action) -> dict[str, Any]:
+    cost = {"cost": action.cost} if action.cost else {}
+    return {"id": action.id, "features": action.features} | cost
 
 
 @lru_cache(maxsize=256)
@@ -79,8 +125,11 @@ def stored_request(
     context: dict[str, Any],
     subject: str | None = None,
     journey: str | None = None,
-    default: str | None = None,
+    default: str | Sequence[str] | None = None,
     taken: str | None = None,
+    *,
+    deferred: bool = False,
+    slots: int | list[dict[str, Any]] = 0,
 ) -> str:
     """Return a decision's request as the log keeps it: without its id, actions or empty fields."""
     fields: dict[str, Any] = {"context": context} if context else {}
@@ -92,4 +141,8 @@ def stored_request(
         fields["default"] = default
     if taken:
         fields["taken"] = taken
+    if deferred:
+        fields["deferred"] = True
+    if slots:
+        fields["slots"] = slots
     return encoded(fields)

@@ -37,7 +37,7 @@ class Eraser:
         self._erasing, self._changed = 0, threading.Condition()
 
     def forget(self, name: str, subject: str) -> None:
-        """Erase a subject's decisions, with their rewards and the rest of their journeys."""
+        """Erase a subject's decisions and rewards, with the rest of their journeys."""
         if self._database.unstorable([subject]):  # so it was never stored, and cannot be sought
             EventLog.find(self._database, name)
             return
@@ -121,18 +121,20 @@ def owes_vacuum(transaction: Transaction) -> bool:
 
 def _forget_page(log: EventLog, transaction: Transaction, subject: str) -> bool:
     theirs = transaction.run(
-        "SELECT decision, journey FROM events WHERE learner = ? AND subject BETWEEN ? AND ? "
-        "ORDER BY subject LIMIT ?",
+        "SELECT decision, journey, number FROM events "
+        "WHERE learner = ? AND subject BETWEEN ? AND ? ORDER BY subject LIMIT ?",
         *(log.learner.id, subject, subject, PAGE),
     )
-    steps = log.events("journey", {journey for _, journey in theirs} - {None})
+    steps = log.events("journey", {journey for _, journey, _ in theirs} - {None})
     # A journey's steps that name nobody go first, while the subject's still lead to them.
     anonymous = [one.decision for one in steps if one.kind == DECISION and not one.subject]
-    ids = anonymous[:PAGE] or [id for id, _ in theirs]
+    ids = anonymous[:PAGE] or [*dict.fromkeys(id for id, *_ in theirs if id)]
     finishes = [one.number for one in steps if one.kind == FINISH]
-    transaction.change("DELETE FROM events", log.learner.id, finishes)
+    if unmatched := [number for id, _, number in theirs if not id]:
+        _note_debt(log.database, transaction, _ERASURE)
+    transaction.change("DELETE FROM events", log.learner.id, [*finishes, *unmatched])
     deleted = _delete_decisions(log, transaction, ids, _ERASURE)
-    return bool(anonymous) or deleted < len(ids) or deleted == PAGE
+    return bool(anonymous) or deleted < len(ids) or len(theirs) == PAGE
 
 
 def _retire_page(log: EventLog, transaction: Transaction, now: float) -> bool:
@@ -147,7 +149,7 @@ def _retire_page(log: EventLog, transaction: Transaction, now: float) -> bool:
 
 
 def _expired(log: EventLog, now: float, most: int) -> tuple[list[str], list[int]]:
-    """Return the oldest decisions' ids, and the numbers of rewards that never found theirs."""
+    """Return the oldest decisions' ids, and the numbers of events that never found theirs."""
     before = now - (log.settings.retention or math.inf)
     ids = [id for *_, id in log.dated((-math.inf, 0), before, most)]
     with log.reading() as transaction:
@@ -166,7 +168,7 @@ def _delete_decisions(log: EventLog, transaction: Transaction, ids: list[str], c
     learner = log.learner
     try:
         records = next(log.decisions(ids))
-        events = [event for one in records for event in (one.row, *one.rewards)]
+        events = [event for one in records for event in (one.row, *one.rewards, *one.marks)]
         counter.deleting(transaction, learner, records, retire=cause == _RETENTION)
     except StoreError:
         if cause == _RETENTION:

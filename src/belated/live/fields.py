@@ -1,11 +1,13 @@
 """The kinds of value in a request. Nothing is coerced: "3" is not a number, and true is not 1."""
 
+import math
 import numbers
 import re
 from collections.abc import Callable
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from decimal import Decimal
+from functools import partial
 from typing import Annotated, Any
 
 import numpy as np
@@ -16,8 +18,9 @@ from belated.core.options import LARGEST_VALUE
 from belated.history.spans import LONGEST, read_span
 
 LONGEST_KEY = 256  # characters of an id, key or action, which are indexed or kept in memory
-LONGEST_HORIZON = 100
+LONGEST_HORIZON, MOST_SLOTS = 100, 50
 DAY = 86_400  # seconds
+_DIGITS = 9  # so that processes agree, though their sums were rounded in different orders
 _SHORTEST_SPAN = 0.001
 LAST_MOMENT = 253_402_214_400  # the end of the year 9999
 NAME = r"[A-Za-z0-9][A-Za-z0-9_.:@-]{0,127}"
@@ -100,11 +103,9 @@ def _share(value: Any) -> float:
     return share
 
 
-def _steps(value: Any) -> int:
-    if not (amount(value).is_integer() and 1 <= value <= LONGEST_HORIZON):
-        raise ValueError(
-            f"should be a whole number from 1 to {LONGEST_HORIZON}, not {quote(value)}"
-        )
+def _count(value: Any, most: int) -> int:
+    if not (amount(value).is_integer() and 1 <= value <= most):
+        raise ValueError(f"should be a whole number from 1 to {most}, not {quote(value)}")
     return int(value)
 
 
@@ -142,6 +143,11 @@ def rfc3339(seconds: float) -> str:
     return datetime.fromtimestamp(seconds, UTC).isoformat().replace("+00:00", "Z")
 
 
+def rounded(value: float) -> float | None:
+    """Write an estimate. What is not known yet is NaN, and becomes null."""
+    return None if math.isnan(value) else float(f"{value:.{_DIGITS}g}")
+
+
 def checked_by(check: Callable[[Any], Any], shown: Any) -> PlainValidator:
     """Return a field's validator, which the OpenAPI file shows as another type."""
     return PlainValidator(lambda value: check(value), json_schema_input_type=shown)
@@ -152,6 +158,7 @@ Text = Annotated[str, checked_by(text, str)]
 Amount = Annotated[float, checked_by(amount, float)]
 Flag = Annotated[bool, checked_by(_flag, bool)]
 Share = Annotated[float, checked_by(_share, float)]
-Steps = Annotated[int, checked_by(_steps, int)]
+Steps = Annotated[int, checked_by(partial(_count, most=LONGEST_HORIZON), int)]
+Slots = Annotated[int, checked_by(partial(_count, most=MOST_SLOTS), int)]
 Span = Annotated[float, checked_by(_span, str | float)]
 Moment = Annotated[float, checked_by(_moment, datetime | float)]

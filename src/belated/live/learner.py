@@ -8,11 +8,22 @@ from typing import TYPE_CHECKING, Any, Self
 
 from belated.core.files import StrPath
 from belated.core.options import Seed, checked
+from belated.live.answers import Decision, Ranking
 from belated.live.engine import Engine
-from belated.live.entries import Ask, Finish, Report
-from belated.live.requests import Change, Decide, Reward, Settings, name_of, parse
-from belated.live.rules import Decision
+from belated.live.entries import Ask, Finish, Mark, Report
+from belated.live.requests import (
+    Change,
+    Decide,
+    Predict,
+    Rank,
+    Reward,
+    Settings,
+    SubjectReward,
+    name_of,
+    parse,
+)
 from belated.live.store.log import EventLog
+from belated.live.store.rows import ACTIVATION, WITHDRAWAL
 
 if TYPE_CHECKING:
     import polars as pl
@@ -35,6 +46,7 @@ class Learner:
         holdout: The share of decisions that the learner leaves alone, to measure its lift.
         half_life: The time in which evidence loses half of its weight.
         retention: The age past which decisions are deleted. Their counts and lift are kept.
+        explore: The share of decisions that is spread evenly. By default, 0.01.
         defer_vacuum: Whether erasures leave the rewriting of a SQLite file to `belated vacuum`.
         clock: Returns seconds since the epoch. With it, the model is fitted inside the calls
             and not beside them, so that a simulation is repeatable.
@@ -52,13 +64,14 @@ class Learner:
         holdout: Any = None,
         half_life: Any = None,
         retention: Any = None,
+        explore: Any = None,
         defer_vacuum: bool = False,
         clock: Callable[[], float] = time.time,
         seed: Seed | None = None,
     ) -> None:
         self.name = name_of("the learner's name", name)
         given = _given(window=window, horizon=horizon, holdout=holdout, half_life=half_life)
-        given |= _given(retention=retention)
+        given |= _given(retention=retention, explore=explore)
         parse(Settings, {"window": 0.001} | given)  # before a file is made
         self._engine = engine = Engine(
             database, create=window is not None, clock=clock, seed=seed, defer_vacuum=defer_vacuum
@@ -82,8 +95,9 @@ class Learner:
         subject: str | None = None,
         default: str | None = None,
         taken: str | None = None,
+        deferred: bool = False,
     ) -> Decision:
-        """Choose among names, or `{"id": name, "features": {...}}`.
+        """Choose among names, or `{"id": name, "features": {...}, "cost": number}`.
 
         Args:
             context: Numbers, text and booleans in any units, lists of tags, embeddings, and
@@ -93,11 +107,43 @@ class Learner:
             subject: The person decided for, who can be held out or forgotten.
             default: The action that the holdout gets. Without it, that is chosen at random.
             taken: An action that was chosen elsewhere, to be recorded and learned from.
+            deferred: Whether it counts only once `activate` says that it was shown.
         """
         given = _given(id=id, journey=journey, subject=subject, default=default, taken=taken)
-        request = parse(Decide, {"actions": actions, "context": context} | given)
+        request = parse(
+            Decide, {"actions": actions, "context": context, "deferred": deferred} | given
+        )
         decision: Decision = self._engine.call(self.name, Ask.of(request))
         return decision
+
+    def rank(
+        self,
+        actions: Sequence[str | Mapping[str, Any]],
+        context: Mapping[str, Any] | None = None,
+        *,
+        slots: int,
+        id: str | None = None,
+        subject: str | None = None,
+        default: Sequence[str] | None = None,
+        deferred: bool = False,
+    ) -> Ranking:
+        """Fill several slots with different actions, the first slot first. The rest is as `decide`.
+
+        Args:
+            default: The holdout's ranking. Slots that it lacks follow the order of `actions`.
+        """
+        given = {"actions": actions, "context": context, "slots": slots, "deferred": deferred}
+        request = parse(Rank, given | _given(id=id, subject=subject, default=default))
+        ranking: Ranking = self._engine.call(self.name, Ask.of_ranking(request))
+        return ranking
+
+    def activate(self, id: str) -> None:
+        """Say that a deferred decision has been shown. That must be within its window."""
+        self._engine.call(self.name, Mark.of(id, ACTIVATION))
+
+    def withdraw(self, id: str) -> None:
+        """Say that a decision was not acted on, so that it is never credited or learned from."""
+        self._engine.call(self.name, Mark.of(id, WITHDRAWAL))
 
     def reward(
         self,
@@ -107,17 +153,41 @@ class Learner:
         key: str | None = None,
         at: datetime | str | float | None = None,
         replace: bool = False,
+        action: str | None = None,
     ) -> str:
-        """Record what a decision earned, and return "counted", "duplicate", "early" or "late".
+        """Record what a decision earned, and return its status, such as "counted".
 
         Args:
             key: Tells a decision's rewards apart. Those with different keys add up.
             at: When it really happened. By default, now.
             replace: Whether this corrects the reward with the same key. Corrections apply in the
                 order of arrival, unless they have an `at`.
+            action: The one of a ranking's that earned it.
         """
-        request = parse(Reward, {"value": value, "replace": replace} | _given(key=key, at=at))
-        return str(self._engine.call(self.name, Report.of(id, request)))
+        given = {"value": value, "replace": replace} | _given(key=key, at=at, action=action)
+        return str(self._engine.call(self.name, Report.of(id, parse(Reward, given))))
+
+    def reward_subject(
+        self,
+        subject: str,
+        value: float,
+        *,
+        key: str,
+        at: datetime | str | float | None = None,
+        replace: bool = False,
+        action: str | None = None,
+    ) -> str:
+        """Credit the subject's latest active decision in the window before `at`, as `reward` does.
+
+        With none, the answer is "unmatched". The credit is fixed when the key first comes.
+
+        Args:
+            key: Tells this subject's rewards apart, such as an order's number.
+            action: Credits the latest decision that showed it. A ranking needs one.
+        """
+        given = {"value": value, "replace": replace} | _given(key=key, at=at, action=action)
+        report = Report.of_subject(subject, parse(SubjectReward, given))
+        return str(self._engine.call(self.name, report))
 
     def decide_many(
         self,
@@ -143,8 +213,9 @@ class Learner:
         """Record each row's reward, and return what `reward` would for each.
 
         Args:
-            rows: A Polars or pandas frame, or a list of dictionaries, with `id` and `value`, and
-                optionally `key`, `at` and `replace`. It is checked whole before any is stored.
+            rows: A Polars or pandas frame, or a list of dictionaries, with `id` or `subject`,
+                `value`, and optionally `key`, `at`, `replace` and `action`. It is checked whole
+                before any is stored.
         """
         return self._engine.reward_many(self.name, rows)
 
@@ -157,15 +228,26 @@ class Learner:
         self._engine.forget(self.name, subject)
 
     def change(self, **settings: Length | None) -> dict[str, Any]:
-        """Set `window`, `holdout`, `half_life` or `retention`, and return the settings."""
+        """Set `window`, `holdout`, `half_life`, `retention` or `explore`. Return the settings."""
         return self._engine.change(self.name, parse(Change, settings))
+
+    def predict(
+        self, actions: Sequence[str | Mapping[str, Any]], context: Mapping[str, Any] | None = None
+    ) -> list[dict[str, Any]]:
+        """Return each `action`'s `estimate`, from `low` to `high`, and its `probability`."""
+        request = parse(Predict, {"actions": actions, "context": context})
+        return self._engine.predict(self.name, request)
+
+    def lookup(self, id: str) -> dict[str, Any]:
+        """Return what a decision offered, knew, chose and earned."""
+        return self._engine.lookup(self.name, id)
 
     def status(self) -> dict[str, Any]:
         """Return the counts, estimates, lift and warnings."""
         return self._engine.status(self.name)
 
     def export(self, path: StrPath) -> int:
-        """Write every decision to a Parquet or CSV file, and return how many there are."""
+        """Write every decision to a Parquet or CSV file, and return the number of rows."""
         from belated.live.transfer.export import export  # Polars is slow to import
 
         self._engine.retire(self.name)

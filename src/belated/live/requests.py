@@ -18,13 +18,16 @@ from belated.live.fields import (
     Id,
     Moment,
     Share,
+    Slots,
     Span,
     Steps,
     Text,
     checked_by,
     identifier,
     learner_name,
+    text,
 )
+from belated.rewards.model import EXPLORE
 
 MOST_ACTIONS = 1000
 MOST_VALUES, MOST_LISTED = 20_000, 400_000  # of all the actions' features, as for one in `facts`
@@ -46,6 +49,7 @@ class Settings(Request):
     holdout: Share = 0.0
     half_life: Span | None = None
     retention: Span | None = None
+    explore: Share = EXPLORE
 
     @model_validator(mode="after")
     def _retains_the_window(self) -> Self:
@@ -64,25 +68,22 @@ class Change(Request):
     holdout: Share | None = None
     half_life: Span | None = None
     retention: Span | None = None
+    explore: Share | None = None
 
 
 class Action(Request):
-    """An action with features of its own."""
+    """An action with features of its own, or a cost that is paid whenever it is shown."""
 
     id: Text
     features: Facts = {}
+    cost: Amount | None = None
 
 
-class Decide(Request):
-    """Which of these actions?"""
+class Predict(Request):
+    """What would these actions earn?"""
 
     actions: Annotated[list[Text | Action], Field(min_length=1, max_length=MOST_ACTIONS)]
     context: Facts = {}
-    id: Id | None = None
-    journey: Id | None = None
-    subject: Id | None = None
-    default: Text | None = None
-    taken: Text | None = None
 
     @property
     def names(self) -> list[str]:
@@ -105,32 +106,100 @@ class Decide(Request):
         return content
 
     @model_validator(mode="after")
+    def _distinct(self) -> Self:
+        _check_once(self.names, "the action", "offer each once")
+        return self
+
+    def _check_offered(self, field: str, name: str | None) -> None:
+        if name is not None and name not in self.names:
+            raise ValueError(f"{field} is {quote(name)}, which is not among the actions; add it")
+
+
+def _check_once(names: list[str], what: str, fix: str) -> None:
+    if len(set(names)) < len(names):
+        [(twice, _)] = Counter(names).most_common(1)
+        raise ValueError(f"{what} {quote(twice)} is repeated; {fix}")
+
+
+class Decide(Predict):
+    """Which of these actions?"""
+
+    id: Id | None = None
+    journey: Id | None = None
+    subject: Id | None = None
+    default: Text | None = None
+    taken: Text | None = None
+    deferred: Flag = False
+
+    @model_validator(mode="after")
     def _consistent(self) -> Self:
-        names = self.names
-        if len(set(names)) < len(names):
-            [(twice, _)] = Counter(names).most_common(1)
-            raise ValueError(f"the action {quote(twice)} is repeated; offer each once")
-        for field, name in (("default", self.default), ("taken", self.taken)):
-            if name is not None and name not in names:
-                raise ValueError(
-                    f"{field} is {quote(name)}, which is not among the actions; add it"
-                )
+        self._check_offered("default", self.default)
+        self._check_offered("taken", self.taken)
+        if self.deferred and self.journey:
+            raise ValueError(
+                "a step of a journey cannot be deferred, since the next one builds on it; "
+                "decide when it is shown"
+            )
+        return self
+
+
+def _texts(value: Any) -> list[str]:
+    if not isinstance(value, str | list | tuple):
+        raise ValueError(f"should be a list of actions' names, not {quote(value)}")
+    return [*map(text, [value] if isinstance(value, str) else value[: MOST_ACTIONS + 1])]
+
+
+class Rank(Predict):
+    """Which of these actions for each slot? Slots that `default` lacks follow the order offered."""
+
+    slots: Slots
+    id: Id | None = None
+    subject: Id | None = None
+    default: Annotated[list[str], checked_by(_texts, list[str] | str)] | None = None
+    deferred: Flag = False
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if self.slots > len(self.actions):
+            raise ValueError(
+                f"there are {self.slots} slots and only {len(self.actions)} actions; "
+                "offer more, or fill fewer"
+            )
+        _check_once(self.default or [], "the default", "give each slot another")
+        for name in self.default or ():
+            self._check_offered("default", name)
         return self
 
 
 class Reward(Request):
-    """What a decision earned."""
+    """What a decision earned. For a ranking, `action` says which slot did."""
 
     value: Amount
     key: Text | None = None
     at: Moment | None = None
     replace: Flag = False
+    action: Text | None = None
+
+
+class SubjectReward(Reward):
+    """What a subject brought. `key` tells that subject's rewards apart."""
+
+    key: Text
 
 
 class RewardRow(Reward):
-    """A reward among many."""
+    """A reward among many, by `id`, or by `subject` with a `key`."""
 
-    id: Id
+    id: Id | None = None
+    subject: Id | None = None
+
+    @model_validator(mode="after")
+    def _addressed(self) -> Self:
+        if not (self.id or self.subject):
+            raise ValueError("id is missing; give the decision's, or a subject")
+        if not (self.id or self.key):
+            raise ValueError("key is missing; a reward by subject needs one, such as its order's")
+        return self
 
 
 def _list(value: Any) -> list[Any]:
@@ -151,7 +220,7 @@ class DecideMany(Request):
 
 
 class RewardMany(Request):
-    """Rewards, each with its decision's id."""
+    """Rewards, each with its decision's id or its subject."""
 
     rows: Annotated[list[Any], checked_by(_list, list[RewardRow])]
 

@@ -12,7 +12,7 @@ from belated.core.arrays import Floats
 from belated.core.errors import quote
 from belated.history.spans import span
 from belated.live.erasure import owes_vacuum
-from belated.live.fields import DAY, rfc3339
+from belated.live.fields import DAY, rfc3339, rounded
 from belated.live.model.columns import known
 from belated.live.model.fitter import Fit
 from belated.live.model.tallies import PERIODS, Tallies
@@ -24,22 +24,24 @@ COUNTS = {
     "decisions": "Decisions made, with those that retention has deleted.",
     "pending": "Decisions whose window is open.",
     "rewards": "Rewards counted.",
+    "inactive": "Decisions that were withdrawn, or deferred and not activated.",
     "late": "Rewards that came after the window.",
     "early": "Rewards that wait for their decision.",
+    "unmatched": "Those of the early rewards that name a subject.",
     "duplicates": "Rewards that were sent again.",
 }
 _CONTEXTS = 200  # the latest, over which an action's estimate is averaged
 _MOST_ROWS = 20_000  # pairs of such a context and an action
 _MOST_NAMED = 5  # keys or actions, in a warning
-_DIGITS = 9  # so that processes agree, though their sums were rounded in different orders
 _LATE_SHARE, _FEWEST_LATE = 0.1, 10
 _MANY_EARLY = 1000  # rewards that wait; or else as many as would warn of late ones
+_LOST, _FEWEST_LOST = 0.95, 100
 _FEED_SHARE, _FEWEST_EXPECTED = 0.3, 20  # chance alone gives so few about once in 10,000 looks
 
 
 def counts(log: EventLog, tallies: Tallies, fit: Fit | None, clock: float) -> dict[str, Any]:
     """Return the settings, counts and warnings. Without a fit, the model's warnings are missing."""
-    early = log.count_early(tallies.now - tallies.window)
+    early, unmatched = log.count_early(tallies.now - tallies.window)
     with log.reading() as transaction:
         unvacuumed = owes_vacuum(transaction)
     made = {name: sum(action["bins"].values()) for name, action in tallies.actions.items()}
@@ -52,12 +54,22 @@ def counts(log: EventLog, tallies: Tallies, fit: Fit | None, clock: float) -> di
         "pending": tallies.decisions - tallies.closed,
         "duplicates": log.learner.duplicates,
         "early": early,
+        "unmatched": unmatched,
+        "inactive": tallies.inactive,
         "late": tallies.late,
         "retired": tallies.retired,
         "vacuum_owed": unvacuumed,
-        "actions": [{"action": name, "decisions": made[name]} for name in busiest],
+        "actions": [
+            {
+                "action": name,
+                "decisions": made[name],
+                "cost": tallies.actions[name].get("cost", 0.0),
+            }
+            for name in busiest
+        ],
         "warnings": [
-            *_about_rewards(tallies, early),
+            *_about_rewards(tallies, early - unmatched),
+            *_about_matching(tallies, unmatched),
             *(_about_model(fit.models[0], busiest) if fit else ()),
             *_about_store(log, clock, unvacuumed),
         ],
@@ -67,7 +79,7 @@ def counts(log: EventLog, tallies: Tallies, fit: Fit | None, clock: float) -> di
 def status(log: EventLog, tallies: Tallies, fit: Fit, clock: float) -> dict[str, Any]:
     """Return the whole status, from the log's tallies and its model of a decision's own reward."""
     found, [model] = counts(log, tallies, fit, clock), fit.models
-    estimates = _estimates(log, fit, [one["action"] for one in found["actions"]])
+    estimates = _estimates(log, fit, {one["action"]: one["cost"] for one in found["actions"]})
     buckets = zip(tallies.edges.tolist(), tallies.delays.tolist(), strict=True)
     return found | {
         "features": (1 + len(tallies.actions) + model.actions.inputs) * (1 + model.contexts.inputs)
@@ -80,9 +92,9 @@ def status(log: EventLog, tallies: Tallies, fit: Fit, clock: float) -> dict[str,
     }
 
 
-def _estimates(log: EventLog, fit: Fit, names: list[str]) -> list[dict[str, float | None]]:
-    """Estimate each action's reward on the same recent contexts, so that they can be compared."""
-    if not names:
+def _estimates(log: EventLog, fit: Fit, costs: dict[str, float]) -> list[dict[str, float | None]]:
+    """Estimate each action's net reward on the same recent contexts, so that they compare."""
+    if not (names := [*costs]):
         return []
     recent: dict[str, Any] = {}
     contexts, wanted = [], set(names)
@@ -95,9 +107,10 @@ def _estimates(log: EventLog, fit: Fit, names: list[str]) -> list[dict[str, floa
             } | recent
     joined = Values.joined(contexts) if contexts else of_contexts([{}])
     joined = joined.take(np.arange(min(joined.size, _MOST_ROWS // len(names))))
-    found = fit.models[0].averages(joined, _described(names, recent, fit.chosen))
+    gross = fit.models[0].averages(joined, _described(names, recent, fit.chosen))
+    found = np.subtract(gross, [*costs.values()])
     parts = "estimate", "low", "high"
-    return [dict(zip(parts, map(_rounded, row), strict=True)) for row in np.transpose(found)]
+    return [dict(zip(parts, map(rounded, row), strict=True)) for row in np.transpose(found)]
 
 
 def _described(names: list[str], recent: dict[str, Any], chosen: Values) -> Values:
@@ -138,11 +151,11 @@ def _lift(tallies: Tallies, edges: Floats) -> dict[str, Any] | None:
         half = special.stdtrit(groups.min() - 1, 0.975) * np.sqrt(variance)
     learner, holdout = means.sum(axis=(1, 2))
     return {
-        "lift": _rounded(lift := learner - holdout),
-        "low": _rounded(lift - half),
-        "high": _rounded(lift + half),
-        "learner": _rounded(learner),
-        "holdout": _rounded(holdout),
+        "lift": rounded(lift := learner - holdout),
+        "low": rounded(lift - half),
+        "high": rounded(lift + half),
+        "learner": rounded(learner),
+        "holdout": rounded(holdout),
         "provisional": not both[-1],
         "age": float(edges[min(used[-1], len(edges) - 1)]),
     }
@@ -172,6 +185,20 @@ def _about_rewards(tallies: Tallies, early: int) -> Iterator[str]:
                 f"{expected:,.0f}. The feed of rewards may be broken."
             )
             break
+
+
+def _about_matching(tallies: Tallies, unmatched: int) -> Iterator[str]:
+    """Some orders follow no decision, and some decisions are never shown. Nearly all is a fault."""
+    if unmatched >= _FEWEST_LOST and unmatched > _LOST * (unmatched + tallies.delays.sum()):
+        yield (
+            f"{unmatched:,} rewards by subject match no decision, and hardly any do. Check that "
+            "decisions and the feed of rewards name subjects alike, and the rewards' times."
+        )
+    if tallies.inactive >= _FEWEST_LOST and tallies.inactive > _LOST * tallies.decisions:
+        yield (
+            f"{tallies.inactive:,} of {tallies.decisions:,} decisions were withdrawn or never "
+            "activated, and are not learned from. Activate a deferred one when it is shown."
+        )
 
 
 def _about_model(model: RewardModel, names: list[str]) -> Iterator[str]:
@@ -204,8 +231,3 @@ def _about_store(log: EventLog, clock: float, unvacuumed: bool) -> Iterator[str]
 def _some(names: list[str]) -> str:
     more = f" and {len(names) - _MOST_NAMED:,} more" if len(names) > _MOST_NAMED else ""
     return ", ".join(map(quote, names[:_MOST_NAMED])) + more
-
-
-def _rounded(value: float) -> float | None:
-    """What is not known yet is NaN, and becomes null."""
-    return None if math.isnan(value) else float(f"{value:.{_DIGITS}g}")

@@ -15,12 +15,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from belated.live.answers import Decision
 from belated.live.choosing import choose
 from belated.live.entries import Ask, Entry
 from belated.live.errors import NotFoundError, UnavailableError
 from belated.live.model.fitter import Fit
 from belated.live.model.models import Models
-from belated.live.rules import Batch, Decision
+from belated.live.rules.batch import Batch
 from belated.live.store.database import CLOSED, Database
 from belated.live.store.log import EventLog, learner_row
 from belated.live.store.rows import LearnerRow

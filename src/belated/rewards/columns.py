@@ -14,6 +14,8 @@ from belated.core.arrays import Floats, Ints
 
 # A key's id, modulo 4, is the kind of its values. An action has one NAME.
 NUMBER, TEXT, EMBEDDING, NAME = range(4)
+# A context holds what its user did not give under the empty key, such as a ranking's slot.
+POSITION = "slot"
 _MOST_REWARDS = 16  # of a decision that are kept apart
 _SHORTEST_EMBEDDING = 17  # the numbers of a shorter list are keys of their own
 
@@ -237,3 +239,6 @@ class _Builder:
 def _hash(text: str) -> int:
     """Return 48 bits, which a float holds exactly."""
     return int.from_bytes(hashlib.blake2b(text.encode(), digest_size=6).digest())
+
+
+POSITION_ID = 4 * _hash(f"\0{POSITION}") + TEXT

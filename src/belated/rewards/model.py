@@ -15,21 +15,26 @@ from belated.core.arrays import Bools, Floats, Ints, sums_by
 from belated.rewards import amounts, regression
 from belated.rewards.additive import Design, Scores
 from belated.rewards.choice import chances_of_best, draws, products
-from belated.rewards.columns import Decisions, Values, of_contexts
+from belated.rewards.columns import POSITION_ID, Decisions, Values, of_contexts
 from belated.rewards.encoding import Encoder
 from belated.rewards.evidence import Evidence, evidence
 from belated.rewards.priors import blocks_of_terms
 from belated.rewards.regression import Query, Regression
 from belated.rewards.sweep import Outcomes
 
-UNIFORM = 0.01  # of the choices, so that no probability is too small to divide by
+EXPLORE = 0.01  # of the choices are spread evenly, so that no probability is too small to divide by
 MOST_ACTION_FEATURES, MOST_COEFFICIENTS = 4096, 2_000_000
 # An action's draw is its estimate, plus the first times its deviation, plus noise of the second
 # times that. The posterior's full width explores more than pays.
 _OPTIMISM, _NU = 0.5, 0.1
 _SUSPICION = 0.12  # of the choices, which take an action's rare, huge amounts at face value
 _NEGLECT = 0.9  # more optimism, for an action with 1/e of an even share of the decisions
+_WORTH = 20.0  # times the largest cost: what a reward is taken to be, until one has come
 _NOTHING = 1e-9  # the weight of a decision that has faded, or has had no time to show anything
+
+
+# From contexts, the share to explore, and any actions that are barred in each, to their chances.
+Chances = Callable[[Values, float, Bools | None], Floats]
 
 
 class Estimates(NamedTuple):
@@ -61,7 +66,7 @@ class RewardModel:
         decisions = decisions.take(decisions.actions.names.argsort(kind="stable"))
         self.actions = Encoder(decisions.actions, MOST_ACTION_FEATURES)
         self.contexts = Encoder(decisions.contexts, MOST_COEFFICIENTS // self.actions.size)
-        terms, dropped = blocks_of_terms(self.actions.blocks, self.contexts.blocks)
+        terms, dropped = blocks_of_terms(self.actions.blocks, self.contexts.blocks, POSITION_ID)
         crowded = self.contexts.left_out | set(self.contexts.blocks.keys[dropped[:, 1]].tolist())
         keys = [decisions.actions.key(id) for id in self.actions.left_out]
         self.left_out = sorted({*keys, *(decisions.contexts.key(id) for id in crowded if id)})
@@ -89,39 +94,50 @@ class RewardModel:
         found = self._estimates(contexts, actions, averaged=True)
         return Estimates._make(part.mean(axis=0) for part in found)
 
-    def values(self, contexts: Values, actions: Values) -> Floats:
-        """Return the best action's expected reward in each context, with the choices' optimism."""
+    def values(self, contexts: Values, actions: Values, costs: Floats | float = 0.0) -> Floats:
+        """Return the best action's net reward in each context, with the choices' optimism."""
         if not self.informed:
             return np.zeros(contexts.size)
         query = self._query(contexts, actions)
         found = products(*self._log_odds(query)[:2], *self._amounts.predict(query)[:2])
         centres, _ = draws(found, self._optimism[query.actions], _NU)
-        return np.asarray(self._unit * (self._base + centres.max(axis=1)))
+        return np.asarray((self._unit * (self._base + centres) - costs).max(axis=1))
 
     def probabilities(self, contexts: Values, actions: Values) -> Floats:
         """Return the chance of choosing each action in each context, as (contexts, actions)."""
-        return self.among(actions)(contexts)
+        return self.among(actions)(contexts, EXPLORE, None)
 
-    def among(self, actions: Values) -> Callable[[Values], Floats]:
-        """Return `probabilities` as a function of the contexts, with all else worked out once."""
+    def among(self, actions: Values, costs: Floats | None = None) -> Chances:
+        """Return the chances as a function, with all that the actions decide worked out once."""
         if not self.informed:
-            return lambda contexts: np.full((contexts.size, actions.size), 1 / actions.size)
+            return lambda contexts, _, barred: _even((contexts.size, actions.size), barred)
         u, names = (blank := self._query(of_contexts([{}]), actions)).u, blank.actions
         optimism, disbelieved = self._optimism[names], self._amounts.disbelieved[names]
         fixed = None if self._amounts.bulk else self._amounts.predict(blank)
         suspicious = disbelieved.any()
+        if costs is not None:
+            costs = costs / (self._unit if self._paid else _WORTH * np.abs(costs).max() or 1)
 
-        def probabilities(contexts: Values) -> Floats:
+        def best(found: Floats, barred: Bools | None) -> Floats:
+            centres, deviations = draws(found, optimism, _NU)
+            if costs is not None:
+                centres -= costs
+                deviations = np.maximum(deviations, 1e-12 * np.abs(costs))  # or rounding hides them
+            if barred is not None:
+                centres[barred] = -np.inf
+            return chances_of_best(centres, deviations)
+
+        def probabilities(contexts: Values, explore: float, barred: Bools | None) -> Floats:
             query = Query(u, self.contexts.rows(contexts), names)
             odds = self._log_odds(query)[:2]
             amounts, variances, _ = (
                 fixed if fixed and contexts.size == 1 else self._amounts.predict(query)
             )
-            chances = chances_of_best(*draws(products(*odds, amounts, variances), optimism, _NU))
+            chances = best(products(*odds, amounts, variances), barred)
             if suspicious:
                 found = products(*odds, amounts + disbelieved, variances)
-                chances += _SUSPICION * (chances_of_best(*draws(found, optimism, _NU)) - chances)
-            return (1 - UNIFORM) * chances + UNIFORM / len(names)
+                chances += _SUSPICION * (best(found, barred) - chances)
+            return (1 - explore) * chances + explore * _even(chances.shape, barred)
 
         return probabilities
 
@@ -140,6 +156,7 @@ class RewardModel:
         ) ** 2
         sampled = (weights @ errors + _NOTHING) / (weights @ (counts * errors) + _NOTHING)
         self._unit, self._base = seen.unit, seen.base
+        self._paid = bool(seen.rewarded.any() or seen.base)
         self._rates: Regression | None = None
         if not seen.certain:
             outcomes = Outcomes(seen.rewarded.astype(float), seen.shown, sampled * weights, True)
@@ -190,6 +207,12 @@ class RewardModel:
         return Estimates(
             *self._unit * (self._base + np.array([means, means - below, means + above]))
         )
+
+
+def _even(shape: tuple[int, ...], barred: Bools | None) -> Floats:
+    if barred is None:
+        return np.full(shape, 1 / shape[1])
+    return np.asarray(~barred / (~barred).sum(axis=1, keepdims=True))
 
 
 def _names(u: Any) -> Ints:

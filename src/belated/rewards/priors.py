@@ -30,12 +30,15 @@ _SPREAD_PRIOR = np.array([[0.4, 0.17, 0.11, 0.22, 0.07, 0.03], [1e-9, 0.6, 0.17,
 _FIRST_SPREAD = 0.2
 
 
-def blocks_of_terms(u: Blocks, x: Blocks) -> tuple[Ints, Ints]:
-    """Return the pairs of blocks that are terms, and those that there was no room for."""
+def blocks_of_terms(u: Blocks, x: Blocks, alone: int) -> tuple[Ints, Ints]:
+    """Return the pairs of blocks that are terms, and those that there was no room for.
+
+    The context's key `alone` moves every action alike.
+    """
     left, right = u.shapes[:, None], x.shapes
     plain = (left <= NAMES) | (right == 0)
     crossed = (np.maximum(left, right) <= SLOPE) | ((left == LEVELS) & (right < COORDINATE))
-    a, c = np.nonzero(plain | crossed)
+    a, c = np.nonzero((plain | crossed) & ((left == 0) | (x.keys != alone)))
     left, right = u.shapes[a], x.shapes[c]
     urgency = np.lexsort((right, ~plain[a, c], _is_curved(right), c > 0))
     kept, dropped = urgency[:MOST_TERMS], urgency[MOST_TERMS:]

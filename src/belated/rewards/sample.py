@@ -28,6 +28,7 @@ class Ranks(NamedTuple):
     numbers: Ints  # in order of arrival, from 1
     rarities: Floats  # 1 over the probability of the choice; rare choices tell the most
     rewarded: Floats  # 1 if any reward was ever reported
+    slots: Ints  # which tell apart the rows of one ranking
 
     @property
     def importance(self) -> Floats:
@@ -54,21 +55,21 @@ class Sample:
     """
 
     def __init__(self, floors: Sequence[float] = (0, 0)) -> None:
-        empty = Decisions.of([], [], [], [])
-        self._parts = [(Ranks(np.zeros(0, np.int64), np.zeros(0), np.zeros(0)), empty)]
+        empty, none = Decisions.of([], [], [], []), np.zeros(0, np.int64)
+        self._parts = [(Ranks(none, np.zeros(0), np.zeros(0), none), empty)]
         self.floors, self._untidy = np.array(floors, np.float64), 0.0  # the room of later parts
 
     @property
     def numbers(self) -> Ints:
         """Those of the decisions, in order."""
-        return self._tidy()[0].numbers
+        return np.unique(self._tidy()[0].numbers)
 
     def wanted(self, ranks: Ranks) -> Ints:
         """Return the places of the decisions that may stay, so that no other need be encoded."""
         return np.flatnonzero((ranks.priorities > self.floors[:, None]).any(axis=0))
 
     def put(self, ranks: Ranks, decisions: Decisions) -> None:
-        """Add some decisions, in place of any with the same numbers."""
+        """Add some decisions, in place of any with the same numbers and slots."""
         self._parts.append((ranks, decisions))
         self._untidy += _rooms(decisions).sum()
         if self._untidy > LATEST or len(self._parts) > _MOST_PARTS:
@@ -100,7 +101,8 @@ class Sample:
             all_ranks, all_decisions = zip(*self._parts, strict=True)
             ranks = Ranks._make(map(np.concatenate, zip(*all_ranks, strict=True)))
             decisions = Decisions.joined(all_decisions)
-            rows = len(ranks.numbers) - 1 - np.unique(ranks.numbers[::-1], return_index=True)[1]
+            keys = ranks.numbers * (ranks.slots.max(initial=0) + 1) + ranks.slots
+            rows = len(keys) - 1 - np.unique(keys[::-1], return_index=True)[1]
             priorities, rooms = ranks.take(rows).priorities, _rooms(decisions)[rows]
             floors = map(_highest_left_out, priorities, [rooms] * 2, (LATEST, SPREAD))
             self.floors = np.maximum(self.floors, list(floors))

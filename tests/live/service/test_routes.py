@@ -56,7 +56,7 @@ def test_the_schema_describes_every_route_and_its_examples_are_accepted(client):
     assert named == set(whole["components"]["schemas"])
     assert "HTTPValidationError" not in named
     routes = [(path, *one) for path, methods in whole["paths"].items() for one in methods.items()]
-    assert len(routes) == 15
+    assert len(routes) == 21
     with_bodies = [route for route in routes if "requestBody" in route[2]]
     assert len(with_bodies) == 6
     for path, method, route in sorted(with_bodies, key=lambda route: route[1] != "put"):

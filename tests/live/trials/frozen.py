@@ -5,7 +5,7 @@ from pathlib import Path
 
 import belated
 from belated.live.errors import UnavailableError
-from belated.live.rules import Batch
+from belated.live.rules.batch import Batch
 from tests.live.trials.service import ACTIONS, hurry
 from tests.live.trials.witness import until
 

@@ -2,19 +2,17 @@
 
 import threading
 import time
-from collections.abc import Callable
 from contextlib import nullcontext
 from dataclasses import dataclass, field
 
 import numpy as np
 
-from belated.core.arrays import Floats
 from belated.live.model import journeys, kernels
 from belated.live.model.sampler import Sampler
 from belated.live.store.log import EventLog
 from belated.live.store.rows import ActionSet, LearnerRow
 from belated.rewards.columns import Values, of_actions, of_contexts
-from belated.rewards.model import RewardModel
+from belated.rewards.model import Chances, RewardModel
 from belated.rewards.schedule import REFIT_SHARE, Expiry, expiry
 
 _AT_ONCE = threading.BoundedSemaphore(2)  # large fits in a process, since each may take 300 MB
@@ -32,14 +30,14 @@ class Fit:
     now: float
     expiry: Expiry
     made: float = field(default_factory=time.monotonic)
-    _among: dict[tuple[int, str], Callable[[Values], Floats]] = field(default_factory=dict)
+    _among: dict[tuple[int, str], Chances] = field(default_factory=dict)
 
-    def among(self, step: int, offered: ActionSet) -> Callable[[Values], Floats]:
+    def among(self, step: int, offered: ActionSet) -> Chances:
         """Return the function from contexts to the chances of some actions."""
         if (key := (step, offered.digest)) not in self._among:
             if len(self._among) >= _MOST_SETS:
                 self._among.clear()
-            self._among[key] = self.models[step].among(of_actions(offered.actions))
+            self._among[key] = self.models[step].among(of_actions(offered.actions), offered.costs)
         return self._among[key]
 
     def is_outgrown(self, learner: LearnerRow) -> bool:

@@ -61,8 +61,10 @@ def _values(
             known(following.request, [*step.earlier, step.row.action])
             for step, following in zip(steps, some.values(), strict=True)
         )
-        actions = of_actions(next(iter(some.values())).offered.actions)
-        values[[*some]] = model.values(contexts, actions).clip(*bounds)
+        offered = next(iter(some.values())).offered
+        costs = np.zeros(1) if offered.costs is None else offered.costs
+        found = model.values(contexts, of_actions(offered.actions), costs)
+        values[[*some]] = found.clip(bounds[0] - costs.max(), bounds[1] - costs.min())
     return values
 
 
@@ -78,7 +80,8 @@ def _transitions(log: EventLog, closed: float) -> Iterator[_Transition]:
             if (journey := record.row.journey) not in going:
                 # If a journey was cut short, its last request is the best guess at the next.
                 last = None if journey in finished else record
-                yield _Transition(record, following.get(journey, last))
+                if record.active:
+                    yield _Transition(record, following.get(journey, last))
                 following |= {journey: record} if journey else {}
             size += len(record.row.request) if id(record.offered) in sets else record.row.size
             sets.add(id(record.offered))

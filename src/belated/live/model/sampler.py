@@ -29,6 +29,7 @@ class Sampler:
         number, floors, steps = saved or (0, (0, 0), [])
         self.sample, self._saved = Sample(floors), number
         self._read = log.learner._replace(last_event=min(number, log.learner.last_event))
+        self._withdrawn: list[int] = []  # numbers that the sample may still have
         self._put(log.numbered(np.cumsum(steps, dtype=np.int64).tolist()))
 
     def serves(self, log: EventLog) -> bool:
@@ -46,13 +47,17 @@ class Sampler:
         # From the latest back, so that few of a long log's decisions are wanted and encoded.
         for span in reversed(log.spans(self._read.last_event)):
             self._put(log.touched(*span))
-        self._read = log.learner
+        if self._withdrawn:
+            self.sample.keep(np.setdiff1d(self.sample.numbers, self._withdrawn))
+        self._read, self._withdrawn = log.learner, []
         if log.learner.last_event - self._saved >= _SNAPSHOT_EVERY:
             self._save(log)
         return self.sample.decisions()
 
     def _put(self, pages: Iterable[list[Record]]) -> None:
-        for records in pages:
+        for page in pages:
+            self._withdrawn += [one.row.number for one in page if one.marks and not one.active]
+            records = [slot for one in page if one.active for slot in one.split()]
             ranks = columns.ranks_of(records)
             if len(places := self.sample.wanted(ranks)):
                 wanted = [records[place] for place in places.tolist()]

@@ -30,9 +30,10 @@ class Tallies:
 
     def __init__(self, window: float) -> None:
         self.window, self.number, self.now = window, 0, 0.0
-        self.decisions = self.late = self.closed = self.retired = 0
+        self.decisions = self.late = self.closed = self.retired = self.inactive = 0
         self.delays = np.zeros(BUCKETS, np.int64)
-        # For each name: how often it was `offered`, the `latest` event that did, and its `bins`.
+        # For each name: how often it was `offered`, the `latest` event that did, its `cost` then,
+        # and the `bins` of its traffic.
         self.actions: dict[str, dict[str, Any]] = {}
         self.step, self.span = 1.0, list[float]()  # of traffic, in seconds
         # By [learner or holdout, group, bucket or the whole window, weight or reward].
@@ -69,9 +70,11 @@ class Tallies:
             yield self._age(log, now)
         for first, last in log.spans(self.number):
             for page in log.touched(first, last):
-                self._count([one.until(first - 1) for one in page if one.row.number < first], -1)
+                before = [one.until(first - 1) for one in page if one.row.number < first]
+                self._count(before, -1)
                 page = [one.until(last) for one in page if one.row.number <= last]
                 self._note([one for one in page if one.row.number >= first], 1)
+                self._mark(before, [one for one in page if one.row.number < first])
                 self._count(page, 1)
             self.number = last
             yield last + 1 - first
@@ -122,28 +125,42 @@ class Tallies:
             for name in offered.names:
                 action = self.actions.setdefault(name, {"offered": 0, "latest": 0, "bins": {}})
                 action["offered"] += sign * count
-                action["latest"] = max(action["latest"], sign * latest[offered])
+                if sign * latest[offered] > action["latest"]:
+                    action["latest"], action["cost"] = latest[offered], offered.cost(name)
         times = [one.row.at for one in records] + self.span
         self.span = [min(times), max(times)]
         while self.span[1] // self.step - self.span[0] // self.step >= _BINS:
             self.step *= 2
             for action in self.actions.values():
                 action["bins"] = _halved(action["bins"])
-        places = Counter((one.row.action, one.row.at // self.step) for one in records)
-        for (name, place), count in places.items():
-            bins, key = self.actions[name]["bins"], str(int(place))
-            if (left := bins.pop(key, 0) + sign * count) > 0:
-                bins[key] = left
+        self._show(records, sign)
         if sign < 0 or len(self.actions) > MOST_ACTIONS:
             offered_ones = [one for one in self.actions.items() if one[1]["offered"] > 0]
             offered_ones.sort(key=lambda one: one[1]["latest"])
             self.actions = dict(offered_ones[-MOST_ACTIONS:])
 
+    def _mark(self, before: Sequence[Record], after: Sequence[Record]) -> None:
+        """Follow the activations and withdrawals of decisions that have been counted."""
+        for old, new in zip(before, after, strict=True):
+            if new.marks and old.active != new.active:
+                self._show([old], -1)
+                self._show([new], 1)
+
+    def _show(self, records: Sequence[Record], sign: int) -> None:
+        """Count each slot in its action's traffic, or else the decision as inactive."""
+        rows = [one.row for one in records if one.active]
+        self.inactive += sign * (len(records) - len(rows))
+        places = Counter((name, row.at // self.step) for row in rows for name, _ in row.slots)
+        for (name, place), count in places.items():
+            bins, key = self.actions.get(name, {}).get("bins", {}), str(int(place))
+            if (left := bins.pop(key, 0) + sign * count) > 0:
+                bins[key] = left
+
     def _count(self, records: Sequence[Record], sign: int, now: float | None = None) -> None:
         """Count rewards, however young their decisions are, and the buckets outlived so far."""
         if not records:
             return
-        rewarded = [record for record in records if record.rewards]
+        rewarded = [record for record in records if record.rewards and record.active]
         ages = [age for record in rewarded for age, _ in record.counted]
         self.delays += sign * np.bincount(self.edges.searchsorted(ages), minlength=BUCKETS)
         self.late += sign * sum(len(record.late) for record in rewarded)
@@ -153,6 +170,8 @@ class Tallies:
         """Count the buckets that some decisions outlived between two times."""
         edges, times = self.edges, np.array([record.row.at for record in records])[:, None]
         entering = (times < now - edges) & ~(times < earlier - edges)
+        self.closed += sign * int(entering[:, -1].sum())
+        entering &= np.array([record.active for record in records])[:, None]
         rewards, counts = np.zeros((2, len(records), BUCKETS))
         paid = [(place, *one) for place, record in enumerate(records) for one in record.counted]
         places, ages, values = np.reshape(paid, (-1, 3)).T
@@ -160,7 +179,6 @@ class Tallies:
         np.add.at(rewards, cells, values)
         np.add.at(counts, cells, values != 0)
 
-        self.closed += sign * int(entering[:, -1].sum())
         rows, buckets = np.nonzero(entering)
         periods = _period(times[rows, 0] + edges[buckets], self.window)
         periods = np.minimum(PERIODS + periods - _period(self.now, self.window), PERIODS)
@@ -179,6 +197,7 @@ class Tallies:
             place, arm, group, weight, first = map(np.array, zip(*arms, strict=True))
             weights = sign * weight[:, None] * np.c_[entering, entering[:, -1]][place]
             np.add.at(self.arms[..., 0], (arm, group), weights * first[:, None])
+            rewards[:, 0] -= [record.cost for record in records]
             earned = weights * np.c_[rewards, rewards.sum(axis=1)][place]
             for row, bucket in zip(*np.nonzero(earned), strict=True):
                 self._earn((arm[row], group[row], bucket), earned[row, bucket])

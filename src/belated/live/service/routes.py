@@ -7,15 +7,27 @@ from fastapi.responses import JSONResponse
 from pydantic_core import to_json
 
 from belated.core.errors import quote
+from belated.live.answers import Decision, Ranking
 from belated.live.engine import Engine
-from belated.live.entries import Ask, Finish, Report
+from belated.live.entries import Ask, Finish, Mark, Report
 from belated.live.errors import RefusalError
-from belated.live.requests import Change, Decide, DecideMany, Reward, RewardMany, Settings
+from belated.live.requests import (
+    Change,
+    Decide,
+    DecideMany,
+    Predict,
+    Rank,
+    Reward,
+    RewardMany,
+    Settings,
+    SubjectReward,
+)
 from belated.live.service import schema
 from belated.live.service.bodies import read, read_bulk
 from belated.live.service.paths import decoded
 from belated.live.service.schema import described
 from belated.live.service.waiting import changing, outcome, reading
+from belated.live.store.rows import ACTIVATION, WITHDRAWAL
 
 _LEARNER = "/v1/learners/{name}"
 _JSON = "application/json"
@@ -29,8 +41,7 @@ def add_routes(app: FastAPI, engine: Engine) -> None:
     @app.post(_LEARNER + "/decisions", **described(201, Decide, schema.Decision))
     async def decide(name: str, request: Request) -> Response:
         """Choose an action. A retry with the same `id` returns the first answer."""
-        decision = await outcome(engine.submit(name, Ask.of(await read(Decide, request))))
-        return Response(to_json(vars(decision)), 201, media_type=_JSON)
+        return _created(await outcome(engine.submit(name, Ask.of(await read(Decide, request)))))
 
     @app.post(_LEARNER + "/decisions/{id}/rewards", **described(202, Reward, schema.Receipt))
     async def reward(name: str, id: str, request: Request) -> Response:
@@ -38,6 +49,42 @@ def add_routes(app: FastAPI, engine: Engine) -> None:
         body = await read(Reward, request)
         status = await outcome(engine.submit(name, Report.of(decoded(id), body)))
         return JSONResponse({"status": status}, 202)
+
+    @app.post(_LEARNER + "/rankings", **described(201, Rank, schema.Ranking))
+    async def rank(name: str, request: Request) -> Response:
+        """Fill several slots with different actions. A retry returns the first answer."""
+        body = await read(Rank, request)
+        return _created(await outcome(engine.submit(name, Ask.of_ranking(body))))
+
+    @app.post(
+        _LEARNER + "/subjects/{subject}/rewards", **described(202, SubjectReward, schema.Receipt)
+    )
+    async def reward_subject(name: str, subject: str, request: Request) -> Response:
+        """Credit a subject's latest active decision within the window."""
+        report = Report.of_subject(decoded(subject), await read(SubjectReward, request))
+        return JSONResponse({"status": await outcome(engine.submit(name, report))}, 202)
+
+    @app.post(_LEARNER + "/decisions/{id}/activate", **described(202, answer=schema.Activated))
+    async def activate(name: str, id: str) -> Response:
+        """Say that a deferred decision has been shown."""
+        await outcome(engine.submit(name, Mark.of(decoded(id), ACTIVATION)))
+        return JSONResponse({"status": "activated"}, 202)
+
+    @app.post(_LEARNER + "/decisions/{id}/withdraw", **described(202, answer=schema.Withdrawn))
+    async def withdraw(name: str, id: str) -> Response:
+        """Say that a decision was not acted on, even if its request has not come yet."""
+        await outcome(engine.submit(name, Mark.of(decoded(id), WITHDRAWAL)))
+        return JSONResponse({"status": "withdrawn"}, 202)
+
+    @app.post(_LEARNER + "/predictions", **described(200, Predict, list[schema.Prediction]))
+    async def predict(name: str, request: Request) -> Response:
+        """Get each action's estimate and probability in a context. Nothing is stored."""
+        return JSONResponse(await reading(engine.predict, name, await read(Predict, request)))
+
+    @app.get(_LEARNER + "/decisions/{id}", **described(200, answer=schema.Lookup))
+    async def lookup(name: str, id: str) -> Response:
+        """Get what a decision offered, knew, chose and earned."""
+        return JSONResponse(await reading(engine.lookup, name, decoded(id)))
 
     @app.post(_LEARNER + "/journeys/{journey}/finish", **described(202, answer=schema.Finished))
     async def finish(name: str, journey: str) -> Response:
@@ -80,7 +127,7 @@ def add_routes(app: FastAPI, engine: Engine) -> None:
 
     @app.patch(_LEARNER, **described(200, Change, Settings))
     async def change(name: str, request: Request) -> Response:
-        """Change the window, holdout, half-life or retention."""
+        """Change the window, holdout, half-life, retention or exploration."""
         return JSONResponse(await changing(engine.change, name, await read(Change, request)))
 
     @app.get(_LEARNER, **described(200, answer=schema.Status))
@@ -102,3 +149,7 @@ def add_routes(app: FastAPI, engine: Engine) -> None:
     async def learners() -> Response:
         """List the learners in order of name, with their settings."""
         return JSONResponse(await reading(engine.listed))
+
+
+def _created(choice: Decision | Ranking) -> Response:
+    return Response(to_json(vars(choice)), 201, media_type=_JSON)

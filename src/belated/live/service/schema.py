@@ -8,7 +8,18 @@ from fastapi.openapi.utils import get_openapi
 from pydantic import BaseModel, Field
 from pydantic.json_schema import models_json_schema
 
-from belated.live.requests import Change, Decide, DecideMany, Request, Reward, RewardMany, Settings
+from belated.live.requests import (
+    Change,
+    Decide,
+    DecideMany,
+    Predict,
+    Rank,
+    Request,
+    Reward,
+    RewardMany,
+    Settings,
+    SubjectReward,
+)
 
 _REFERENCE = "#/components/schemas/{model}"
 _EXAMPLES: dict[type[Request], dict[str, Any]] = {
@@ -16,6 +27,9 @@ _EXAMPLES: dict[type[Request], dict[str, Any]] = {
     Change: {"window": "14d"},
     Decide: {"actions": ["coupon", "reminder"], "context": {"country": "DE"}, "id": "visit-1"},
     Reward: {"value": 19.9, "key": "order-1"},
+    SubjectReward: {"value": 19.9, "key": "order-1", "at": "2026-01-31T09:30:00Z"},
+    Rank: {"actions": ["news", "sport", "travel"], "slots": 2, "id": "page-1"},
+    Predict: {"actions": ["coupon", "reminder"], "context": {"country": "DE"}},
     DecideMany: {
         "actions": ["coupon", "reminder"],
         "contexts": [{"country": "DE"}, {"country": "FR"}],
@@ -24,7 +38,7 @@ _EXAMPLES: dict[type[Request], dict[str, Any]] = {
     RewardMany: {"rows": [{"id": "mail-1", "value": 19.9, "key": "order-2"}]},
 }
 
-Outcome = Literal["counted", "duplicate", "early", "late"]
+Outcome = Literal["counted", "duplicate", "early", "late", "unmatched", "withdrawn"]
 
 
 class Error(BaseModel):
@@ -42,6 +56,68 @@ class Decision(BaseModel):
     probability: float | None = Field(description="Of this choice; null with `taken`.")
 
 
+class Ranking(BaseModel):
+    """An action for each slot, which is already stored."""
+
+    id: str
+    actions: list[str]
+    probabilities: list[float] = Field(description="Of each, given the slots above.")
+
+
+class Prediction(BaseModel):
+    """An action's expected reward less its cost, and its chance of being chosen."""
+
+    action: str
+    estimate: float | None
+    low: float | None
+    high: float | None
+    probability: float
+
+
+class Earning(BaseModel):
+    """A reward, after any corrections."""
+
+    value: float
+    key: str | None
+    at: datetime
+    action: str
+    late: bool
+
+
+class Slot(BaseModel):
+    """One place of a ranking."""
+
+    action: str
+    probability: float
+
+
+class Lookup(Decision):
+    """A stored decision. A ranking's `action` and `probability` are those of its first slot."""
+
+    at: datetime
+    actions: list[str | dict[str, Any]]
+    context: dict[str, Any]
+    held_out: bool
+    pending: bool
+    rewards: list[Earning]
+    ranking: list[Slot] | None
+    active: bool
+    subject: str | None
+    journey: str | None
+
+
+class Activated(BaseModel):
+    """The decision counts."""
+
+    status: Literal["activated"]
+
+
+class Withdrawn(BaseModel):
+    """The decision never counts."""
+
+    status: Literal["withdrawn"]
+
+
 class Receipt(BaseModel):
     """What became of a reward."""
 
@@ -55,10 +131,11 @@ class Finished(BaseModel):
 
 
 class Estimate(BaseModel):
-    """An action's mean reward, with its interval."""
+    """An action's mean reward less its cost, with its interval."""
 
     action: str
     decisions: int
+    cost: float
     estimate: float | None
     low: float | None
     high: float | None
@@ -100,6 +177,7 @@ class Listed(BaseModel):
     holdout: float
     half_life: float | None
     retention: float | None
+    explore: float
 
 
 class Status(Listed):
@@ -110,6 +188,8 @@ class Status(Listed):
     pending: int
     duplicates: int
     early: int
+    unmatched: int
+    inactive: int
     late: int
     retired: int
     vacuum_owed: bool

@@ -25,9 +25,19 @@ class Transaction(Protocol):
         """Add some rows."""
 
     def select(
-        self, columns: str, table: str, learner: int, key: str, values: Collection[Any]
+        self,
+        columns: str,
+        table: str,
+        learner: int,
+        key: str,
+        values: Collection[Any],
+        also: str = "",
+        *parameters: Any,
     ) -> Rows:
-        """Return a learner's rows whose `key`, which has an index, is one of the values."""
+        """Return a learner's rows whose `key`, which has an index, is one of the values.
+
+        `also` is a further condition, which starts with AND.
+        """
 
     def change(self, sql: str, learner: int, numbers: Collection[int]) -> None:
         """Run a DELETE or UPDATE of `events`, which has no WHERE, on some of a learner's."""

@@ -4,12 +4,13 @@ import math
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext
+from functools import cache
 from operator import itemgetter
 from typing import Any, Self
 
 from belated.core.errors import quote
 from belated.live.errors import NotFoundError
-from belated.live.store.backend import Transaction
+from belated.live.store.backend import Rows, Transaction
 from belated.live.store.database import Database
 from belated.live.store.rows import DECISION, REWARD, ActionSet, Event, LearnerRow, Record
 
@@ -51,7 +52,7 @@ class EventLog:
         return [(first, min(first + PAGE - 1, end)) for first in range(after + 1, end + 1, PAGE)]
 
     def touched(self, first: int, last: int) -> Iterator[list[Record]]:
-        """Yield the decisions that a span of events made or rewarded."""
+        """Yield the decisions that a span of events made or changed."""
         with self.reading() as transaction:
             found = transaction.run(
                 "SELECT decision FROM events WHERE learner = ? AND number BETWEEN ? AND ? "
@@ -97,43 +98,89 @@ class EventLog:
 
     def decisions(self, ids: Collection[str]) -> Iterator[list[Record]]:
         """Yield up to a page of decisions: in the order of a list, or else of their numbers."""
-        rewards, rows = defaultdict[str, list[Event]](list), {}
+        rewards, marks = defaultdict[str, list[Event]](list), defaultdict[str, list[Event]](list)
+        rows = {}
         for one in self.events("decision", ids):
             if one.kind == REWARD:
                 rewards[one.decision].append(one)
             elif one.kind == DECISION:
                 rows[one.decision] = one
+            else:
+                marks[one.decision].append(one)
         ordered = [rows[id] for id in ids if id in rows] if isinstance(ids, list) else rows.values()
         window = self.settings.window
         for some in _by_size([*ordered]):
             some = self._with_requests(some)
             pairs = zip(some, self._action_sets(some), strict=True)
             if records := [
-                Record(one, rewards[one.decision], at, window) for one, at in pairs if at
+                Record(one, rewards[one.decision], at, window, marks.get(one.decision, ()))
+                for one, at in pairs
+                if at
             ]:
                 yield records
 
-    def events(self, key: str, values: Collection[Any]) -> list[Event]:
+    def record(self, id: str) -> Record | None:
+        """Return one decision."""
+        return next(self.decisions([id]), [None])[0]
+
+    def events(self, key: str, values: Collection[Any], *condition: Any) -> list[Event]:
         """Return the events of some decisions or journeys, in order, without long requests."""
         if not values:
             return []
         with self.reading() as transaction:
-            size = f"{transaction.size}(request)"
-            columns = _EVENT.replace("request", f"CASE WHEN {size} <= {_SHORT} THEN request END")
-            columns = columns.replace(", size", f", coalesce(size, {size})")
-            found = transaction.select(columns, "events", self.learner.id, key, values)
-        found.sort(key=_number)
-        events = [Event._make(one) for one in found if one[1] <= self.learner.last_event]
+            columns, learner = _short(transaction.size), self.learner.id
+            found = transaction.select(columns, "events", learner, key, values, *condition)
+        return self._checked(sorted(found, key=_number))
+
+    def of_subject(
+        self, subject: str, start: float, end: float, before: int | None = None
+    ) -> Iterator[Event]:
+        """Yield a subject's decisions between two times, from the latest back.
+
+        Of those made at `end` itself, only the ones numbered `before` a number come.
+        """
+        place, count = (end, before or self.learner.last_event + 1), 2
+        while True:
+            bounds = "AND at >= ? AND (at, number) < (?, ?) ORDER BY at DESC, number DESC LIMIT ?"
+            page = self._with_key(subject, "", bounds, start, *place, count)
+            yield from self._checked(page)
+            if len(page) < count:
+                return
+            last, count = Event._make(page[-1]), min(4 * count, PAGE)
+            place = last.at, last.number
+
+    def keyed(self, subject: str, key: str) -> list[Event]:
+        """Return the rewards that were sent for a subject under a key, in order."""
+        return self._checked(sorted(self._with_key(subject, key, "ORDER BY at"), key=_number))
+
+    def unmatched(self, subjects: Collection[Any], since: float) -> list[Event]:
+        """Return some subjects' rewards that happened since a time, and have no decision."""
+        return self.events("subject", subjects, "AND decision IS NULL AND at >= ?", since)
+
+    def count_early(self, since: float) -> tuple[int, int]:
+        """Count the rewards that have come since a time and still wait: all, and by subject."""
+        with self.reading() as transaction:
+            [(early, unmatched)] = transaction.run(
+                "SELECT count(value), count(subject) FROM events "
+                "WHERE learner = ? AND early IS NOT NULL AND stamp >= ?",
+                *(self.learner.id, since),
+            )
+        return early, unmatched
+
+    def _with_key(self, subject: str, key: str, rest: str, *parameters: Any) -> Rows:
+        with self.reading() as transaction:
+            return transaction.run(
+                f"SELECT {_short(transaction.size)} FROM events "
+                f"WHERE learner = ? AND subject = ? AND key = ? {rest}",
+                *(self.learner.id, subject, key, *parameters),
+            )
+
+    def _checked(self, rows: Rows) -> list[Event]:
+        events = [Event._make(one) for one in rows if one[1] <= self.learner.last_event]
         for one in events:  # SQLite lets any column hold anything
             if type(one.at) is not float or (one.kind == REWARD and type(one.value) is not float):
                 raise one.damaged()
         return events
-
-    def count_early(self, since: float) -> int:
-        """Count the rewards that have come since a time, and still wait for their decision."""
-        with self.reading() as transaction:
-            early = "FROM events WHERE learner = ? AND early IS NOT NULL AND stamp >= ?"
-            return int(transaction.run(f"SELECT count(*) {early}", self.learner.id, since)[0][0])
 
     def _columns(self, column: str, numbers: Sequence[int]) -> Iterator[list[Any]]:
         for first in range(0, len(numbers), PAGE):
@@ -189,6 +236,13 @@ def learner_row(transaction: Transaction, name: str, *, lock: bool = False) -> L
     if not (found := transaction.run(f"{_LEARNERS} WHERE name = ?{transaction.lock * lock}", name)):
         raise NotFoundError(f"there is no learner {quote(name)}; create it, with a window")
     return LearnerRow._make(found[0])
+
+
+@cache
+def _short(size: str) -> str:
+    """Return the columns of an event, with a null for a long request. `size` measures a text."""
+    columns = _EVENT.replace("request", f"CASE WHEN {size}(request) <= {_SHORT} THEN request END")
+    return columns.replace(", size", f", coalesce(size, {size}(request))")
 
 
 def _by_size(rows: list[Event]) -> Iterator[list[Event]]:

@@ -146,9 +146,18 @@ class _Transaction:
                 copy.write_row(row)
 
     def select(
-        self, columns: str, table: str, learner: int, key: str, values: Collection[Any]
+        self,
+        columns: str,
+        table: str,
+        learner: int,
+        key: str,
+        values: Collection[Any],
+        also: str = "",
+        *parameters: Any,
     ) -> Rows:
-        return self.run(_among(columns, table, key, values), [*values], learner) if values else []
+        if not values:
+            return []
+        return self.run(_among(columns, table, key, values, also), [*values], learner, *parameters)
 
     def change(self, sql: str, learner: int, numbers: Collection[int]) -> None:
         if numbers:
@@ -163,7 +172,7 @@ class _Transaction:
         self._cursor.connection.commit()
 
 
-def _among(columns: str, table: str, key: str, values: Collection[Any]) -> str:
+def _among(columns: str, table: str, key: str, values: Collection[Any], also: str = "") -> str:
     """Until it has statistics on a learner, PostgreSQL would answer IN by reading all its rows.
 
     Only the right index gives an ordered range, since sorting is discouraged.
@@ -171,7 +180,7 @@ def _among(columns: str, table: str, key: str, values: Collection[Any]) -> str:
     kind = "text" if isinstance(next(iter(values)), str) else "bigint"
     return (
         f"SELECT found.* FROM unnest(?::{kind}[]) wanted, LATERAL (SELECT {columns} FROM {table} "
-        f"WHERE learner = ? AND {key} BETWEEN wanted AND wanted ORDER BY {key}) found"
+        f"WHERE learner = ? AND {key} BETWEEN wanted AND wanted {also} ORDER BY {key}) found"
     )
 
 

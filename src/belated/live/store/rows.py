@@ -1,16 +1,21 @@
 """The rows of the store's tables. Times are seconds since the epoch."""
 
 import hashlib
+import math
+from collections.abc import Iterable, Sequence
 from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
 
+import numpy as np
 from pydantic_core import from_json, to_json
 
+from belated.core.arrays import Floats
 from belated.core.errors import quote
 from belated.live.errors import StoreError
 from belated.live.requests import Settings
 
 DECISION, REWARD, FINISH = "decision", "reward", "finish"
+ACTIVATION, WITHDRAWAL = "activation", "withdrawal"
 
 # Clocks may differ by this share of the window, within these bounds in seconds. Past that, one of
 # them is wrong, and each writer goes by its own.
@@ -60,21 +65,40 @@ class Event(NamedTuple):
     stamp: float  # the learner's time when it was stored
     clock: float  # the raw reading at that moment
     at: float  # when it really happened
-    decision: Any = None  # the id; null for a finish
+    decision: Any = None  # the id; null for a finish, or a reward by subject that is unmatched
     key: str = ""  # a reward's
     revision: int = 0  # counts the rewards of one key
     request: str = "{}"  # JSON, less the actions if there is an action set
-    value: Any = None  # of a reward, as is the next
-    early: bool | None = None  # true until its decision comes, and otherwise null
+    value: Any = None  # of a reward
+    early: bool | None = None  # true until the event's decision comes, and otherwise null
     journey: str | None = None  # of a decision or a finish
-    subject: str | None = None  # of a decision, as are the rest
-    action: Any = None
+    subject: str | None = None  # of a decision, or a reward by subject
+    action: Any = (
+        None  # of a decision, as are the rest but the last; in a ranking, the first slot's
+    )
     probability: float | None = None  # null if it was chosen elsewhere, and nobody said
     held_out: bool | None = None
     holdout: float | None = None  # the share that was being held out
     earlier: str | None = None  # JSON: the journey's earlier actions, with a horizon
     action_set: int | None = None  # null in format 1
     size: Any = None  # the characters of the request and its actions
+    deferred: bool | None = None  # true or null
+    ranking: str | None = None  # JSON: each slot's action and probability
+    item: str | None = None  # the action that a reward named
+
+    @property
+    def slots(self) -> list[Any]:
+        """A decision's action and probability in each slot."""
+        return (
+            self.decoded(self.ranking, list) if self.ranking else [(self.action, self.probability)]
+        )
+
+    def slot_of(self, action: str | None) -> int | None:
+        """Return the slot that a reward for an action goes to. A lone one need not be named."""
+        names = [name for name, _ in self.slots]
+        if action is None:
+            return 0 if len(names) == 1 else None
+        return names.index(action) if action in names else None
 
     def decoded(self, text: str, kind: type = dict) -> Any:
         """Return some of its JSON, or say that the row is damaged."""
@@ -95,12 +119,21 @@ class Event(NamedTuple):
 
 
 class ActionSet:
-    """The actions of a request: names, or `{"id": name, "features": {...}}`."""
+    """The actions of a request: names, or `{"id": name, "features": {...}}` with any `cost`."""
 
     def __init__(self, actions: list[Any]) -> None:
         self.actions = actions
         self.by_name = {one if isinstance(one, str) else one["id"]: one for one in actions}
         self.names = [*self.by_name]
+
+    def cost(self, name: str) -> float:
+        """Return what it costs to show an action."""
+        return 0.0 if isinstance(action := self.by_name[name], str) else action.get("cost", 0.0)
+
+    @cached_property
+    def costs(self) -> Floats | None:
+        """Those of all the actions, if any has one."""
+        return np.array(costs) if any(costs := [*map(self.cost, self.names)]) else None
 
     @cached_property
     def content(self) -> str:
@@ -113,13 +146,37 @@ class ActionSet:
         return hashlib.blake2b(self.content.encode(), digest_size=16).hexdigest()
 
 
+class Earning(NamedTuple):
+    """A reward after its corrections, which keep the time of what they correct."""
+
+    age: float
+    value: float
+    key: str
+    slot: int
+    at: float
+
+
 class Record(NamedTuple):
-    """A decision with its rewards."""
+    """A decision with its rewards, and any activation or withdrawal."""
 
     row: Event
     rewards: list[Event]
     offered: ActionSet
     window: float
+    marks: Sequence[Event] = ()
+    slot: int = 0  # where this is one part of a ranking
+
+    @property
+    def active(self) -> bool:
+        """Whether it was shown, so that it counts."""
+        return is_active(self.row, self.marks) if self.marks else not self.row.deferred
+
+    @property
+    def cost(self) -> float:
+        """That of all its actions."""
+        if self.offered.costs is None:
+            return 0.0
+        return math.fsum(self.offered.cost(name) for name, _ in self.row.slots)
 
     @property
     def request(self) -> dict[str, Any]:
@@ -135,27 +192,59 @@ class Record(NamedTuple):
         return earlier_of(self.row)
 
     @property
+    def earnings(self) -> list[Earning]:
+        """Its rewards, late ones included."""
+        row, current = self.row, dict[tuple[str, int], Earning]()
+        for one in self.rewards:
+            slot = row.slot_of(one.item) if one.item or row.ranking else 0
+            if slot is not None and is_joined(one, row, self.window):
+                at = first.at if (first := current.get((one.key, slot))) else one.at
+                current[one.key, slot] = Earning(
+                    max(at - row.at, 0.0), one.value, one.key, slot, at
+                )
+        return [*current.values()]
+
+    @property
     def counted(self) -> list[tuple[float, float]]:
-        """The age and value of each reward inside the window, after corrections."""
-        return [one for one in self._current() if one[0] <= self.window] if self.rewards else []
+        """The age and value of each reward inside the window."""
+        return [one[:2] for one in self.earnings if one.age <= self.window] if self.rewards else []
 
     @property
     def late(self) -> list[tuple[float, float]]:
         """Likewise, of each after it."""
-        return [one for one in self._current() if one[0] > self.window] if self.rewards else []
+        return [one[:2] for one in self.earnings if one.age > self.window] if self.rewards else []
 
     def until(self, number: int) -> "Record":
         """Return the record as it stood at an event."""
-        return self._replace(rewards=[one for one in self.rewards if one.number <= number])
+        rewards, marks = (
+            [one for one in some if one.number <= number] for some in (self.rewards, self.marks)
+        )
+        return self._replace(rewards=rewards, marks=marks)
 
-    def _current(self) -> list[tuple[float, float]]:
-        ages: dict[str, float] = {}  # a correction keeps the age of what it corrects
-        current = {
-            one.key: (ages.setdefault(one.key, max(one.at - self.row.at, 0.0)), one.value)
-            for one in self.rewards
-            if is_joined(one, self.row, self.window)
-        }
-        return [*current.values()]
+    def split(self) -> list["Record"]:
+        """Return each slot as a decision of its own."""
+        if not self.row.ranking:
+            return [self]
+        slots = [self.row.slot_of(one.item) for one in self.rewards]
+        return [
+            self._replace(
+                row=self.row._replace(action=action, probability=probability, ranking=None),
+                rewards=[one for one, its in zip(self.rewards, slots, strict=True) if its == slot],
+                slot=slot,
+            )
+            for slot, (action, probability) in enumerate(self.row.slots)
+        ]
+
+
+def is_withdrawn(events: Iterable[Event]) -> bool:
+    """Say whether one of a decision's events withdraws it."""
+    return any(one.kind == WITHDRAWAL for one in events)
+
+
+def is_active(decision: Event, events: Sequence[Event]) -> bool:
+    """Say whether a decision was shown, given its other events."""
+    activated = not decision.deferred or any(one.kind == ACTIVATION for one in events)
+    return activated and not is_withdrawn(events)
 
 
 def is_joined(reward: Event, decision: Event, window: float) -> bool:

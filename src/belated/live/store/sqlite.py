@@ -135,9 +135,18 @@ class _Transaction:
         self._connection.executemany(sql, rows)
 
     def select(
-        self, columns: str, table: str, learner: int, key: str, values: Collection[Any]
+        self,
+        columns: str,
+        table: str,
+        learner: int,
+        key: str,
+        values: Collection[Any],
+        also: str = "",
+        *parameters: Any,
     ) -> Rows:
-        return self._among(f"SELECT {columns} FROM {table}", key, [*values], learner)
+        return self._among(
+            f"SELECT {columns} FROM {table}", key, [*values], learner, also, *parameters
+        )
 
     def change(self, sql: str, learner: int, numbers: Collection[int]) -> None:
         self._among(sql, "number", [*numbers], learner)
@@ -149,12 +158,14 @@ class _Transaction:
     def commit(self) -> None:
         self.run("COMMIT")
 
-    def _among(self, sql: str, key: str, values: list[Any], learner: int) -> Rows:
+    def _among(
+        self, sql: str, key: str, values: list[Any], learner: int, also: str = "", *parameters: Any
+    ) -> Rows:
         rows = []
         for first in range(0, len(values), _MOST_VALUES):
             some = values[first : first + _MOST_VALUES]
             where = f"WHERE learner = ? AND {key} IN ({_marks(some)})"
-            rows += self.run(f"{sql} {where}", learner, *some)
+            rows += self.run(f"{sql} {where} {also}", learner, *some, *parameters)
         return rows
 
 

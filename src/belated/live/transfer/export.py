@@ -42,13 +42,16 @@ _COLUMNS: dict[str, Any] = {
     "default": pl.String,
     "journey": pl.String,
     "subject": pl.String,
+    "cost": pl.Float64,
+    "slot": pl.Int64,
+    "active": pl.Boolean,
 }
 _EMPTY = pl.DataFrame(schema=_COLUMNS)
 _json = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
 
 
 def export(database: Database, name: str, path: StrPath, *, now: float | None = None) -> int:
-    """Write every decision in order of time, and return how many. `now` decides what is pending."""
+    """Write a row for each slot, in order of time, and return how many. `now` ends windows."""
     write = _parquet if _suffix(path) == ".parquet" else _csv
     log = EventLog.find(database, name)
     closed = (time.time() if now is None else now) - log.settings.window
@@ -87,7 +90,7 @@ def _replaceable(path: Path) -> bool:
 def _parts(log: EventLog, closed: float) -> Iterator[pl.DataFrame]:
     rows, size = list[tuple[Any, ...]](), 0
     for page in log.pages():
-        for record in page:
+        for record in (slot for one in page for slot in one.split()):
             rows.append(_row(record, closed))
             size += record.row.size
             if len(rows) >= _PART or size >= _PART_SIZE:
@@ -112,9 +115,12 @@ def _row(record: Record, closed: float) -> tuple[Any, ...]:
         math.fsum(value for _, value in record.late),
         bool(row.held_out),
         row.holdout,
-        request.get("default"),
+        default[record.slot] if isinstance(default := request.get("default"), list) else default,
         row.journey,
         row.subject,
+        record.cost,
+        record.slot,
+        record.active,
     )
 
 

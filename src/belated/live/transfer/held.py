@@ -54,7 +54,8 @@ def credits_of(rows: pl.DataFrame, log: EventLog | None) -> Credits:
         return found
     joined = pl.col("rewards").list.eval(pl.element().struct.field("by_subject")).list.any()
     for page in rows.filter(joined).select(pl.col("subject").unique()).iter_slices(_PAGE):
-        whose = {one.decision: one.subject for one in log.events("subject", [*page["subject"]])}
+        theirs = log.events("subject", [*page["subject"]])
+        whose = {one.decision: one.subject for one in theirs if one.kind == DECISION}
         for one in log.events("decision", whose):
             if one.kind == REWARD and one.key.startswith(PREFIX) and not one.revision:
                 found[whose[one.decision] or "", stem_of(one.key)].append(one.decision)

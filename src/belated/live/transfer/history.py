@@ -25,6 +25,7 @@ _JOURNEYS = (
     "Each step of a journey is judged by its own reward alone, and not by what it leads to, which "
     "this learner also values."
 )
+_RANKINGS = "Only the first slot of each ranking is judged, by the rewards of its own action."
 
 
 def history_of(events: EventLog, advance: Callable[[float], None]) -> Log:
@@ -35,7 +36,10 @@ def history_of(events: EventLog, advance: Callable[[float], None]) -> Log:
     name, count = f"the learner {quote(events.learner.name)}", 0
     parts, rewards = [pl.DataFrame(schema=_DECISIONS)], [pl.DataFrame(schema=_OUTCOMES)]
     menus, offered = dict[str, str](), list[str]()  # each set of actions is encoded once
-    for page in events.pages():
+    ranked = False
+    for whole in events.pages():
+        page = [record.split()[0] for record in whole if record.active]
+        ranked |= any(len(record.row.slots) > 1 for record in whole)
         counted = [sorted(one for one in record.counted if one[1]) for record in page]
         rows = [*map(_row, page, counted)]
         parts.append(pl.DataFrame(rows, _DECISIONS, orient="row"))
@@ -47,10 +51,11 @@ def history_of(events: EventLog, advance: Callable[[float], None]) -> Log:
         rewards.append(pl.DataFrame(rows, _OUTCOMES, orient="row"))
         for record in page:
             if (digest := record.offered.digest) not in menus:
-                menus[digest] = encoded(record.offered.names)
+                costs = map(record.offered.cost, names := record.offered.names)
+                menus[digest] = encoded(dict(zip(names, costs, strict=True)))
             offered.append(menus[digest])
         count += len(page)
-        advance(sum(1 + len(record.rewards) for record in page) / events.learner.last_event)
+        advance(sum(1 + len(record.rewards) for record in whole) / events.learner.last_event)
     decisions, outcomes = pl.concat(parts, rechunk=True), pl.concat(rewards, rechunk=True)
     if decisions["action"].n_unique() < 2 or not len(outcomes):
         lacks = "rewards" if count and not len(outcomes) else "two actions to compare"
@@ -65,7 +70,7 @@ def history_of(events: EventLog, advance: Callable[[float], None]) -> Log:
         event=days.is_not_null(),
     )
     outcomes = outcomes.with_columns(row="decision", moment=math.nan, by_subject=False)
-    warnings = [_JOURNEYS] * bool(events.settings.horizon)
+    warnings = [_JOURNEYS] * bool(events.settings.horizon) + [_RANKINGS] * ranked
     return Log(name, count, decisions, outcomes, {}, as_of, True, True, warnings)
 
 

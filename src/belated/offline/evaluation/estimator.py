@@ -65,6 +65,7 @@ class Estimator:
         self._rows, self._inverses = np.arange(feedback.size), 1 / propensities
         expected = means[self._rows, feedback.actions].astype(np.float64)
         self._logged = completed(feedback, expected, np.ones(feedback.size)).rewards
+        self._logged -= feedback.costs[self._rows, feedback.actions]
         rewards, self._inflation, self._unseen = completed(feedback, expected, self._inverses)
         self.residuals = rewards - expected
         self._surprises = _size_biased(self.residuals, 2), _size_biased(-self.residuals, 2)
@@ -72,7 +73,8 @@ class Estimator:
 
     def of_choices(self, chosen: Ints) -> Scores:
         """Score a policy that takes these actions."""
-        own, direct = chosen != AS_LOGGED, self.means[self._rows, chosen].astype(np.float64)
+        own, cells = chosen != AS_LOGGED, (self._rows, chosen)
+        direct = self.means[cells] - self.feedback.costs[cells]
         gaps = 1.0 * (own & ~self.supported[self._rows, chosen])
         shares = 1.0 * (chosen == self.feedback.actions)
         return self._scores(direct, shares, gaps, own * self._unseen[chosen], own)
@@ -80,7 +82,8 @@ class Estimator:
     def of_even(self) -> Scores:
         """Score a uniform choice among the actions offered."""
         offered, counts = self.feedback.offered, self.feedback.offered.sum(axis=1)
-        direct = self.means.sum(axis=1, where=offered, dtype=np.float64) / counts
+        gross = self.means.sum(axis=1, where=offered, dtype=np.float64)
+        direct = (gross - self.feedback.costs.sum(axis=1)) / counts
         unseen = np.broadcast_to(self._unseen, offered.shape).sum(axis=1, where=offered) / counts
         gaps = 1 - self.supported.sum(axis=1) / counts
         return self._scores(direct, 1 / counts, gaps, unseen, counts > 0)

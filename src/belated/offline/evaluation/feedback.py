@@ -23,7 +23,7 @@ _SLICE = 20_000  # contexts that are Python objects at once
 class Feedback:
     """Logged bandit feedback, with censoring. Arrays have a row for each decision.
 
-    A decision is worth `offset` plus its rewards, which are negative for a bad event.
+    A decision is worth `offset` plus its rewards, less its cost. A bad event's reward is negative.
     """
 
     log: Log
@@ -32,6 +32,7 @@ class Feedback:
     offset: float
     actions: Ints  # places in `names`
     offered: Bools  # (decisions, actions)
+    costs: Floats  # likewise
     contexts: Values
     subjects: Ints  # a decision with no subject is one by itself
     folds: Ints  # the same for all of a subject's decisions
@@ -54,14 +55,15 @@ class Feedback:
         places = rows["row"].search_sorted(outcomes["decision"]).to_numpy()
         counts = np.bincount(places, minlength=len(rows))
         amounts = outcomes.select("days", sign * pl.col("value")).to_numpy(order="c")
-        subjects = _subjects(log)
+        subjects, (offered, costs) = _subjects(log), _menus(rows, names)
         return cls(
             log,
             window,
             names,
             offset=float(event_is_bad and not log.has_amounts),
             actions=rows["action"].cast(pl.Enum(names)).to_physical().cast(pl.Int64).to_numpy(),
-            offered=_offered(rows, names),
+            offered=offered,
+            costs=costs,
             contexts=_contexts(rows),
             subjects=subjects,
             folds=stream(0, "folds").permutation(subjects.max() + 1)[subjects] % FOLDS,
@@ -116,11 +118,15 @@ def _subjects(log: Log) -> Ints:
     return subjects
 
 
-def _offered(decisions: pl.DataFrame, names: list[str]) -> Bools:
-    """A table is taken to have offered every action always. A learner's log says which it did."""
+def _menus(decisions: pl.DataFrame, names: list[str]) -> tuple[Bools, Floats]:
+    """Return what was offered, and at what cost. A table is taken to have offered all, for free."""
+    shape = len(decisions), len(names)
     if "offered" not in decisions:
-        return np.broadcast_to(np.True_, (len(decisions), len(names)))
+        return np.broadcast_to(np.True_, shape), np.broadcast_to(0.0, shape)
     menus = decisions["offered"].unique()
-    masks = np.array([np.isin(names, json.loads(menu)) for menu in menus])
+    costs = np.array(
+        [[menu.get(name, np.nan) for name in names] for menu in map(json.loads, menus)]
+    )
     places = decisions["offered"].replace_strict(menus, np.arange(len(menus))).to_numpy()
-    return masks.take(places, axis=0)
+    offered, costs = (~np.isnan(costs))[places], np.nan_to_num(costs)
+    return offered, costs[places] if costs.any() else np.broadcast_to(0.0, shape)

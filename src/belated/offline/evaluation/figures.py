@@ -33,7 +33,9 @@ def _policies(shown: Sequence[Valued], unit: str) -> Figure:
     _intervals(gains, [one.gain for one in shown], colours, 0.0)
     _name(values, [one.name + " (no verdict)" * bool(one.obstacle) for one in shown])
     values.set(title="Value, with its 95% interval", xlabel=textwrap.fill(unit, 60))
-    gains.set(title="Gain over the logged policy", xlabel="green is clearly better, and orange worse")
+    gains.set(
+        title="Gain over the logged policy", xlabel="green is clearly better, and orange worse"
+    )
     return figure
 
 

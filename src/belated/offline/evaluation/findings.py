@@ -116,7 +116,7 @@ class _Judge:
         feedback = estimator.feedback
         self.logged = estimator.of_choices(np.full(feedback.size, AS_LOGGED))
         ends = np.array([min(feedback.totals.min(), 0), max(feedback.totals.max(), 0)])
-        unbounded = feedback.log.has_amounts & (ends != 0)
+        unbounded = (feedback.log.has_amounts & (ends != 0)) | feedback.costs.any()
         self._bounds = feedback.offset + np.where(unbounded, [-np.inf, np.inf], ends)
 
     def choices(self, name: str, chosen: Ints) -> Valued:
@@ -147,7 +147,8 @@ class _Judge:
 
 def _best_supported(estimator: Estimator) -> Ints:
     """Return each decision's best action by the model, among those that the log can speak for."""
-    chosen = np.where(estimator.supported, estimator.means, -np.inf).argmax(axis=1)
+    net = np.subtract(estimator.means, estimator.feedback.costs, dtype=np.float32)
+    chosen = np.where(estimator.supported, net, -np.inf).argmax(axis=1)
     return np.where(estimator.supported.any(axis=1), chosen, estimator.feedback.actions)
 
 

@@ -59,6 +59,8 @@ def _gain(gain: Interval) -> dict[str, float]:
 
 def _unit(found: Findings) -> str:
     feedback = found.feedback
+    if feedback.costs.any():
+        return "the mean amount of a decision, less its action's cost,"
     if feedback.log.has_amounts:
         return "the mean amount of a decision" + " (costs are negative)" * bool(
             feedback.totals.min() < 0

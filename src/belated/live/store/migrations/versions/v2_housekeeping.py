@@ -1,4 +1,4 @@
-"""Store sets of actions once, keep the counts of retired decisions, and record owed vacuums.
+"""Add sets of actions, rankings, deferral, rewards by subject, retired counts and owed vacuums.
 
 Decisions of format 1 keep their actions inside their requests, so the events are not rewritten.
 """
@@ -21,11 +21,19 @@ def upgrade() -> None:
     )
     op.add_column("events", sa.Column("action_set", sa.BigInteger))
     op.add_column("events", sa.Column("size", sa.Integer))
-    where = sa.column("action_set").is_not(None)
-    columns = ["learner", "action_set"]
-    op.create_index(
-        "decisions_by_action_set", "events", columns, sqlite_where=where, postgresql_where=where
-    )
+    op.add_column("events", sa.Column("deferred", sa.Boolean))
+    op.add_column("events", sa.Column("ranking", sa.Text))
+    op.add_column("events", sa.Column("item", sa.Text))
+    op.drop_index("decisions_by_subject")
+    for name, given, columns in [
+        ("decisions_by_action_set", "action_set IS NOT NULL", ["action_set"]),
+        ("events_by_subject", "subject IS NOT NULL", ["subject", "key", "at", "number"]),
+        ("unmatched_rewards", "subject IS NOT NULL AND decision IS NULL", ["subject", "at"]),
+    ]:
+        where = sa.text(given)
+        op.create_index(
+            name, "events", ["learner", *columns], sqlite_where=where, postgresql_where=where
+        )
     op.create_table(
         "action_sets",
         _learner(),

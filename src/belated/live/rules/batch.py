@@ -1,0 +1,72 @@
+"""Some entries, applied in order in one transaction."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from belated.live.entries import Ask, Entry, Finish, Mark, Report
+from belated.live.errors import ConflictError, NotFoundError, RefusalError, TooManyError
+from belated.live.rules import marks, rewards, subjects
+from belated.live.rules.decisions import Choose, Decider
+from belated.live.rules.draft import Draft
+from belated.live.store.backend import Transaction
+from belated.live.store.log import EventLog
+from belated.live.store.rows import LearnerRow
+
+
+class Batch:
+    """An entry that is refused adds no event.
+
+    `set_ids` has those of some stored sets of actions, by digest. The batch adds to it.
+
+    Attributes:
+        answers: For each entry, a decision's id, action and probability, or a `Ranking`, or a
+            reward's status, or None, or the refusal.
+    """
+
+    def __init__(
+        self,
+        log: EventLog,
+        clock: float,
+        entries: Sequence[Entry],
+        choose: Choose,
+        set_ids: dict[str, int],
+    ) -> None:
+        self.answers: list[Any] = [None] * len(entries)
+        self._draft = draft = Draft(log, clock, set_ids)
+        draft.load({one.id for one in entries if not isinstance(one, Finish) and one.id})
+        draft.load_journeys(
+            {one.journey for one in entries if isinstance(one, Ask | Finish) and one.journey}
+        )
+        decider = Decider(draft, choose, self.answers)
+        for place, entry in enumerate(entries):
+            try:
+                if isinstance(entry, Ask):
+                    decider.ask(place, entry)
+                    continue
+                if not entry[0] or entry[0] in decider.open:
+                    decider.settle()
+                self.answers[place] = _apply(draft, entry)
+            except (ConflictError, NotFoundError, TooManyError) as refusal:
+                self.answers[place] = refusal
+        decider.settle()
+        subjects.credit_held(draft)
+
+    @property
+    def refusal(self) -> tuple[int, RefusalError] | None:
+        """The place of the first entry that was refused, and why."""
+        refused = (one for one in enumerate(self.answers) if isinstance(one[1], RefusalError))
+        return next(refused, None)
+
+    def write(self, transaction: Transaction) -> LearnerRow:
+        """Add the new events to the transaction, and return the learner's new row."""
+        return self._draft.write(transaction)
+
+
+def _apply(draft: Draft, entry: Report | Mark | Finish) -> str | None:
+    if isinstance(entry, Report):
+        return rewards.record(draft, entry) if entry.id else subjects.record(draft, entry)
+    if isinstance(entry, Mark):
+        marks.mark(draft, entry)
+    else:
+        marks.finish(draft, entry.journey)
+    return None

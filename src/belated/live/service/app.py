@@ -76,8 +76,12 @@ class _Middleware:
         if scope["method"] == "HEAD":  # the server, which has its own copy, leaves out the body
             scope = {**scope, "method": "GET"}
 
+        answered = False
+
         async def noting(message: Message) -> None:
+            nonlocal answered
             if message["type"] == "http.response.start":
+                answered = True
                 route = getattr(scope.get("route"), "name", "none")
                 self.metrics.observe(route, message["status"], time.perf_counter() - started)
             await send(message)
@@ -86,10 +90,13 @@ class _Middleware:
             self.guard.check(scope)
             await self.app(scope, receive, noting)
         except Exception as error:
+            if answered:  # a download, which can only be cut short
+                raise
             await answer_to(error)(scope, receive, noting)
         except asyncio.CancelledError:  # the time allowed for a stop has run out
             stopped = UnavailableError("the service has stopped; retry with the same id")
-            await answer_to(stopped)(scope, receive, noting)
+            if not answered:
+                await answer_to(stopped)(scope, receive, noting)
 
 
 async def _no_route(request: Request, _: Exception) -> Response:

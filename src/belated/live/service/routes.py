@@ -1,8 +1,9 @@
 """The routes under /v1. Each checks its body, hands it to the engine, and waits for the commit."""
 
 import asyncio
+from typing import Annotated
 
-from fastapi import FastAPI, Request, Response
+from fastapi import FastAPI, Query, Request, Response
 from fastapi.responses import JSONResponse
 from pydantic_core import to_json
 
@@ -22,7 +23,7 @@ from belated.live.requests import (
     Settings,
     SubjectReward,
 )
-from belated.live.service import schema
+from belated.live.service import download, schema
 from belated.live.service.bodies import read, read_bulk
 from belated.live.service.paths import decoded
 from belated.live.service.schema import described
@@ -31,12 +32,13 @@ from belated.live.store.rows import ACTIVATION, WITHDRAWAL
 
 _LEARNER = "/v1/learners/{name}"
 _JSON = "application/json"
+_Format = Annotated[str, Query(json_schema_extra={"enum": [*download.MEDIA_TYPES]})]
 _BULK_AT_ONCE = 2  # calls, since each may take ten times its body in memory
 
 
 def add_routes(app: FastAPI, engine: Engine) -> None:
     """Add the routes, the busiest first, since they are tried in order."""
-    bulk = asyncio.Semaphore(_BULK_AT_ONCE)
+    bulk, downloads = asyncio.Semaphore(_BULK_AT_ONCE), asyncio.Semaphore(download.AT_ONCE)
 
     @app.post(_LEARNER + "/decisions", **described(201, Decide, schema.Decision))
     async def decide(name: str, request: Request) -> Response:
@@ -111,6 +113,11 @@ def add_routes(app: FastAPI, engine: Engine) -> None:
             body = await read_bulk(RewardMany, request)
             statuses = await changing(engine.reward_many, name, body.rows)
         return Response(to_json(statuses), 202, media_type=_JSON)
+
+    @app.get(_LEARNER + "/export", **schema.described_file(download.MEDIA_TYPES.values()))
+    async def export(name: str, format: _Format = "parquet") -> Response:
+        """Apply the retention, and download a row for each decision or slot."""
+        return download.Download(engine, name, format, downloads)
 
     @app.delete(_LEARNER + "/subjects/{subject}", **described(204))
     async def forget(name: str, subject: str) -> Response:

@@ -1,9 +1,10 @@
 """What /openapi.json says. The models here describe answers, and check nothing."""
 
+from collections.abc import Iterable
 from datetime import datetime
 from typing import Any, Literal
 
-from fastapi import FastAPI
+from fastapi import FastAPI, Response
 from fastapi.openapi.utils import get_openapi
 from pydantic import BaseModel, Field
 from pydantic.json_schema import models_json_schema
@@ -221,6 +222,15 @@ def described(
         content = {"application/json": {"schema": schema, "example": _EXAMPLES[body]}}
         extra = {"requestBody": {"required": True, "content": content}}
     return {"status_code": status, "responses": responses, "openapi_extra": extra}
+
+
+def described_file(media_types: Iterable[str]) -> dict[str, Any]:
+    """Likewise, of a route that answers with a table."""
+    arguments = described(200)
+    rows = {"description": "How many rows it has.", "required": True, "schema": {"type": "integer"}}
+    content: dict[str, Any] = {kind: {} for kind in media_types}
+    arguments["responses"][200] = {"content": content, "headers": {"Belated-Rows": rows}}
+    return arguments | {"response_class": Response}
 
 
 def openapi(app: FastAPI) -> dict[str, Any]:

@@ -10,11 +10,12 @@ from belated.core.files import StrPath
 from belated.core.options import checked
 from belated.display.progress import progress_bar
 from belated.history.cautions import cautions
+from belated.history.cohorts import comparable
 from belated.history.estimates import estimate
 from belated.history.layout import Layout
 from belated.history.log import Log
 from belated.history.reading import read_log
-from belated.history.spans import read_span
+from belated.history.spans import read_span, span
 from belated.offline.account import Account, make_folder
 from belated.offline.evaluation import findings
 from belated.offline.evaluation import report as evaluation_report
@@ -22,6 +23,7 @@ from belated.offline.evaluation.feedback import Feedback
 from belated.offline.evaluation.policies import Function
 from belated.offline.rehearsal import report as rehearsal_report
 from belated.offline.rehearsal import result
+from belated.tables.names import listed
 from belated.tables.spelling import SECONDS_A_DAY
 
 Window = str | float | timedelta
@@ -50,7 +52,8 @@ def evaluate(
         name: The database's learner, if it has several.
         policy: Your own: a column, or a function from a context, as a dictionary, to an action.
             It may be a list of those, or a dictionary of functions by name.
-        window: How long outcomes count, such as "30d". By default, one is proposed.
+        window: How long outcomes count, such as "30d". By default one is proposed, or the
+            learner's is used.
         event_is_bad: Whether the outcome is one to avoid.
         out: A folder for the figures.
         flags: Those of `belated evaluate`, as in `action="email", context=["country"]`.
@@ -58,14 +61,17 @@ def evaluate(
     columns, functions = _policies(policy)
     if name is None and flags.get("action") is not None:
         layout = _layout(flags | {"policy": columns})
-        days = _days(window, layout)
+        days = _days(window, layout.unit)
         history = read_log(log, layout, days)
         estimates = estimate(history, days, _MOST_ACTIONS)
-        proposed, warnings = days is None and history.timed, [*cautions(history, estimates)]
-        days = estimates.window
+        proposed, days = days is None and history.timed, estimates.window
+        warnings = [*cautions(history := comparable(history, days), estimates)]
     else:
-        given = flags | {"policy": columns, "window": window, "event_is_bad": event_is_bad}
-        history, days = _learner(log, name, [flag for flag, value in given.items() if value])
+        given = flags | {"policy": columns, "event_is_bad": event_is_bad}
+        history, days = _learner(
+            log, name, window, [flag for flag, value in given.items() if value]
+        )
+        history = comparable(history, days)
         layout, proposed, warnings = None, False, history.warnings
     if out is not None:
         make_folder(out)
@@ -99,7 +105,7 @@ def rehearse(
     if "policy" in flags:
         raise BelatedError("a rehearsal takes no policy of yours; give it to evaluate")
     layout = _layout(flags)
-    days = _days(window, layout)
+    days = _days(window, layout.unit)
     history = read_log(log, layout, days)
     if out is not None:
         make_folder(out)
@@ -130,7 +136,7 @@ def _layout(flags: Mapping[str, Any]) -> Layout:
         elif value is not None:
             given[flag] = value if flag == "outcomes" else _text(flag, value)
     if "action" not in given:
-        raise BelatedError("action is missing; name the column of what was chosen")
+        raise BelatedError("action is missing; name the table's column of what was chosen")
     if given.get("date_order") not in _ORDERS:
         raise BelatedError(f"date_order is {quote(given['date_order'])}; give dmy, mdy or ymd")
     return Layout(**given)
@@ -142,11 +148,11 @@ def _text(flag: str, value: Any) -> str:
     return str(value)
 
 
-def _days(window: Window | None, layout: Layout) -> float | None:
+def _days(window: Window | None, unit: str) -> float | None:
     if window is None:
         return None
     text = f"{window.total_seconds():f}s" if isinstance(window, timedelta) else str(window)
-    return read_span(text, layout.unit)
+    return read_span(text, unit)
 
 
 def _policies(
@@ -165,11 +171,13 @@ def _policies(
     return [one for one in given if isinstance(one, str)], functions
 
 
-def _learner(database: Any, name: str | None, flags: list[str]) -> tuple[Log, float]:
-    """Return a learner's log, and its window in days."""
+def _learner(
+    database: Any, name: str | None, window: Window | None, flags: list[str]
+) -> tuple[Log, float]:
+    """Return a learner's log, and the window in days: the learner's, unless one is given."""
     from belated.live.errors import UnavailableError
     from belated.live.store.database import Database
-    from belated.live.store.log import EventLog
+    from belated.live.store.log import EventLog, learner_names
     from belated.live.transfer.export import only_learner
     from belated.live.transfer.history import history_of
 
@@ -186,5 +194,10 @@ def _learner(database: Any, name: str | None, flags: list[str]) -> tuple[Log, fl
             raise
         raise BelatedError(f"{error}. For a table, name its columns: add --action COLUMN") from None
     with store, progress_bar("Reading", 1, shown=True) as advance:
-        events = EventLog.find(store, only_learner(store) if name is None else name)
-        return history_of(events, advance), events.settings.window / SECONDS_A_DAY
+        if name is not None and name not in (names := learner_names(store)):
+            raise BelatedError(f"there is no learner {quote(name)}; choose among {listed(names)}")
+        events = EventLog.find(store, name or only_learner(store))
+        own = events.settings.window / SECONDS_A_DAY
+        if (days := _days(window, "d") or own) > own * (1 + 1e-9):
+            raise BelatedError(f"the learner's window is {span(own)}; give --window no more")
+        return history_of(events, advance), days

@@ -230,3 +230,85 @@ def test_the_command_prints_what_python_returns(tmp_path):
     assert {path.name for path in (tmp_path / "new").iterdir()} == {"policies.png", "context.png"}
     assert account.summary()["policy"].to_list() == [*policies(account)]
     assert account.plot().axes[0].get_yticklabels()[0].get_text() == "logged"
+
+
+def timed(rates, days, seed=0, rows=8000):
+    """`a` pays within two days, and `b` after 15 to 29. `rates` is a function of the day."""
+    rng = np.random.default_rng(seed)
+    day, offer = rng.uniform(0, days, rows), rng.choice(["a", "b"], rows)
+    came = day + np.where(offer == "a", rng.uniform(0, 2, rows), rng.uniform(15, 29, rows))
+    came[(rng.random(rows) > rates(day)) | (came > days)] = np.nan
+    stamps = {"sent": 1.7e9 + 86_400 * day, "won": 1.7e9 + 86_400 * came}
+    table = pl.DataFrame(stamps).fill_nan(None).cast(pl.Int64).with_columns(offer=offer)
+    return belated.evaluate(table, action="offer", decided="sent", outcome_at="won", window="30d")
+
+
+def test_a_log_that_is_younger_than_its_window_allows_no_verdict():
+    assert timed(lambda _: 0.3, days=10).conclusion.endswith("give a shorter --window.")
+
+
+def test_a_recent_rise_is_not_credited_to_the_action_that_shows_it_first():
+    account = timed(lambda day: np.where(day < 40, 0.1, 0.3), days=60)
+    assert account.to_dict()["recommended"] is None
+    assert "bring outcomes more often than earlier ones" in account.warnings[0]
+    assert not any("left out" in one for one in timed(lambda _: 0.2, days=60).warnings)
+
+
+def test_a_key_that_the_action_affects_is_named():
+    table = shop(lift=0).with_columns(
+        opened=(pl.col("age") > 50) | (pl.col("offer") == "a") & (pl.col("age") > 30)
+    )
+    account = belated.evaluate(table, **FLAGS | {"context": "opened"}, probability="chance")
+    assert account.conclusion.startswith("No verdict")
+    assert account.warnings[0].startswith("Where 'opened' is false, 'b' was taken")
+
+
+def test_the_chance_of_one_action_on_every_row_is_not_taken_for_propensities():
+    rng = np.random.default_rng(0)
+    chance = rng.choice([0.35, 0.6], 8000)
+    table = pl.DataFrame({"chance": chance, "offer": rng.random(8000) < chance})
+    table = table.with_columns(won=rng.random(8000) > chance)
+    account = belated.evaluate(table, action="offer", event="won", probability="chance")
+    assert account.conclusion.startswith("No verdict")
+
+
+def test_leaving_out_actions_is_refused_unless_the_split_was_fixed():
+    flags = {"action": "offer", "event": "won", "probability": "chance", "only": "a,b"}
+    table = pl.concat([shop(lift=0), shop(3000).with_columns(offer=pl.lit("c"))])
+    account = belated.evaluate(table.with_columns(chance=1 / 3), **flags)
+    assert (account.to_dict()["recommended"], account.warnings) == ("always:b", [])
+    with pytest.raises(belated.BelatedError, match=r"--only leaves out actions.*'chance'"):
+        belated.evaluate(table.with_columns(chance=pl.col("age") / 150), **flags)
+
+
+def test_a_stray_action_does_not_hide_what_context_gains():
+    table = shop()
+    table[5, "offer"] = "c"
+    assert belated.evaluate(table, **FLAGS).to_dict()["recommended"] == "learned"
+
+
+def test_a_cell_that_turns_numbers_into_text_is_named():
+    table = shop(500).cast({"age": pl.String})
+    table[7, "age"] = "#DIV/0!"
+    assert "'#DIV/0!'" in belated.evaluate(table, **FLAGS).warnings[0]
+
+
+def test_a_function_that_never_changes_its_pick_is_shown_its_context():
+    table = shop(500).with_columns(
+        member=pl.col("country").replace_strict({"DE": "yes"}, default="no")
+    )
+    account = belated.evaluate(
+        table, **FLAGS | {"context": "member"}, policy=lambda one: "ab"[one["member"] == "yes"]
+    )
+    assert "gets contexts like {'member': " in account.warnings[0]
+
+
+def test_an_amount_may_be_foreseen_but_not_copied():
+    last = np.random.default_rng(0).lognormal(4, size=500)
+    table = shop(500).with_columns(last=last, bill=(1 + pl.col("age") / 1000) * last)
+    flags = {"action": "offer", "value": "bill"}
+    assert (
+        "'last' nearly gives away" in belated.evaluate(table, **flags, context="last").warnings[0]
+    )
+    with pytest.raises(belated.BelatedError, match="'copy' gives away"):
+        belated.evaluate(table.with_columns(copy="bill"), **flags, context="copy")

@@ -99,6 +99,16 @@ def test_with_context_the_learner_earns_what_no_fixed_action_can():
     assert "would have done better" in account.conclusion
 
 
+def test_with_context_gains_and_losses_that_cancel_out_are_learned_from():
+    rng = np.random.default_rng(0)
+    keen, offer = rng.random((2, 3000)) < 0.5
+    table = pl.DataFrame(
+        {"keen": keen, "offer": offer, "profit": rng.normal((keen == offer) - 0.5)}
+    )
+    found = belated.rehearse(table, action="offer", value="profit", context="keen", seeds=4)
+    assert values(found.to_dict())["model"] == pytest.approx(1500, rel=0.2)
+
+
 def test_with_context_a_confounded_log_flatters_no_action():
     rng = np.random.default_rng(0)
     keen = rng.random(4000) < 0.5

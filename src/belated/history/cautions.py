@@ -6,6 +6,8 @@ from collections.abc import Iterator
 import numpy as np
 import polars as pl
 
+from belated.core.errors import quote
+from belated.history import cells
 from belated.history.estimates import Estimates
 from belated.history.log import Log
 from belated.history.spans import span
@@ -16,6 +18,7 @@ from belated.tables.spelling import SECONDS_A_DAY
 
 _FEW_ROWS = 30  # below this, a rate is often off by half
 _EXPECTED = 7  # outcomes, of which none comes about once in a thousand times
+_MOST_ODD = 0.7  # of the cells of a column of numbers, such as all its negatives in brackets
 _PERIODS = 6  # enough to show a change, and few enough to leave rows in each
 _SHARP = 1.5  # the ratio of two periods' rates that would change a conclusion
 _SURE = 2.5  # the z of two intervals that must not meet; steady logs pass over 99 times in 100
@@ -68,9 +71,28 @@ def about_log(log: Log) -> Iterator[str]:
             f"Every decision for {listed(sure)} has an outcome. If each row is an event, or some "
             "outcomes should not count, choose rows with --decision-when and --outcome-when."
         )
+    yield from _about_context(log)
     yield from _about_censoring(log)
     if log.separate and log.timed and log.as_of is not None and len(log.outcomes):
         yield from _about_coverage(log)
+
+
+def _about_context(log: Log) -> Iterator[str]:
+    for key in (key for key, kind in log.kinds.items() if kind == "text"):
+        column = log.decisions["context"].struct.field(key)
+        if rare := list(cells.respellings(column)):
+            yield (
+                f"Context {quote(key)} has other spellings of {listed(rare)}; "
+                "each spelling is learned as a value of its own."
+            )
+        distinct = column.drop_nulls().unique()
+        words = distinct.filter(~cells.are_numbers(distinct))
+        odd = column.is_in(words.implode()).fill_null(False)
+        if 0 < odd.sum() < _MOST_ODD * column.count():
+            yield (
+                f"Context {quote(key)} has many numbers, but was read as text because "
+                f"row {log.decisions['row'].filter(odd)[0]} has {quote(column.filter(odd)[0])}."
+            )
 
 
 def _always_paid(log: Log) -> list[str]:

@@ -1,7 +1,7 @@
 """A log's decisions and outcomes, with an account of every row that was left out."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -37,7 +37,7 @@ class Log:
             would have been seen, which may be infinite), `event` (whether one came) and `days`
             (until the first, or else `watched`). Where the log gives them, also `decided` (days
             since 1970), `id`, `subject`, `probability`, and the structs `context` and `policies`.
-            A learner's `context` is JSON, as is `offered`, the list of its actions' names.
+            A learner's `context` is JSON, as is `offered`, the cost of each action by name.
         outcomes: In order of decision and time: `row`, `decision` (that one's `row`), `days`,
             `moment` (its time as the log gives it, or null), `by_subject` (whether that is what
             joined it) and, with amounts, `value`.
@@ -59,6 +59,13 @@ class Log:
     def has_amounts(self) -> bool:
         """Whether a decision can earn anything but 0 or 1."""
         return "value" in self.outcomes or len(self.outcomes) > self.decisions["event"].sum()
+
+    @property
+    def kinds(self) -> dict[str, str]:
+        """How each column of a table's context was read."""
+        words: dict[Any, str] = {pl.Boolean: "booleans", pl.Float64: "numbers", pl.String: "text"}
+        fields = getattr(self.decisions.schema.get("context"), "fields", ())
+        return {field.name: words[field.dtype] for field in fields}
 
     def beside_outcomes(self, column: str) -> pl.Series:
         """Return a column of the decisions, with a cell for each outcome."""

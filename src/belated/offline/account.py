@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
-from belated.core.errors import BelatedError
+from belated.core.errors import BelatedError, quote
 from belated.core.files import StrPath
 from belated.history.estimates import COVERED
 from belated.history.log import Log
@@ -89,6 +89,8 @@ def about_reading(log: Log, proposed: float | None) -> Iterator[str]:
             f"Proposed a window of {span(proposed)}, by which {COVERED:.0%} of outcomes have come. "
             "--window sets another."
         )
+    if kinds := log.kinds:
+        yield f"Read context {', '.join(f'{quote(key)} as {kind}' for key, kind in kinds.items())}."
     if log.has_amounts and "value" not in log.outcomes:
         yield "Some decisions have several outcomes, and each adds 1 to the value."
 

@@ -22,6 +22,10 @@ _NOT_TABLES = {
 def check_text(path: str, start: str) -> None:
     """Refuse a file whose start is not text, or is text of another kind than a table."""
     text = start[:_SAMPLE_CHARACTERS]
+    if text.startswith("SQLite format 3\0"):
+        raise BelatedError(
+            f"{path} is a database, not a table; export it, or evaluate it with no --action"
+        )
     # One NUL is let pass even in a tiny file: fixed-width exports leave them after a text.
     if len(re.findall(r"[\x00-\x08\x0e-\x19]", text)) > 1 + _MOST_CONTROLS * len(text):
         raise BelatedError(

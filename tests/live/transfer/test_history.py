@@ -33,5 +33,25 @@ def test_a_learner_with_nothing_to_compare_is_refused(sqlite):
         learner.decide(["a", "b"])
     with pytest.raises(belated.BelatedError, match="'shop' has no rewards yet"):
         belated.evaluate(sqlite, name="shop")
-    with pytest.raises(belated.BelatedError, match="--window describes a table"):
+    with pytest.raises(belated.BelatedError, match="window is 1 hour; give --window no more"):
         belated.evaluate(sqlite, window="2h")
+    with pytest.raises(belated.BelatedError, match="choose among 'shop'"):
+        belated.evaluate(sqlite, name="shops")
+    with pytest.raises(belated.BelatedError, match="is a database, not a table"):
+        belated.evaluate(sqlite, action="action", event="reward")
+
+
+def test_rankings_are_judged_by_their_first_shown_slot_less_its_cost(sqlite):
+    now, actions = 1.7e9, [{"id": "paid", "cost": 0.75}, "free"]
+    with belated.Learner(sqlite, window="1h", explore=1, clock=lambda: now, seed=0) as learner:
+        for turn in range(200):
+            ranking = learner.rank(actions, slots=2, deferred=turn % 2 == 1)
+            learner.reward(ranking.id, 1, action="paid")
+            learner.reward(ranking.id, 0.5 + turn % 2, action="free")
+        now += 7200
+        learner.withdraw("never made")
+    account = belated.evaluate(sqlite)
+    values = [policies(account)[f"always:{name}"]["value"] for name in ("paid", "free")]
+    assert values == pytest.approx([0.25, 0.5], abs=0.01)
+    assert account.to_dict()["recommended"] == "always:free"
+    assert "Only the first slot" in account.warnings[0]

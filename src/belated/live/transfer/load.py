@@ -104,7 +104,7 @@ def load(
         )
     skipped = {why: Skipped.of(pl.Series(numbers)) for why, numbers in missing.left_out.items()}
     totals = log.rows, counts["decided"], missing.known, counts["counted"], counts["late"]
-    return Receipt(name, *totals, log.skipped | skipped, table.kinds(log), warnings)
+    return Receipt(name, *totals, log.skipped | skipped, log.kinds, warnings)
 
 
 def _about_rates(log: Log, rows: pl.DataFrame, window: float) -> Iterator[str]:

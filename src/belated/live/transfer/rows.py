@@ -8,7 +8,7 @@ from typing import Any
 
 import polars as pl
 
-from belated.core.errors import BelatedError, quote
+from belated.core.errors import BelatedError
 from belated.history import cells
 from belated.history.log import Log
 from belated.live.entries import stored_request
@@ -17,7 +17,7 @@ from belated.live.facts import facts
 from belated.live.fields import LAST_MOMENT
 from belated.live.requests import MOST_ACTIONS, Decide, Reward, parse
 from belated.live.transfer.censoring import judged
-from belated.tables.names import listed, plain
+from belated.tables.names import plain
 from belated.tables.spelling import SECONDS_A_DAY
 
 PREFIX = "log-"
@@ -95,27 +95,8 @@ def _luck(rows: pl.DataFrame) -> pl.Series:
     return pl.repeat(0.0, len(rows), eager=True).scatter(paid["place"], draws)
 
 
-def kinds(log: Log) -> dict[str, str]:
-    """Say how each column of context was read."""
-    words: dict[Any, str] = {pl.Boolean: "booleans", pl.Float64: "numbers", pl.String: "text"}
-    return {column.name: words[column.dtype] for column in _context(log)}
-
-
 def about_cells(log: Log, now: float) -> Iterator[str]:
     """Yield a sentence for each way in which cells were not taken as they stand."""
-    for column in _context(log):
-        if column.dtype == pl.String:
-            if rare := list(cells.respellings(column)):
-                yield (
-                    f"Context {quote(column.name)} has other spellings of {listed(rare)}; "
-                    "each spelling is learned as a value of its own."
-                )
-            odd = column.is_not_null() & ~cells.are_numbers(column)
-            if 0 < odd.sum() < column.count() / 2:
-                yield (
-                    f"Context {quote(column.name)} is mostly numbers, but was read as text because "
-                    f"row {log.decisions['row'].filter(odd)[0]} has {quote(column.filter(odd)[0])}."
-                )
     if "decided" in log.decisions:
         decided = log.beside_outcomes("decided")
         ahead = (decided <= now) & (decided + log.outcomes["days"] > now)

@@ -18,6 +18,7 @@ from belated.offline.evaluation.feedback import Feedback
 
 _AGES = 24  # at which h is revised: quantiles of the delays
 _POOLED = 10.0  # rewards, by which an action's delays are drawn to those of all
+_UNWATCHED = 0.25  # of the window; past that, other actions' delays say too little of the rest
 _SUREST = 0.999  # chance of a reward
 
 
@@ -26,7 +27,7 @@ class Completed(NamedTuple):
 
     rewards: Floats
     inflation: Floats  # by action: the factor by which censoring raises a reward's variance
-    unseen: Floats  # by action: the share of all rewards that come later than it was ever watched
+    unseen: Floats  # by action: the share of its rewards that may come later than it was watched
 
 
 def completed(feedback: Feedback, means: Floats, weights: Floats) -> Completed:
@@ -70,6 +71,9 @@ def completed(feedback: Feedback, means: Floats, weights: Floats) -> Completed:
         if censored[rows][days[rows] == days[rows].max()].all():
             later = days[rewarded] > days[rows].max()
             result.unseen[action] = np.average(later, weights=1 / at_end[rewarded])
+            if (unwatched := 1 - days[rows].max() / feedback.window) > _UNWATCHED:
+                silent = 1 - (rewarded[rows] / at_end[rows]).mean()
+                result.unseen[action] = max(result.unseen[action], min(unwatched, silent))
     return result
 
 

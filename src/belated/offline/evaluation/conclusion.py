@@ -38,11 +38,12 @@ def no_verdict(found: Findings) -> str | None:
     if (rewards := int(feedback.rewarded.sum())) < _FEWEST_REWARDS:
         more = feedback.size * (FEWEST_ROWS / rewards - 1)
         return f"the log has too few outcomes, {rewards}. {_start(more)}"
-    if not logging.fitted.all() and any(one.obstacle == "heavy" for one in fixed):
+    if found.misfit:
         return "the propensities do not fit how often each action was taken"
     choosing = feedback.offered.sum(axis=1) > 1
     compared = (logging.supported.sum(axis=1) > 1).sum() >= _LEAST_CHOICE * choosing.sum()
-    if compared and (_winners(found) or sum(not one.obstacle for one in fixed) > 1):
+    own = any(not one.obstacle for one in found.policies.values() if _is_own(one))
+    if compared and (own or _winners(found) or sum(not one.obstacle for one in fixed) > 1):
         return None
     kinds = [one.obstacle for one in fixed if one.obstacle]
     if compared and set(kinds) == {"rows"}:
@@ -55,7 +56,7 @@ def no_verdict(found: Findings) -> str | None:
             f"{FEWEST_ROWS} effective rows. {_start(more)}"
         )
     if compared and "young" in kinds:
-        return "some actions are younger than outcomes take to come. Wait, or shorten the window"
+        return "outcomes may come later than actions were watched. Wait, or give a shorter --window"
     return (
         "there is too little overlap, since the log seldom tried different actions in like "
         "contexts. Log some decisions that are made at random"
@@ -64,10 +65,15 @@ def no_verdict(found: Findings) -> str | None:
 
 def recommended(found: Findings) -> Valued | None:
     """Return the policy that clearly beats the logged one. A simpler one wins a near tie."""
-    winners = [] if no_verdict(found) else _winners(found)
-    simpler = [one for one in winners if one.name != "learned"]
-    choices = winners if _context_adds(found) else simpler or winners
+    better = winners(found)
+    simpler = [one for one in better if one.name != "learned"]
+    choices = better if _context_adds(found) else simpler or better
     return max(choices, key=lambda one: one.gain.value, default=None)
+
+
+def winners(found: Findings) -> list[Valued]:
+    """Return every policy that clearly beats the logged one."""
+    return [] if no_verdict(found) else _winners(found)
 
 
 def gain(interval: Interval) -> str:
@@ -92,6 +98,10 @@ def _winners(found: Findings) -> list[Valued]:
     ]
 
 
+def _is_own(policy: Valued) -> bool:
+    return policy.name.startswith(("column:", "function:"))
+
+
 def _context_adds(found: Findings) -> bool:
     return bool(found.context_gain and found.context_gain.low > 0)
 
@@ -103,12 +113,14 @@ def _doing(policy: Valued) -> str:
 
 
 def _advice(found: Findings, choice: Valued) -> Iterator[str]:
-    logged, lift = abs(found.policies["logged"].value.value), choice.gain.value
-    share = f", or {lift / logged:+.1%}" if logged else ""
+    (logged, low, high), lift = found.policies["logged"].value, choice.gain.value
+    share = f", or {lift / abs(logged):+.1%}" if low * high > 0 else ""
     yield (
         f"Switch to {_doing(choice)}: over the logged policy, it would have gained "
         f"{gain(choice.gain)}{share}."
     )
+    if _is_own(choice):
+        yield "That holds only if the policy was made without this log's outcomes."
     if choice is found.best and found.held_out < (1 - _FLATTERED) * lift:
         fair = rounded(found.held_out, choice.gain.width, signed=True)
         yield f"Being the best of several flatters it: picked on other rows, the best gains {fair}."

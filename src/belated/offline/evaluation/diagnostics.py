@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from belated.core.errors import quote
+from belated.offline.evaluation import balance
 from belated.offline.evaluation.findings import FEWEST_ROWS, Findings, Obstacle, Valued
 from belated.tables.names import listed
 
@@ -14,6 +15,9 @@ _MOST_GAPS = 5  # policies that each get a warning of their own
 def diagnostics(found: Findings) -> Iterator[str]:
     """Yield a sentence for each assumption, and for each reason why a policy has no verdict."""
     yield from found.warnings
+    if found.misfit:
+        layout = found.logging.layout
+        yield balance.warning(found.misfit, layout.probability if layout else None)
     blocked = defaultdict[Obstacle, list[Valued]](list)
     for one in found.policies.values():
         if one.obstacle and one.name != "logged":
@@ -28,24 +32,20 @@ def diagnostics(found: Findings) -> Iterator[str]:
     if rest := [one.name for one in gaps[_MOST_GAPS:]]:
         yield f"The same holds for {listed(rest)}."
     for obstacle, some in blocked.items():
-        yield f"No verdict on {listed([one.name for one in some])}: {_reason(found, obstacle)}."
+        yield f"No verdict on {listed([one.name for one in some])}: {_reason(obstacle)}."
     yield from _about_weights(found)
 
 
-def _reason(found: Findings, obstacle: Obstacle) -> str:
-    layout = found.logging.layout
+def _reason(obstacle: Obstacle) -> str:
     if obstacle == "young":
-        return "an action was never watched for as long as other actions' outcomes took"
+        return "an action was not watched for as long as its outcomes may take"
     if obstacle == "rows":
         return f"there are fewer than {FEWEST_ROWS} effective rows, or subjects"
-    often = "more" if obstacle == "heavy" else "less"
-    cause = "something that is not in the context may decide both"
-    if layout and layout.probability:
-        cause = (
-            f"column {quote(layout.probability)} should hold the chance of the action that was "
-            "taken, and every action needs a chance"
-        )
-    return f"the log agrees with it far {often} often than the propensities imply; {cause}"
+    return (
+        f"the log agrees with it far {'more' if obstacle == 'heavy' else 'less'} often than the "
+        "propensities imply. Either they are wrong, or it uses something that they do not, such as "
+        "the logged action or its outcome"
+    )
 
 
 def _about_weights(found: Findings) -> Iterator[str]:
@@ -61,7 +61,7 @@ def _about_weights(found: Findings) -> Iterator[str]:
         whose = (
             "The log has no propensities"
             if fitted == size
-            else f"{fitted:,} rows have no propensity"
+            else f"Propensities are missing in {fitted:,} of the rows"
         )
         known = ["the context"] * bool(len(found.feedback.contexts.entries.data))
         known += ["the date"] * ("decided" in found.feedback.log.decisions)

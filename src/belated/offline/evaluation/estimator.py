@@ -81,12 +81,19 @@ class Estimator:
 
     def of_even(self) -> Scores:
         """Score a uniform choice among the actions offered."""
-        offered, counts = self.feedback.offered, self.feedback.offered.sum(axis=1)
-        gross = self.means.sum(axis=1, where=offered, dtype=np.float64)
-        direct = (gross - self.feedback.costs.sum(axis=1)) / counts
-        unseen = np.broadcast_to(self._unseen, offered.shape).sum(axis=1, where=offered) / counts
-        gaps = 1 - self.supported.sum(axis=1) / counts
-        return self._scores(direct, 1 / counts, gaps, unseen, counts > 0)
+        return self.of_mix(np.ones(len(self.feedback.names)))
+
+    def of_mix(self, mix: Floats) -> Scores:
+        """Score a choice among the actions offered, in these proportions."""
+        offered, costs = self.feedback.offered, self.feedback.costs
+        totals = np.einsum("ra,a->r", offered, mix)
+
+        def mean(table: Table | Floats | Bools) -> Floats:
+            return np.asarray(np.einsum("ra,ra,a->r", table, offered, mix) / totals)
+
+        unseen = mean(np.broadcast_to(self._unseen, offered.shape))
+        direct, shares = mean(self.means) - mean(costs), mix[self.feedback.actions] / totals
+        return self._scores(direct, shares, 1 - mean(self.supported), unseen, totals > 0)
 
     def effective_rows(self, scores: Scores) -> float:
         """Return Kish's count: how many rows, unweighted and uncensored, would tell as much."""
@@ -108,12 +115,13 @@ class Estimator:
         tail: float = TAIL,
         *,
         rows: Ints | slice = slice(None),
-        learned: bool = False,
+        learned: Ints | None = None,
     ) -> Interval:
         """Return a policy's value, or its gain over another, on some rows.
 
         Errors add up by subject. Each end allows for one more large term on its own side, and then
         follows a gamma law, as Fay and Feuer's interval does for a weighted count of rare events.
+        `learned` has the policy's choices, if they were learned from this log.
         """
         values, weights, unknown = scores.values, scores.weights, scores.unknown
         if over:
@@ -125,8 +133,8 @@ class Estimator:
         errors = sums_by(subjects, values - mean) / count
         unit = float(np.abs(errors).max()) or 1.0  # so that cubes stay finite
         variance, third = ((errors / unit) ** 2).sum(), ((errors / unit) ** 3).sum()
-        if learned:
-            variance += self._shared_luck(scores) / unit**2
+        if learned is not None:
+            variance += self._shared_luck(scores, learned) / unit**2
         more, less = _size_biased(weights), _size_biased(-weights)
         above, below = self._surprises
         reaches = []
@@ -155,16 +163,17 @@ class Estimator:
         values = np.where(own, values, self._logged)
         return Scores(values, weights + ~own, gaps, np.maximum(gaps, unseen), *balance)
 
-    def _shared_luck(self, scores: Scores) -> float:
+    def _shared_luck(self, scores: Scores, chosen: Ints) -> float:
         """Return the variance that a learned policy adds, since its folds learn from each other.
 
-        Where its choices follow noise, they double the variance of its gain over choosing blindly.
+        Where its choices follow noise, they double the variance of its gain over the same mix
+        of actions, chosen blindly.
         """
-        gains = scores.values - self.of_even().values
-        variance = (sums_by(self.feedback.subjects, gains - gains.mean()) ** 2).sum() / len(
-            gains
-        ) ** 2
-        return float(variance * min(1, _CLEAR**2 * variance / (gains.mean() ** 2 or 1e-300)))
+        mix = np.bincount(chosen, minlength=len(self.feedback.names))
+        gains = scores.values - self.of_mix(mix + 1e-9).values
+        errors = sums_by(self.feedback.subjects, gains - gains.mean()) / len(gains)
+        variance = float(errors @ errors)
+        return float(variance * min(1, _CLEAR**2 * variance / (float(gains.mean()) ** 2 or 1e-300)))
 
 
 def _kish(weights: Floats) -> float:

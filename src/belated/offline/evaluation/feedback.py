@@ -113,7 +113,7 @@ def _subjects(log: Log) -> Ints:
     if not subjects.any():
         raise BelatedError(
             f"every decision of {log.path} has the same subject, so luck cannot be told from a "
-            "difference; give --subject a column of people, or leave it out"
+            "difference; a subject should be a person, or else be left out"
         )
     return subjects
 

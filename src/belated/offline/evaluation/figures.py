@@ -11,6 +11,7 @@ from matplotlib.ticker import PercentFormatter
 from belated.core.errors import quote
 from belated.display.figures import COLOURS
 from belated.offline.account import Figures
+from belated.offline.evaluation.conclusion import winners
 from belated.offline.evaluation.estimator import Interval
 from belated.offline.evaluation.findings import Findings, Valued
 
@@ -21,14 +22,14 @@ _ROW, _MARGIN = 0.4, 1.4  # inches
 
 def figures(found: Findings, shown: Sequence[Valued], unit: str) -> Figures:
     """Return the figures that there is something to draw in."""
-    drawn = {"policies.png": partial(_policies, shown, unit)}
+    drawn = {"policies.png": partial(_policies, shown, winners(found), unit)}
     return drawn | ({"context.png": partial(_context, found)} if found.drivers else {})
 
 
-def _policies(shown: Sequence[Valued], unit: str) -> Figure:
+def _policies(shown: Sequence[Valued], better: list[Valued], unit: str) -> Figure:
     figure = Figure((10, _MARGIN + _ROW * len(shown)), dpi=150, layout="constrained")
     values, gains = figure.subplots(1, 2, sharey=True)
-    colours = [_UNJUDGED if one.obstacle else _colour(one.gain) for one in shown]
+    colours = [_BETTER if one in better else _colour(one) for one in shown]
     _intervals(values, [one.value for one in shown], colours, shown[0].value.value)
     _intervals(gains, [one.gain for one in shown], colours, 0.0)
     _name(values, [one.name + " (no verdict)" * bool(one.obstacle) for one in shown])
@@ -60,8 +61,8 @@ def _context(found: Findings) -> Figure:
     return figure
 
 
-def _colour(gain: Interval) -> str:
-    return _BETTER if gain.low > 0 else _WORSE if gain.high < 0 else _UNCLEAR
+def _colour(policy: Valued) -> str:
+    return _UNJUDGED if policy.obstacle else _WORSE if policy.gain.high < 0 else _UNCLEAR
 
 
 def _intervals(

@@ -9,7 +9,7 @@ import numpy as np
 from belated.core.arrays import Floats, Ints, sums_by
 from belated.display.progress import compiling_notice, progress_bar
 from belated.history.layout import Layout
-from belated.offline.evaluation import crossfit, leaks, policies
+from belated.offline.evaluation import balance, crossfit, leaks, policies
 from belated.offline.evaluation.estimator import AS_LOGGED, TAIL, Estimator, Interval, Scores
 from belated.offline.evaluation.feedback import FOLDS, Feedback
 from belated.offline.evaluation.keys import Keys
@@ -20,6 +20,7 @@ from belated.offline.evaluation.segments import Segment, segments
 FEWEST_ROWS = 30  # effective ones, of a policy that gets a verdict
 _MOST_UNKNOWN = 0.02  # of such a policy's reward
 _IMBALANCE, _SURE = 0.15, 3.0  # by which its mean weight may be off, and standard errors more
+_FEWEST_TRIES = 10  # of an action that the learned policy may take
 _LEAST_DRIVER = 0.02  # share of the importance
 
 # Why a policy gets no verdict: it picks actions where they were never logged, or ones that were
@@ -45,6 +46,7 @@ class Findings:
 
     estimator: Estimator
     logging: Logging
+    misfit: balance.Misfit | None
     policies: dict[str, Valued]
     gain_tail: float  # the chance on each side of a gain's interval
     learned: Ints  # each decision's action, by a model that did not see it
@@ -77,7 +79,7 @@ def evaluate(
         judge = _Judge(estimator, logging, TAIL / (len(feedback.names) + len(own)))
         found = [judge("logged", judge.logged), judge("even", estimator.of_even())]
         fixed, by_fold = _fixed(judge)
-        found += [*fixed, judge.choices("learned", learned)]
+        found += [*fixed, judge("learned", estimator.of_choices(learned), learned)]
         found += [judge.choices(name, chosen) for name, chosen, _ in own]
 
         best, held_out, gain, drivers, parts = None, 0.0, None, dict[str, float](), list[Segment]()
@@ -87,7 +89,7 @@ def evaluate(
         if len(feedback.contexts.entries.data) and not found[len(fixed) + 2].obstacle:
             rival = policies.always(feedback, top) if judged else None
             over = estimator.of_even() if rival is None else estimator.of_choices(rival)
-            lift = estimator.interval(estimator.of_choices(learned), over, learned=True)
+            lift = estimator.interval(estimator.of_choices(learned), over, learned=learned)
             gain = lift if judged else None
             # About one standard error: short of that, the keys' order is mostly noise.
             drivers = _shares(losses) if 2 * lift.value > lift.value - lift.low else {}
@@ -96,6 +98,7 @@ def evaluate(
     return Findings(
         estimator,
         logging,
+        balance.misfit(logging),
         by_name,
         judge.tail,
         learned,
@@ -122,8 +125,8 @@ class _Judge:
     def choices(self, name: str, chosen: Ints) -> Valued:
         return self(name, self.estimator.of_choices(chosen))
 
-    def __call__(self, name: str, scores: Scores) -> Valued:
-        estimator, learned = self.estimator, name == "learned"
+    def __call__(self, name: str, scores: Scores, learned: Ints | None = None) -> Valued:
+        estimator = self.estimator
         value = np.add(estimator.interval(scores, learned=learned), estimator.feedback.offset)
         gain = estimator.interval(scores, self.logged, self.tail, learned=learned)
         rows = estimator.effective_rows(scores)
@@ -148,8 +151,9 @@ class _Judge:
 def _best_supported(estimator: Estimator) -> Ints:
     """Return each decision's best action by the model, among those that the log can speak for."""
     net = np.subtract(estimator.means, estimator.feedback.costs, dtype=np.float32)
-    chosen = np.where(estimator.supported, net, -np.inf).argmax(axis=1)
-    return np.where(estimator.supported.any(axis=1), chosen, estimator.feedback.actions)
+    known = estimator.supported & (np.bincount(estimator.feedback.actions) >= _FEWEST_TRIES)
+    chosen = np.where(known, net, -np.inf).argmax(axis=1)
+    return np.where(known.any(axis=1), chosen, estimator.feedback.actions)
 
 
 def _fixed(judge: _Judge) -> tuple[list[Valued], Floats]:

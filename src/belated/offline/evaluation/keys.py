@@ -90,13 +90,9 @@ def _span(cuts: Floats, first: int, last: int) -> str:
 def _written(value: Any) -> str:
     if isinstance(value, bool):
         return str(value).lower()
-    return (
-        quote(value)
-        if isinstance(value, str)
-        else f"{value:,.0f}"
-        if 1e4 <= abs(value) < 1e15
-        else f"{value:.4g}"
-    )
+    if isinstance(value, str):
+        return quote(value)
+    return f"{value:,.0f}" if 1e5 <= abs(value) < 1e15 else f"{value:.6g}"
 
 
 def _flattened(context: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:

@@ -30,16 +30,33 @@ def check(feedback: Feedback, keys: Keys, *, refuse: bool) -> Iterator[str]:
     for key, column in keys.columns.items() if len(rows) >= 4 * _FEWEST else ():
         cut = bands(column[settled], np.sort([*_SHARES, rate, 1 - rate]))
         told = varied and explained(cut.codes, events) >= _OF_EVENTS
-        if told or (feedback.log.has_amounts and explained(cut.codes, ranks) >= _OF_AMOUNTS):
-            fault = f"context {quote(key)} gives away the outcome, so {_FIX}"
-            if refuse:
-                raise BelatedError(f"{feedback.log.path}: {fault}; leave it out of --context")
-            yield f"The {fault}. If it was not, no estimate that uses it can be trusted."
+        fault = f"context {quote(key)} gives away the outcome, so {_FIX}"
+        numeric = feedback.log.has_amounts and column.dtype == pl.Float64
+        copied = numeric and _is_copy(column[settled], feedback.totals[rows])
+        if (told or copied) and refuse:
+            raise BelatedError(f"{feedback.log.path}: {fault}; leave it out of --context")
+        if (
+            told
+            or copied
+            or (feedback.log.has_amounts and explained(cut.codes, ranks) >= _OF_AMOUNTS)
+        ):
+            yield (
+                f"The context {quote(key)} nearly gives away the outcome. Unless it was known when "
+                "choosing, no estimate that uses it can be trusted."
+            )
         elif varied and (finding := _one_sided(cut, events)):
             yield (
                 f"Where {quote(key)} {finding}. If it was filled in after the decision, leave it "
                 "out of the context, since it would bias every estimate."
             )
+
+
+def _is_copy(column: pl.Series, totals: Floats) -> bool:
+    """An amount may be nearly foreseen, as a bill is by the last, but hardly to its last digit."""
+    paid = totals != 0
+    same = np.isclose(np.abs(column.to_numpy()[paid]), np.abs(totals[paid]))
+    silent = column.fill_null(0).to_numpy()[~paid] == 0
+    return len(np.unique(totals)) > _FEWEST and bool(same.all() and silent.all())
 
 
 def _one_sided(cut: Bands, events: Floats) -> str | None:

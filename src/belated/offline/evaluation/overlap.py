@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from belated.core.arrays import Bools, Floats, sums_by
-from belated.core.errors import quote
+from belated.core.errors import BelatedError, quote
 from belated.core.seeds import stream
 from belated.history.layout import Layout
 from belated.offline.evaluation import crossfit
@@ -15,9 +15,11 @@ from belated.offline.evaluation.feedback import Feedback
 from belated.offline.evaluation.keys import Bands, Keys, bands, explained
 from belated.tables.dates import written
 
+_LEAST = 1e-12  # propensity, so that squares of weights stay finite
 _STRAYS = 3  # rows of an action that do not yet make a gap explored
 _TOO_LONG = 5.0  # times the gap that their propensities imply; luck gives it once in 25,000
 _SHARES = np.arange(1, 10) / 10
+_ROUNDING = 0.01  # by which the propensities of a fixed split may differ
 _TELLING = 0.1  # of the variance of being in a gap, that a key must explain to be named
 
 
@@ -39,7 +41,7 @@ class Logging:
         """Take the logged propensities, and fit those that are missing."""
         table, rows = crossfit.propensities(feedback, advance), feedback.log.decisions
         given = rows["probability"].to_numpy() if "probability" in rows else np.nan * feedback.days
-        fitted, actions = np.isnan(given), feedback.actions
+        fitted, actions, given = np.isnan(given), feedback.actions, np.maximum(given, _LEAST)
         propensities = np.where(fitted, crossfit.of_taken(feedback, table), given)
         supported = _supported(feedback, table, propensities)
         # An action's inverse propensities should add up to the decisions that could have had it.
@@ -48,14 +50,21 @@ class Logging:
         due = supported.sum(axis=0, where=fitted[:, None])
         scales = np.where(sums > 0, sums / np.maximum(due, 1), 1)[actions]
         if layout and layout.action in layout.filters() and not fitted.all():
-            # Leaving out some actions makes each of the others likelier.
+            # Leaving out some actions makes each of the others likelier, by their chance there.
+            if any(
+                np.ptp(given[~fitted & (actions == one)]) > _ROUNDING for one in {*actions[~fitted]}
+            ):
+                raise BelatedError(
+                    f"--only leaves out actions, after which column {quote(layout.probability)} no "
+                    "longer holds the others' propensities; leave out one of the two flags"
+                )
             given = given * max(np.nanmean(1 / given) / len(feedback.names), 1)
         propensities = np.where(fitted, propensities * scales, given)
         return cls(feedback, keys, layout, propensities, fitted, supported)
 
     def where(self, gap: Bools) -> str:
         """Return a clause that names the key which best marks some decisions, if one does."""
-        inside, cuts = gap[self.keys.rows].astype(np.float64), self._bands
+        inside, cuts = gap[self.keys.rows].astype(np.float64), self.bands
         shares = {key: explained(cut.codes, inside) for key, cut in cuts.items()}
         if max(shares.values(), default=0) < _TELLING:
             return ""
@@ -65,10 +74,10 @@ class Logging:
         times = self.feedback.log.decisions["decided"].to_numpy()[gap]
         first, last = map(written, np.quantile(times, [0.02, 0.98]))
         named = f" by {quote(self.layout.decided)}" if self.layout else ""
-        return f", mostly from {first} to {last}{named}"
+        return f", mostly {f'on {first}' if first == last else f'from {first} to {last}'}{named}"
 
     @cached_property
-    def _bands(self) -> dict[str | None, Bands]:
+    def bands(self) -> dict[str | None, Bands]:
         """By key, and under None those of the decisions' times."""
         rows = self.feedback.log.decisions
         times = {None: rows["decided"][self.keys.rows]} if "decided" in rows else {}

@@ -43,7 +43,12 @@ def own(feedback: Feedback, functions: Mapping[str, Function]) -> Iterator[Polic
     for name, function in functions.items():
         what = f"the function {quote(name)}"
         picks = pl.Series([*_picks(feedback, function, what)], dtype=pl.String)
-        yield _policy(feedback, f"function:{name}", what, picks)
+        policy = _policy(feedback, f"function:{name}", what, picks)
+        if "context" in rows and picks.n_unique() == 1:
+            example = quote(next(contexts_of(rows.head(1))))
+            same = f"On every row, {what} picks the same action. It gets contexts like {example}."
+            policy = policy._replace(warning=same)
+        yield policy
 
 
 def _picks(feedback: Feedback, function: Function, what: str) -> Iterator[str | None]:

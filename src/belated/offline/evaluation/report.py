@@ -94,10 +94,11 @@ def _policies(found: Findings, shown: list[Valued]) -> str:
         for one in shown
     ]
     header = ["policy", "value", "95% interval", "gain", "joint interval", "effective rows", ""]
+    if not any(one.obstacle for one in shown):
+        header, rows = header[:-1], [row[:-1] for row in rows]
     hidden = len(found.policies) - len(shown)
-    return render(header, rows, left=1) + f"\n--json has {hidden:,} more fixed actions." * bool(
-        hidden
-    )
+    more = f"\n--json has {hidden:,} more fixed actions." if hidden else ""
+    return render(header, rows, left=1) + more
 
 
 def _cells(interval: Interval, width: float, *, signed: bool = False) -> list[str]:

@@ -52,19 +52,21 @@ def earnings(result: Rehearsal) -> Figure:
     """Draw each policy's total, and how its gain over the logged mix builds up."""
     figure = Figure((10, 4.2), dpi=150, layout="constrained")
     totals, gains = figure.subplots(1, 2, width_ratios=(2, 3))
+    dated = result.log.timed or "decided" in result.log.decisions
+    steps = result.days if dated else np.linspace(1, len(result.log.decisions), len(result.days))
     for policy, colour in _POLICY_COLOURS.items():
+        if policy in ("wait", "zero") and not result.log.timed:
+            continue
         value, half = result.value(policy)
         totals.errorbar([value], [policy], xerr=half, fmt="o", color=colour, capsize=3)
         mean, band = spread(result.earned[policy] - result.earned["logged"])
-        gains.plot(result.days, mean, color=colour, label=policy)
+        gains.plot(steps, mean, color=colour, label=policy)
         if policy == "model":  # six bands would hide each other
-            gains.fill_between(
-                result.days, mean - band, mean + band, color=colour, alpha=0.15, lw=0
-            )
+            gains.fill_between(steps, mean - band, mean + band, color=colour, alpha=0.15, lw=0)
     totals.invert_yaxis()
     totals.locator_params(axis="x", nbins=5)
     totals.set(title="Totals, with 95% intervals", xlabel=result.unit)
     gains.set(title="Gain over the logged mix, with model's interval", ylabel=result.unit)
-    gains.set(xlabel="days since the first decision")
+    gains.set(xlabel="days since the first decision" if dated else "decisions")
     figure.legend(loc="outside right upper", frameon=False)
     return figure

@@ -10,6 +10,7 @@ from belated.core.errors import BelatedError
 from belated.core.intervals import half_width
 from belated.display.progress import compiling_notice, progress_bar
 from belated.history.cautions import cautions
+from belated.history.cohorts import shift
 from belated.history.estimates import Estimates, estimate
 from belated.history.layout import Layout
 from belated.history.log import Log
@@ -98,6 +99,8 @@ def rehearse(
     traffic = traffic_of(log, estimates, rate, min(most, FIRST_VOLUME))
     world = world_of(log, layout, estimates, event_is_bad=event_is_bad)
     warnings = [*cautions(log, estimates), *[_NO_DELAYS] * (not log.timed), *world.warnings]
+    if shifted := shift(log, estimates.window):
+        warnings.append(f"{shifted}, which skews the comparison. belated evaluate allows for it.")
     while True:
         days, earned = _played(world, traffic, seeds, count)
         gain, half = spread(earned["model"][:, -1] - earned["logged"][:, -1])

@@ -12,7 +12,7 @@ from belated.history.estimates import Estimates
 from belated.history.log import Log
 from belated.history.spans import span
 
-_UNDATED_RATE = 1000  # a day; with no delays it changes nothing but the axis of a figure
+_UNDATED_RATE = 1000  # a day; with no delays it changes nothing
 _RATES = 1e-6, 1e12  # decisions a day; far beyond any real traffic, and times stay finite
 
 

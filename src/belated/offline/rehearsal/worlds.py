@@ -126,15 +126,21 @@ class _InContext:
     def _play(self, traffic: Traffic, seed: int) -> list[Ints]:
         feedback, curves = self._found.feedback, self._curves
         means = self._sign * self._found.estimator.means[traffic.rows]
-        amounts = np.array([curve.mean() / (curve.rate or 1) or np.inf for curve in curves])
-        # A mean that no chance of the usual amount can give is reached by scaling the amount.
-        shares = means / amounts
-        chances = np.abs(shares).clip(1e-9, 1)
-        delays, rewards = _outcomes(curves, chances, self._sign, stream(seed, "rehearsal"))
-        outcomes, contexts = (
-            (delays, rewards * shares / chances),
-            feedback.contexts.take(traffic.rows),
-        )
+        rates, usual = np.array([(curve.rate, curve.mean()) for curve in curves]).T
+        rng, contexts = stream(seed, "rehearsal"), feedback.contexts.take(traffic.rows)
+        if any(curve.amounts.min() < 0 for curve in curves):
+            # Gains and losses may cancel out, so the context shifts the amount, not the chance.
+            delays, rewards = _outcomes(
+                curves, np.broadcast_to(rates, means.shape), self._sign, rng
+            )
+            shifts = self._sign * (means - usual) / np.where(rates, rates, 1)
+            outcomes = delays, rewards + (rewards != 0) * shifts
+        else:
+            # A mean that no chance of the usual amount can give is reached by scaling the amount.
+            shares = means * rates / np.where(usual, usual, 1)
+            chances = np.abs(shares).clip(1e-9, 1)
+            delays, rewards = _outcomes(curves, chances, self._sign, rng)
+            outcomes = delays, rewards * shares / chances
         return _learn(contexts, traffic, outcomes, feedback.window, seed, feedback.log.timed)
 
 

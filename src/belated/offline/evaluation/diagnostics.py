@@ -20,7 +20,7 @@ def diagnostics(found: Findings) -> Iterator[str]:
         yield balance.warning(found.misfit, layout.probability if layout else None)
     blocked = defaultdict[Obstacle, list[Valued]](list)
     for one in found.policies.values():
-        if one.obstacle and one.name != "logged":
+        if one.obstacle and one.obstacle != "misfit" and one.name != "logged":
             blocked[one.obstacle].append(one)
     # The user's own policies come last, and matter most.
     gaps = [one for one in reversed(blocked.pop("overlap", [])) if one.name != "even"]

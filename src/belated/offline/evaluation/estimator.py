@@ -169,8 +169,8 @@ class Estimator:
         Where its choices follow noise, they double the variance of its gain over the same mix
         of actions, chosen blindly.
         """
-        mix = np.bincount(chosen, minlength=len(self.feedback.names))
-        gains = scores.values - self.of_mix(mix + 1e-9).values
+        mix = sums_by(chosen, np.ones(len(chosen)), len(self.feedback.names)) + 1e-9
+        gains = scores.values - self.of_mix(mix).values
         errors = sums_by(self.feedback.subjects, gains - gains.mean()) / len(gains)
         variance = float(errors @ errors)
         return float(variance * min(1, _CLEAR**2 * variance / (float(gains.mean()) ** 2 or 1e-300)))

@@ -24,8 +24,9 @@ _FEWEST_TRIES = 10  # of an action that the learned policy may take
 _LEAST_DRIVER = 0.02  # share of the importance
 
 # Why a policy gets no verdict: it picks actions where they were never logged, or ones that were
-# not watched for long enough; its weights sum to too little or too much; or it has too few rows.
-Obstacle = Literal["overlap", "young", "light", "heavy", "rows"]
+# not watched for long enough; its weights sum to too little or too much; it has too few rows; or the
+# log's propensities do not fit it.
+Obstacle = Literal["misfit", "overlap", "young", "light", "heavy", "rows"]
 
 
 class Valued(NamedTuple):
@@ -98,7 +99,7 @@ def evaluate(
     return Findings(
         estimator,
         logging,
-        balance.misfit(logging),
+        judge.misfit,
         by_name,
         judge.tail,
         learned,
@@ -116,7 +117,7 @@ class _Judge:
 
     def __init__(self, estimator: Estimator, logging: Logging, tail: float) -> None:
         self.estimator, self._logging, self.tail = estimator, logging, tail
-        feedback = estimator.feedback
+        feedback, self.misfit = estimator.feedback, balance.misfit(logging)
         self.logged = estimator.of_choices(np.full(feedback.size, AS_LOGGED))
         ends = np.array([min(feedback.totals.min(), 0), max(feedback.totals.max(), 0)])
         unbounded = (feedback.log.has_amounts & (ends != 0)) | feedback.costs.any()
@@ -138,6 +139,8 @@ class _Judge:
         )
 
     def _obstacles(self, scores: Scores, rows: float) -> Iterator[Obstacle]:
+        if self.misfit and scores is not self.logged:
+            yield "misfit"
         if scores.gaps.mean() > _MOST_UNKNOWN:
             yield "overlap"
         if scores.unknown.mean() > 2 * _MOST_UNKNOWN:

@@ -27,5 +27,7 @@ def command(
     extras.require("serve")
     from belated.live.service.server import serve
 
-    token = os.environ.get("BELATED_TOKEN", "").strip() or None
-    serve(database, host, port, token, defer_vacuum=defer_vacuum)
+    token, read_token = (
+        os.environ.get(name, "").strip() or None for name in ("BELATED_TOKEN", "BELATED_READ_TOKEN")
+    )
+    serve(database, host, port, token, read_token=read_token, defer_vacuum=defer_vacuum)

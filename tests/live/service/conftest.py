@@ -29,11 +29,11 @@ def start(clock):
     """Serves a database from a thread, on a port of its own. Returns a client, with `.engine`."""
     with ExitStack() as stack:
 
-        def start(database, token=None):
+        def start(database, token=None, read_token=None):
             engine = stack.enter_context(Engine(database, clock=clock, seed=0))
             listener = stack.enter_context(listen("127.0.0.1", 0, guarded=False))
             url = url_of(listener)
-            server = server_for(engine, Guard(token))
+            server = server_for(engine, Guard(token, read_token=read_token))
             thread = threading.Thread(target=server.run, args=[[listener]])
             thread.start()
             stack.callback(thread.join)

@@ -7,10 +7,10 @@ from contextlib import contextmanager
 
 
 @contextmanager
-def serving(database, token=""):
+def serving(database, token="", read_token=""):
     """Yield the process and its URL."""
     command = [sys.executable, "-m", "belated", "serve", database, "--port", "0"]
-    environment = os.environ | {"BELATED_TOKEN": token}
+    environment = os.environ | {"BELATED_TOKEN": token, "BELATED_READ_TOKEN": read_token}
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, env=environment) as process:
         try:
             line = process.stderr.readline()

@@ -1,3 +1,5 @@
+from tests.live.service.calls import examples, stored
+
 SHOP = "/v1/learners/shop"
 ASKED = b'{"actions": ["a"]}'
 
@@ -26,6 +28,37 @@ def test_a_token_guards_everything_but_health(start, sqlite):
     # A browser that has been given the token sends it for foreign pages too.
     foreign = proxied | {"Origin": "https://other.example"}
     assert client.post(f"{SHOP}/journeys/j/finish", headers=foreign).status_code == 403
+
+
+def test_the_read_token_opens_the_reading_routes_and_no_other(start, sqlite):
+    client = start(sqlite, token="full", read_token="reader")
+    client.auth, opened = ("", "full"), set()
+    for call in examples(client.get("/openapi.json").json(), "shop"):
+        before = stored(sqlite)
+        answer = client.request(call.method, call.url, json=call.body, auth=("", "reader"))
+        assert stored(sqlite) == before
+        if answer.is_success:
+            opened.add(call.name)
+        else:
+            assert (answer.status_code, "the read token" in answer.text) == (403, True), call.name
+        assert client.request(call.method, call.url, json=call.body).is_success
+    reads = {"health", "page", "metrics", "openapi", "learners", "status", "lookup", "predict"}
+    assert opened == reads
+
+
+def test_the_read_token_is_known_however_it_is_sent_and_however_a_path_is_spelled(start, sqlite):
+    client = start(sqlite, token="full", read_token="reader")
+    client.put(SHOP, json={"window": 1}, auth=("", "full"))
+    for headers in {"Authorization": "Bearer reader"}, {"Ocp-Apim-Subscription-Key": "reader"}:
+        assert client.head(SHOP, headers=headers).status_code == 200
+        for method, path in [
+            ("HEAD", "/export"),
+            ("GET", "/%65xport"),
+            ("POST", "/decisions?/predictions"),
+            ("POST", "/personalizer/v1.0/rank"),
+            ("DELETE", "/subjects/predictions"),
+        ]:
+            assert client.request(method, SHOP + path, headers=headers).status_code == 403
 
 
 def test_what_a_foreign_page_could_send_is_refused_and_stores_nothing(client):

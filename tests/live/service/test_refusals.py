@@ -4,6 +4,7 @@ import pytest
 
 from belated.live.errors import UnavailableError
 from belated.live.service import bodies
+from tests.live.service.calls import examples, stored
 
 SHOP = "/v1/learners/shop"
 JSON = {"Content-Type": "application/json"}
@@ -111,3 +112,36 @@ def test_an_unforeseen_error_is_logged_and_not_shown(capfd, start, sqlite, monke
     assert refusal(answer) == (500, "internal")
     assert "private" not in answer.text
     assert "KeyError: 'private'" in capfd.readouterr().err
+
+
+def test_an_impossible_ranking_reward_or_activation_is_named_and_stores_nothing(
+    client, sqlite, clock
+):
+    client.post(f"{SHOP}/rankings", json={"actions": ["a", "b"], "slots": 2, "id": "page"})
+    client.post(f"{SHOP}/decisions", json={"actions": ["a"], "id": "mail", "deferred": True})
+    clock.now += 3601
+    before, unshown = stored(sqlite), {"value": 1, "action": "c"}
+    for path, body, status, cause in [
+        ("rankings", {"actions": ["a", "b"], "slots": 3}, 422, "3 slots and only 2 actions"),
+        ("decisions/page/rewards", unshown, 409, "'c' was not shown"),
+        ("decisions/page/rewards", {"value": 1}, 409, "give the action"),
+        ("reward-batches", {"rows": [unshown | {"id": "page"}]}, 409, "'c' was not shown"),
+        ("decisions/mail/activate", None, 409, "has closed"),
+        ("decisions/other/activate", None, 404, "no decision 'other'"),
+        ("subjects/ann/rewards", {"value": 1}, 422, "key is missing"),
+    ]:
+        answer = client.post(f"{SHOP}/{path}", json=body)
+        assert (refusal(answer)[0], cause in answer.json()["message"]) == (status, True), (
+            answer.text
+        )
+    assert stored(sqlite) == before
+
+
+def test_only_the_bulk_routes_take_a_body_over_the_limit(client):
+    padded, roomy = b" " * bodies.LARGEST_BODY + b"{}", set()
+    for call in examples(client.get("/openapi.json").json(), "shop"):
+        if call.body:
+            answer = client.request(call.method, call.url, content=padded, headers=JSON)
+            if answer.status_code != 413:
+                roomy.add(call.name)
+    assert roomy == {"decide_many", "reward_many"}

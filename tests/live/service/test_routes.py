@@ -1,8 +1,12 @@
 import re
 
+import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 from belated.live.service import bodies, metrics, schema
+from belated.live.service.app import create_app
+from belated.live.service.guard import Guard
+from tests.live.service.calls import examples
 from tests.live.trials.witness import until
 
 SHOP = "/v1/learners/shop"
@@ -55,15 +59,13 @@ def test_the_schema_describes_every_route_and_its_examples_are_accepted(client):
     named = set(re.findall(r"#/components/schemas/(\w+)", answer.text))
     assert named == set(whole["components"]["schemas"])
     assert "HTTPValidationError" not in named
-    routes = [(path, *one) for path, methods in whole["paths"].items() for one in methods.items()]
-    assert len(routes) == 21
-    with_bodies = [route for route in routes if "requestBody" in route[2]]
-    assert len(with_bodies) == 6
-    for path, method, route in sorted(with_bodies, key=lambda route: route[1] != "put"):
-        example = route["requestBody"]["content"]["application/json"]["example"]
-        answer = client.request(method, path.format(name="new", id="visit-1"), json=example)
-        assert answer.is_success
-        assert str(answer.status_code) in route["responses"]
+    described = {route["operationId"] for one in whole["paths"].values() for route in one.values()}
+    assert described == {route.name for route in create_app(client.engine, Guard()).routes}
+    for call in examples(whole, "new"):
+        answer = client.request(call.method, call.url, json=call.body)
+        assert answer.is_success, (call.name, answer.text)
+        assert str(answer.status_code) in whole["paths"][call.path][call.method]["responses"]
+        assert samples(client)["belated_request_seconds_count", call.name, str(answer.status_code)]
 
 
 def samples(client):
@@ -151,3 +153,51 @@ def test_a_scrape_fits_nothing_and_answers_from_what_is_known(client, monkeypatc
         seen = samples(client)
     assert (seen["belated_database_up",], seen["belated_decisions", "shop"]) == (1, 1)
     until(lambda: samples(client)["belated_decisions", "shop"] == 2)
+
+
+def test_a_deferred_ranking_is_activated_rewarded_by_subject_and_withdrawn(client, clock):
+    def post(path, **body):
+        answer = client.post(f"{SHOP}/{path}", json=body or None)
+        assert answer.status_code == 202, answer.text
+        return answer.json()["status"]
+
+    asked = {
+        "actions": ["a", "b", "c"],
+        "slots": 2,
+        "id": "p/1",
+        "subject": "ann",
+        "deferred": True,
+    }
+    first, again = (client.post(f"{SHOP}/rankings", json=asked) for _ in range(2))
+    assert (first.status_code, again.json()) == (201, first.json())
+    assert first.json()["probabilities"] == pytest.approx([1 / 3, 1 / 2])
+    top, second = first.json()["actions"]
+    assert post("subjects/bob/rewards", value=1, key="order") == "unmatched"
+    seen = samples(client)
+    assert (seen["belated_unmatched", "shop"], seen["belated_inactive", "shop"]) == (1, 1)
+
+    assert post("decisions/p%2F1/activate") == "activated"
+    clock.now += 60
+    assert post("subjects/ann/rewards", value=5, key="order", action=second) == "counted"
+    assert post("decisions/p%2F1/rewards", value=2, action=top) == "counted"
+    found = client.get(f"{SHOP}/decisions/p%2F1").json()
+    assert set(found) == set(schema.Lookup.model_fields)
+    assert {one["action"]: one["value"] for one in found["rewards"]} == {top: 2, second: 5}
+
+    assert post("decisions/p%2F1/withdraw") == "withdrawn"
+    assert post("decisions/p%2F1/rewards", value=1, key="more", action=top) == "withdrawn"
+    assert client.get(SHOP).json()["rewards"] == 0
+
+
+def test_predictions_are_net_of_costs_and_follow_explore(client, clock):
+    actions = ["plain", {"id": "coupon", "cost": 3}]
+    for n in range(60):
+        body = {"actions": actions, "id": f"d{n}", "taken": ("plain", "coupon")[n % 2]}
+        client.post(f"{SHOP}/decisions", json=body)
+        client.post(f"{SHOP}/decisions/d{n}/rewards", json={"value": 1})
+    clock.now += 3601
+    assert client.patch(SHOP, json={"explore": 0.2}).json()["explore"] == 0.2
+    answer = client.post(f"{SHOP}/predictions", json={"actions": actions}).json()
+    assert [one["estimate"] for one in answer] == pytest.approx([1, -2], abs=0.2)
+    assert [one["probability"] for one in answer] == pytest.approx([0.9, 0.1], abs=0.01)
+    assert client.get(SHOP).json()["decisions"] == 60

@@ -33,11 +33,12 @@ def test_sigterm_under_load_answers_all_that_was_stored_and_exits_with_0(databas
         return answered
 
     with (
-        serving(database, "secret") as (process, url),
+        serving(database, "secret", "reader") as (process, url),
         httpx.Client(base_url=url, auth=("", "secret"), timeout=60, trust_env=False) as client,
         ThreadPoolExecutor(8) as pool,
     ):
         assert client.get("/", auth=None).status_code == 401
+        assert client.get("/", auth=("", "reader")).status_code == 200
         client.put(SHOP, json={"window": "1h"}).raise_for_status()
         answered = pool.map(ask, [client] * 8)
         assert busy.wait(60)
@@ -54,6 +55,16 @@ def test_an_address_beyond_loopback_is_refused_without_a_token(host, token, sqli
     monkeypatch.setattr(socket, "create_server", lambda *_, **__: pytest.fail("it would listen"))
     with pytest.raises(BelatedError, match="BELATED_TOKEN"):
         command.command(sqlite, host, 0)
+    assert not Path(sqlite).exists()
+
+
+@pytest.mark.parametrize(("token", "cause"), [("", "without"), ("secret ", "the same as")])
+def test_a_read_token_needs_another_token_beside_it(token, cause, sqlite, monkeypatch):
+    monkeypatch.setenv("BELATED_TOKEN", token)
+    monkeypatch.setenv("BELATED_READ_TOKEN", "secret")
+    monkeypatch.setattr(socket, "create_server", lambda *_, **__: pytest.fail("it would listen"))
+    with pytest.raises(BelatedError, match=f"BELATED_READ_TOKEN .*{cause} BELATED_TOKEN"):
+        command.command(sqlite, "127.0.0.1", 0)
     assert not Path(sqlite).exists()
 
 

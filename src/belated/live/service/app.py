@@ -15,10 +15,11 @@ from belated.live.errors import NotFoundError, UnavailableError
 from belated.live.service import page
 from belated.live.service.guard import Guard
 from belated.live.service.metrics import Metrics
-from belated.live.service.paths import encoded_path
+from belated.live.service.paths import encoded_path, unversioned
+from belated.live.service.personalizer.routes import add_personalizer
 from belated.live.service.refusals import MethodError, answer_to
 from belated.live.service.routes import add_routes
-from belated.live.service.schema import openapi
+from belated.live.service.schema import described, openapi
 
 _PROMETHEUS = "text/plain; version=0.0.4; charset=utf-8"
 
@@ -42,18 +43,19 @@ def create_app(engine: Engine, guard: Guard) -> FastAPI:
         return JSONResponse({"status": "ok"})
 
     add_routes(app, engine)
+    add_personalizer(app, engine)
 
-    @app.get("/", name="page", response_class=HTMLResponse)
+    @app.get("/", name="page", response_class=HTMLResponse, **described(200))
     async def show_page(request: Request) -> Response:
         """Show the learners."""
         return await page.show(engine, request)
 
-    @app.get("/metrics", name="metrics", response_class=PlainTextResponse)
+    @app.get("/metrics", name="metrics", response_class=PlainTextResponse, **described(200))
     async def prometheus() -> Response:
         """Get the metrics, in Prometheus's text format."""
         return Response(await metrics.text(engine), media_type=_PROMETHEUS)
 
-    @app.get("/openapi.json", name="openapi")
+    @app.get("/openapi.json", name="openapi", **described(200))
     async def schema() -> Response:
         """Get this description."""
         return JSONResponse(openapi(app))
@@ -72,7 +74,8 @@ class _Middleware:
             await self.app(scope, receive, send)
             return
         started = time.perf_counter()
-        scope["path"] = encoded_path(scope)  # before the guard, which must see what is routed
+        # Before the guard, which must see what is routed.
+        scope["path"] = path = unversioned(encoded_path(scope))
         if scope["method"] == "HEAD":  # the server, which has its own copy, leaves out the body
             scope = {**scope, "method": "GET"}
 
@@ -92,15 +95,15 @@ class _Middleware:
         except Exception as error:
             if answered:  # a download, which can only be cut short
                 raise
-            await answer_to(error)(scope, receive, noting)
+            await answer_to(error, path)(scope, receive, noting)
         except asyncio.CancelledError:  # the time allowed for a stop has run out
             stopped = UnavailableError("the service has stopped; retry with the same id")
             if not answered:
-                await answer_to(stopped)(scope, receive, noting)
+                await answer_to(stopped, path)(scope, receive, noting)
 
 
 async def _no_route(request: Request, _: Exception) -> Response:
-    path = quote(request.scope["path"])
+    path = request.scope["path"]
     allowed = ", ".join(
         method
         for route in request.app.routes
@@ -109,7 +112,8 @@ async def _no_route(request: Request, _: Exception) -> Response:
     ).replace("GET", "GET, HEAD")
     if not allowed:
         fix = "/openapi.json lists them, and an id in a path must be percent-encoded"
-        return answer_to(NotFoundError(f"there is no route {path}; {fix}"))
-    answer = answer_to(MethodError(f"{path} does not take {request.method}; use {allowed}"))
+        return answer_to(NotFoundError(f"there is no route {quote(path)}; {fix}"), path)
+    refusal = MethodError(f"{quote(path)} does not take {request.method}; use {allowed}")
+    answer = answer_to(refusal, path)
     answer.headers["Allow"] = allowed
     return answer

@@ -1,15 +1,16 @@
-"""Who may ask: the holder of the token, and never a foreign web page."""
+"""Who may ask: the holder of a token, and never a foreign web page."""
 
 import base64
 import hmac
 import os
+import re
 from collections.abc import Mapping
 from contextlib import suppress
 from functools import lru_cache
 
 from starlette.types import Scope
 
-from belated.core.errors import quote
+from belated.core.errors import BelatedError, quote
 from belated.live.service.bodies import check_length
 from belated.live.service.listener import is_loopback
 from belated.live.service.refusals import (
@@ -20,12 +21,29 @@ from belated.live.service.refusals import (
 
 Headers = Mapping[bytes, bytes]
 
+# All that the read token may do, so that a new route is closed to it until it is listed.
+_READS = re.compile(
+    r"GET /(|metrics|openapi\.json|v1/learners(/[^/]+(/decisions(/[^/]+)?)?)?)"
+    r"|POST /v1/learners/[^/]+/predictions"
+)
+
 
 class Guard:
     """Judges a request by its headers. `host` is the name that the service was started on."""
 
-    def __init__(self, token: str | None = None, host: str = "localhost") -> None:
+    def __init__(
+        self, token: str | None = None, host: str = "localhost", read_token: str | None = None
+    ) -> None:
+        if read_token is not None and token is None:
+            raise BelatedError(
+                "BELATED_READ_TOKEN is set without BELATED_TOKEN, so anyone could write; set both"
+            )
+        if read_token is not None and read_token == token:
+            raise BelatedError(
+                "BELATED_READ_TOKEN is the same as BELATED_TOKEN, so it could write; change one"
+            )
         self._token = None if token is None else os.fsencode(token)
+        self._read_token = None if read_token is None else os.fsencode(read_token)
         self._host = host.lower()
 
     def check(self, scope: Scope) -> None:
@@ -35,8 +53,22 @@ class Guard:
             _check_host(headers.get(b"host", b"localhost"), self._host)
         _check_site(scope, headers)
         if self._token is not None and scope["path"] != "/healthz":
-            _check_token(headers.get(b"authorization", b""), self._token)
+            self._check_token(f"{scope['method']} {scope['path']}", _offered(headers))
         _check_body(scope["path"], headers)
+
+    def _check_token(self, asked: str, offered: list[bytes]) -> None:
+        if _is_among(self._token, offered):
+            return
+        if not _is_among(self._read_token, offered):
+            raise UnauthorizedError(
+                "the token is missing or wrong; send BELATED_TOKEN as 'Authorization: Bearer "
+                "TOKEN', as the password of Basic authentication, or as Ocp-Apim-Subscription-Key"
+            )
+        if not _READS.fullmatch(asked):
+            raise ForbiddenError(
+                f"the read token cannot change or export anything, so it may not {quote(asked)}; "
+                "send BELATED_TOKEN"
+            )
 
 
 @lru_cache(maxsize=16)
@@ -62,18 +94,19 @@ def _check_site(scope: Scope, headers: Headers) -> None:
         raise ForbiddenError("another site's page may not call the service; call it from a server")
 
 
-def _check_token(header: bytes, token: bytes) -> None:
-    scheme, _, given = header.partition(b" ")
+def _offered(headers: Headers) -> list[bytes]:
+    """Return the tokens that a request holds."""
+    scheme, _, given = headers.get(b"authorization", b"").partition(b" ")
     offered = given.strip() if scheme.lower() == b"bearer" else b""
     if scheme.lower() == b"basic":
         with suppress(ValueError):
             user, _, password = base64.b64decode(given).partition(b":")
             offered = password or user
-    if not (offered and hmac.compare_digest(offered, token)):
-        raise UnauthorizedError(
-            "the token is missing or wrong; send BELATED_TOKEN as 'Authorization: Bearer TOKEN', "
-            "or as the password of Basic authentication"
-        )
+    return [one for one in (offered, headers.get(b"ocp-apim-subscription-key")) if one]
+
+
+def _is_among(token: bytes | None, offered: list[bytes]) -> bool:
+    return token is not None and any(hmac.compare_digest(one, token) for one in offered)
 
 
 def _check_body(path: str, headers: Headers) -> None:

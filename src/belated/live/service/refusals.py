@@ -1,12 +1,15 @@
-"""The refusals that only HTTP has, and the one shape in which every failure is answered."""
+"""The refusals that only HTTP has, and the answer to every failure."""
 
 import json
 import logging
+from typing import Any
 
 from fastapi import Response
 
 from belated.core.errors import BelatedError
 from belated.live.errors import RefusalError, UnavailableError
+from belated.live.service.paths import is_personalizer
+from belated.live.service.personalizer.errors import translated
 
 _HEADERS = {
     401: {"WWW-Authenticate": 'Basic realm="Belated", charset="UTF-8"'},
@@ -27,7 +30,7 @@ class UnauthorizedError(RefusalError):
 
 
 class ForbiddenError(RefusalError):
-    """A foreign web page could have sent it."""
+    """A foreign web page could have sent it, or its token may only read."""
 
     code, status = "forbidden", 403
 
@@ -62,8 +65,8 @@ class InternalError(RefusalError):
     code, status = "internal", 500
 
 
-def answer_to(error: Exception) -> Response:
-    """Return `{code, message}`. What was not foreseen is logged, and not shown to the caller."""
+def answer_to(error: Exception, path: str) -> Response:
+    """Return `{code, message}`, or Personalizer's shape. What was not foreseen is only logged."""
     if isinstance(error, RefusalError):
         refusal = error
     elif isinstance(error, BelatedError):  # the set-up is wrong, and the request is not
@@ -71,5 +74,9 @@ def answer_to(error: Exception) -> Response:
     else:
         logging.getLogger("uvicorn.error").error("A request failed", exc_info=error)
         refusal = InternalError("the service failed, and its log says why; retry with the same id")
-    body = json.dumps({"code": refusal.code, "message": str(refusal)}, separators=(",", ":"))
-    return Response(body, refusal.status, _HEADERS.get(refusal.status), "application/json")
+    status, headers = refusal.status, _HEADERS.get(refusal.status, {})
+    body: dict[str, Any] = {"code": refusal.code, "message": str(refusal)}
+    if is_personalizer(path):
+        status, inner = translated(refusal, path)
+        body, headers = {"error": inner}, headers | {"x-ms-error-code": inner["code"]}
+    return Response(json.dumps(body, separators=(",", ":")), status, headers, "application/json")

@@ -21,8 +21,18 @@ from belated.live.requests import (
     Settings,
     SubjectReward,
 )
+from belated.live.service.personalizer.requests import (
+    EventReward,
+    RankEvent,
+    RankSlots,
+    SlotRewards,
+)
 
 _REFERENCE = "#/components/schemas/{model}"
+_FAILURES = {
+    "4XX": "Refused, and nothing was stored.",
+    "503": "It may have been stored. Retry with the same id.",
+}
 _EXAMPLES: dict[type[Request], dict[str, Any]] = {
     Settings: {"window": "7d", "holdout": 0.1},
     Change: {"window": "14d"},
@@ -37,6 +47,21 @@ _EXAMPLES: dict[type[Request], dict[str, Any]] = {
         "ids": ["mail-1", "mail-2"],
     },
     RewardMany: {"rows": [{"id": "mail-1", "value": 19.9, "key": "order-2"}]},
+    RankEvent: {
+        "contextFeatures": [{"user": {"country": "DE"}}],
+        "actions": [{"id": "news", "features": [{"words": 900}]}, {"id": "sport", "features": []}],
+        "eventId": "event-1",
+    },
+    RankSlots: {
+        "actions": [{"id": "news", "features": [{"words": 900}]}, {"id": "sport", "features": []}],
+        "slots": [
+            {"id": "top", "baselineAction": "news"},
+            {"id": "side", "baselineAction": "sport"},
+        ],
+        "eventId": "slots-1",
+    },
+    EventReward: {"value": 1},
+    SlotRewards: {"reward": [{"slotId": "top", "value": 1}]},
 }
 
 Outcome = Literal["counted", "duplicate", "early", "late", "unmatched", "withdrawn"]
@@ -203,23 +228,70 @@ class Status(Listed):
     warnings: list[str]
 
 
+class RankedAction(BaseModel):
+    """An action's chance of being chosen, which is 0 if it was excluded."""
+
+    id: str
+    probability: float = Field(ge=0, le=1)
+
+
+class RankedEvent(BaseModel):
+    """The choice in Personalizer's form, which is already stored."""
+
+    ranking: list[RankedAction]
+    event_id: str = Field(alias="eventId")
+    reward_action_id: str = Field(alias="rewardActionId")
+
+
+class RankedSlot(BaseModel):
+    """The action to show in a slot."""
+
+    id: str
+    reward_action_id: str = Field(alias="rewardActionId")
+
+
+class RankedSlots(BaseModel):
+    """A ranking in Personalizer's form, which is already stored."""
+
+    slots: list[RankedSlot]
+    event_id: str = Field(alias="eventId")
+
+
+class InnerError(BaseModel):
+    """The code that the other routes would give."""
+
+    code: str
+
+
+class CodedError(Error):
+    """Why a request failed, with one of Personalizer's codes."""
+
+    innererror: InnerError
+
+
+class EventError(BaseModel):
+    """A failure in Personalizer's form."""
+
+    error: CodedError
+
+
 def described(
     status: int,
     body: type[Request] | None = None,
     answer: Any = None,
     or_else: int | None = None,
+    error: type[BaseModel] = Error,
 ) -> dict[str, Any]:
     """Return the arguments that describe a route. It reads its own body, for better messages."""
     responses: dict[int | str, Any] = {
-        "4XX": {"model": Error, "description": "Refused, and nothing was stored."},
-        503: {"model": Error, "description": "It may have been stored. Retry with the same id."},
+        code: {"description": meaning, "content": _json(error)}
+        for code, meaning in _FAILURES.items()
     }
     if answer:
         responses |= {code: {"model": answer} for code in (status, or_else) if code}
     extra = None
     if body:
-        schema = {"$ref": _REFERENCE.format(model=body.__name__)}
-        content = {"application/json": {"schema": schema, "example": _EXAMPLES[body]}}
+        content = _json(body, example=_EXAMPLES[body])
         extra = {"requestBody": {"required": True, "content": content}}
     return {"status_code": status, "responses": responses, "openapi_extra": extra}
 
@@ -233,14 +305,23 @@ def described_file(media_types: Iterable[str]) -> dict[str, Any]:
     return arguments | {"response_class": Response}
 
 
+def _json(model: type[BaseModel], **more: Any) -> dict[str, Any]:
+    """FastAPI would give a model the route's own media type, though the page's errors are JSON."""
+    return {
+        "application/json": {"schema": {"$ref": _REFERENCE.format(model=model.__name__)}} | more
+    }
+
+
 def openapi(app: FastAPI) -> dict[str, Any]:
     """Return the whole description."""
     whole = get_openapi(title=app.title, version=app.version, routes=app.routes)
+    models: list[type[BaseModel]] = [*_EXAMPLES, Error, EventError]
     _, bodies = models_json_schema(
-        [(body, "validation") for body in _EXAMPLES], ref_template=_REFERENCE
+        [(model, "validation") for model in models], ref_template=_REFERENCE
     )
     whole["components"]["schemas"] |= bodies["$defs"]
     schemes = {scheme: {"type": "http", "scheme": scheme} for scheme in ("bearer", "basic")}
+    schemes["key"] = {"type": "apiKey", "in": "header", "name": "Ocp-Apim-Subscription-Key"}
     whole["components"]["securitySchemes"] = schemes
     whole["security"] = [*({scheme: []} for scheme in schemes), {}]  # no token on loopback
     return whole

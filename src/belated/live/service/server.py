@@ -19,15 +19,22 @@ _GRACE = 25  # seconds to answer in after SIGTERM. Supervisors commonly kill at 
 
 
 def serve(
-    database: str, host: str, port: int, token: str | None, *, defer_vacuum: bool = False
+    database: str,
+    host: str,
+    port: int,
+    token: str | None,
+    *,
+    read_token: str | None = None,
+    defer_vacuum: bool = False,
 ) -> None:
     """Answer requests. On SIGTERM or Ctrl-C, answer those that were accepted, and return."""
+    guard = Guard(token, host, read_token)
     with (
         listen(host, port, guarded=token is not None) as listener,
         Engine(database, defer_vacuum=defer_vacuum) as engine,
         threadpool_limits(1),  # the matrices are small, and idle BLAS threads spin
     ):
-        server = server_for(engine, Guard(token, host))
+        server = server_for(engine, guard)
         # Uvicorn raises the signal again once it has stopped, which would end the process.
         for stop in (signal.SIGTERM, signal.SIGINT):
             signal.signal(stop, server.handle_exit)

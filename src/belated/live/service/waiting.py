@@ -13,6 +13,7 @@ _T = TypeVar("_T")
 # Each kind of slow call has its own threads, so that a flood of one leaves room for the others.
 _POOLS = {
     "reading": ThreadPoolExecutor(8),
+    "consulting": ThreadPoolExecutor(4),
     "changing": ThreadPoolExecutor(100),  # as many erasures as this can share a vacuum
 }
 
@@ -34,6 +35,11 @@ async def outcome(future: Future[_T]) -> _T:
 async def reading(call: Callable[..., _T], *arguments: Any) -> _T:
     """Return the result of a blocking call that stores nothing."""
     return await outcome(_POOLS["reading"].submit(call, *arguments))
+
+
+async def consulting(call: Callable[..., _T], *arguments: Any) -> _T:
+    """Likewise, of a quick one that a decision or a reward waits for."""
+    return await outcome(_POOLS["consulting"].submit(call, *arguments))
 
 
 async def changing(call: Callable[..., _T], *arguments: Any) -> _T:

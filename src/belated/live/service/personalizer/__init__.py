@@ -1,0 +1,1 @@
+"""Azure Personalizer's rank, reward and activate calls, translated into a learner's."""

@@ -9,7 +9,7 @@ import polars as pl
 
 from belated import Decision
 from belated.live.entries import Ask
-from belated.live.requests import Decide, parse
+from belated.live.requests import Decide, Rank, parse
 
 OFFERS = ["coupon", "shipping", "reminder"]
 COUNTRIES = ["DE", "US", "BR"]
@@ -85,6 +85,35 @@ def run_shop(learner, clock, decisions, seed=0, at_once=1, prices=even_prices, b
     learner.reward_many([{"id": id, "value": value, "at": at} for at, id, value in sorted(coming)])
     clock.now += 2 * HOUR
     return np.array([true for true, _ in visits]), np.array([chosen for _, chosen in visits])
+
+
+def run_pages(learner, clock, rates, pages, seed=0, attention=(1, 0.6, 0.3), at_once=20):
+    """Return each page's expected clicks, and the best ranking's. `rates` is (readers, articles).
+
+    A page is shown every 2 s, and a click takes about a quarter hour.
+    """
+    rng, coming, earned, best = np.random.default_rng(seed), [], [], []
+    asked = {"actions": [f"{one}" for one in range(rates.shape[1])], "slots": len(attention)}
+    for first in range(0, pages, at_once):
+        clock.now += 2.0 * at_once
+        due = [heapq.heappop(coming) for _ in range(sum(one[0] <= clock.now for one in coming))]
+        learner.reward_many(
+            [{"id": id, "action": name, "value": 1, "at": at} for at, id, name in due]
+        )
+        readers = rng.integers(len(rates), size=at_once)
+        bodies = [
+            asked | {"id": f"page{first + place}", "context": {"reader": f"kind {reader}"}}
+            for place, reader in enumerate(readers)
+        ]
+        rankings = committed(learner, [Ask.of_ranking(parse(Rank, body)) for body in bodies])
+        for reader, ranking in zip(readers, rankings, strict=True):
+            chances = rates[reader, [*map(int, ranking.actions)]] * attention
+            earned.append(chances.sum())
+            best.append(np.sort(rates[reader])[::-1][: len(attention)] @ attention)
+            for slot in np.flatnonzero(rng.random(len(chances)) < chances):
+                at = clock.now + min(rng.exponential(900), 0.9 * HOUR)
+                heapq.heappush(coming, (at, ranking.id, ranking.actions[slot]))
+    return np.array(earned), np.array(best)
 
 
 def exported(learner):

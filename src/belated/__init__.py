@@ -30,6 +30,7 @@ if TYPE_CHECKING:
     from belated.lab.training.loop import train as train
     from belated.live.answers import Decision as Decision
     from belated.live.answers import Ranking as Ranking
+    from belated.live.client.client import Client as Client
     from belated.live.learner import Learner as Learner
     from belated.logs import evaluate as evaluate
     from belated.logs import rehearse as rehearse
@@ -39,6 +40,7 @@ __version__ = "0.1.0"
 _HOMES = {
     "BelatedError": "core.errors",
     "Choice": "bandit.types",
+    "Client": "live.client.client",
     "DPSRL": "continuing.agents.dpsrl",
     "DUCRL2": "continuing.agents.ducrl2",
     "Decision": "live.answers",

@@ -1,0 +1,167 @@
+"""Bulk calls: from frames to rows, and from rows to as few requests as the service allows."""
+
+import re
+import uuid
+from collections.abc import Iterable, Iterator, Mapping, Set
+from itertools import accumulate
+from typing import TYPE_CHECKING, Any
+
+from belated.core.errors import quote
+from belated.live.client import checks
+from belated.live.client.connection import Connection
+from belated.live.client.encoding import actions_of, dumps, facts, given, moment, plain
+from belated.live.client.withdrawals import Debt, Withdrawals
+from belated.live.errors import ConflictError, RefusalError, StoreError
+
+if TYPE_CHECKING:
+    import polars as pl
+
+LARGEST_BODY = 64 << 20  # bytes, as the service has it
+_PAGE = 2000  # rows that are taken from a frame at a time
+
+
+class Batch:
+    """A call whose lists have an item for each row. One that is too large goes in parts.
+
+    Attributes:
+        reached: How many rows, from the first, the service may have stored.
+    """
+
+    def __init__(self, route: str, shared: dict[str, Any], **lists: Iterable[Any]) -> None:
+        self._route, self.reached = route, 0
+        self._shared = [b"%b:%b" % (dumps(key), dumps(one)) for key, one in shared.items()]
+        self._lists = {dumps(key): [*map(dumps, items)] for key, items in lists.items()}
+
+    def send(self, connection: Connection) -> list[Any]:
+        """Return each row's answer."""
+        answers: list[Any] = []
+        for start, stop in self._parts():
+            body, call = self._body(start, stop), connection.call(is_long=True)
+            try:
+                answers += connection.send(call, "POST", self._route, body).content()
+            except RefusalError as error:
+                self.reached = stop if call.unsure or isinstance(error, StoreError) else start
+                if start:
+                    error.args = (_renumbered(str(error), start),)
+                raise
+        return answers
+
+    def _parts(self) -> Iterator[tuple[int, int]]:
+        room = LARGEST_BODY - len(self._body(0, 0))
+        sizes = (sum(map(len, row)) + len(row) for row in zip(*self._lists.values(), strict=True))
+        ends, start = [0, *accumulate(sizes)], 0
+        for stop in range(1, len(ends) - 1):
+            if ends[stop + 1] - ends[start] > room:
+                yield start, stop
+                start = stop
+        yield start, len(ends) - 1
+
+    def _body(self, start: int, stop: int) -> bytes:
+        lists = (b"%b:[%b]" % (key, b",".join(one[start:stop])) for key, one in self._lists.items())
+        return b"{%b}" % b",".join([*self._shared, *lists])
+
+
+def decide_many(
+    connection: Connection,
+    withdrawals: Withdrawals,
+    actions: Any,
+    contexts: Any,
+    ids: Any,
+    subjects: Any,
+    default: Any,
+) -> "pl.DataFrame":
+    """Return a frame of each row's id, action and probability."""
+    import polars as pl  # slow to import
+
+    shared = {"actions": actions_of(actions)} | given(default=default)
+    rows, count = enumerate(_rows("contexts", contexts)), len(contexts)
+    people = [None] * count if subjects is None else _column("subject", subjects, count)
+    if ids is None:  # in order, so that each commit touches few pages of their index
+        names = sorted(str(uuid.uuid4()) for _ in range(count))
+    else:
+        names = _distinct(_column("id", ids, count))
+    encoded = (facts(row, f"row {place}: context") for place, row in rows)
+    batch = Batch("/decision-batches", shared, contexts=encoded, ids=names, subjects=people)
+    try:
+        answers = batch.send(connection)
+    except RefusalError:
+        if ids is None:  # nobody can repeat these, or act on them
+            withdrawals.owe(Debt(names[at], people[at], True) for at in range(batch.reached))
+        raise
+    columns = {"id": pl.String, "action": pl.String, "probability": pl.Float64}
+    return pl.DataFrame({key: [one[key] for one in answers] for key in columns}, columns)
+
+
+def reward_many(connection: Connection, withdrawals: Withdrawals, rows: Any) -> list[str]:
+    """Return each row's status."""
+    named: dict[str, set[str]] = {"id": set(), "subject": set()}
+
+    def reward(place: int, row: Any) -> Any:
+        if isinstance(row, Mapping) and "at" in row:
+            row = {**row, "at": moment(row["at"])}
+        if isinstance(row := plain(row, f"row {place}: reward"), dict):
+            for field, names in named.items():
+                if isinstance(name := row.get(field), str):
+                    names.add(name)
+        return row
+
+    encoded = (reward(place, row) for place, row in enumerate(_rows("rows", rows)))
+    batch = Batch("/reward-batches", {}, rows=encoded)
+    withdrawals.settle(connection.call(is_long=True), named["id"], named["subject"])
+    return batch.send(connection)
+
+
+def _renumbered(message: str, start: int) -> str:
+    message = re.sub(r"^row (\d+)", lambda found: f"row {start + int(found[1])}", message)
+    return f"{message}. The call was sent in parts, and the rows before {start} are stored"
+
+
+def _rows(what: str, frame: Any) -> Iterable[Any]:
+    if hasattr(frame, "iter_rows"):  # Polars
+        rows: Iterable[Any] = frame.iter_rows(named=True, buffer_size=_PAGE)
+        return rows
+    if hasattr(frame, "iloc") and hasattr(frame, "columns"):
+        return _pandas_rows(what, frame)
+    if isinstance(frame, list | tuple):
+        return frame
+    raise RefusalError(
+        f"{what} should be a Polars or pandas frame, or a list of dictionaries, "
+        f"not a {type(frame).__name__}"
+    )
+
+
+def _pandas_rows(what: str, frame: Any) -> Iterator[dict[Any, Any]]:
+    if not frame.columns.is_unique:
+        twice = frame.columns[frame.columns.duplicated()][0]
+        raise RefusalError(f"{what} has two columns {quote(twice)}; rename one")
+    for first in range(0, len(frame), _PAGE):
+        page, names = frame.iloc[first : first + _PAGE], [*frame.columns]
+        cells = page.to_numpy(object, copy=True)
+        cells[page.isna().to_numpy(bool)] = None
+        yield from (dict(zip(names, row, strict=True)) for row in cells.tolist())
+
+
+def _column(what: str, column: Any, count: int) -> list[Any]:
+    """Return a checked column of ids, or of subjects, which may be missing."""
+    ordered = hasattr(column, "__len__") and not isinstance(column, str | bytes | Mapping | Set)
+    if not ordered or getattr(column, "ndim", 1) != 1:
+        raise RefusalError(f"{what}s should be a list or a column, not {quote(column)}")
+    if len(column) != count:
+        raise RefusalError(f"there are {len(column):,} {what}s for {count:,} rows; give one a row")
+    if hasattr(column, "isna"):  # pandas has several ways to write a missing value
+        column = column.to_numpy(object, na_value=None)
+    return [
+        None if one is None and what == "subject" else checks.id_of(f"row {place}: the {what}", one)
+        for place, one in enumerate(column)
+    ]
+
+
+def _distinct(ids: list[str]) -> list[str]:
+    """The service would not notice a repeat in another part."""
+    first: dict[str, int] = {}
+    for place, id in enumerate(ids):
+        if first.setdefault(id, place) != place:
+            raise ConflictError(
+                f"row {place} repeats the id {quote(id)} of row {first[id]}; give each its own"
+            )
+    return ids

@@ -1,0 +1,163 @@
+"""The way to one learner of a service: opening it, and retrying each request until a deadline."""
+
+import os
+import random
+import threading
+import time
+from concurrent.futures import Future, wait
+from dataclasses import dataclass
+from typing import Any, BinaryIO
+
+from belated.core.errors import BelatedError, quote
+from belated.live.client.encoding import dumps
+from belated.live.client.replies import LATE, NoReplyError, Reply, Request
+from belated.live.errors import NotFoundError, UnavailableError
+
+_FIRST_PAUSE, LONGEST_PAUSE = 0.02, 0.5  # seconds between attempts, which double
+_LAST_TRY = 0.05  # seconds that are kept for the last attempt
+_LEAST_PATIENCE = 2.0  # seconds for /healthz, since a long call keeps the service busy
+_LONGEST_CALL = 3600.0  # seconds, since behind a proxy another process may answer /healthz
+_jitter = random.SystemRandom().uniform  # which leaves the application's seeded stream alone
+
+
+@dataclass
+class Call:
+    """One request, through all of its attempts.
+
+    Attributes:
+        deadline: On `time.monotonic`.
+        is_long: Whether an attempt may outlast the deadline, while the service is alive.
+        unsure: Whether an attempt that failed may yet have been stored.
+    """
+
+    deadline: float
+    is_long: bool = False
+    unsure: bool = False
+
+
+class Connection:
+    """Any number of threads may share it.
+
+    Attributes:
+        is_down: Whether a decision has fallen back since a request last succeeded.
+        quiet_until: When the latest `Retry-After` ends.
+    """
+
+    def __init__(
+        self, url: str, name: str, token: str | None, timeout: float, settings: dict[str, Any]
+    ) -> None:
+        try:
+            from belated.live.client.transport import Transport
+        except ImportError:
+            raise BelatedError(
+                "the 'client' extra is not installed; install Belated again with it, "
+                "such as by pip install '.[client]' in its source folder"
+            ) from None
+        self._transport = Transport(url, token)
+        self.url, self.name, self.timeout = self._transport.url, name, timeout
+        self._path, self._settings = f"/v1/learners/{name}", settings
+        self._process, self._is_open, self._is_closed = os.getpid(), False, False
+        self.is_down, self.quiet_until = False, 0.0
+
+    @property
+    def is_inherited(self) -> bool:
+        """Whether this is a fork's copy, whose sockets would get the parent's answers."""
+        return os.getpid() != self._process
+
+    def call(self, *, is_long: bool = False) -> Call:
+        """Start the clock of a call."""
+        if self.is_inherited:
+            raise BelatedError("this client was opened before a fork; open one in each process")
+        if self._is_closed:
+            raise UnavailableError("the learner has been closed; open it again, and retry")
+        return Call(time.monotonic() + self.timeout, is_long)
+
+    def open(self, deadline: float) -> None:
+        """Create the learner, or check the settings that were given, unless that has been done."""
+        if self._is_open:
+            return
+        listed = self._retry(Request("GET", "/v1/learners"), Call(deadline)).content()
+        stored = {one.pop("name"): one for one in listed}.get(self.name, {})
+        if not (stored or "window" in self._settings):
+            raise NotFoundError(f"there is no learner {quote(self.name)}; create it, with a window")
+        if self._settings:
+            self._retry(Request("PUT", self._path, dumps(stored | self._settings)), Call(deadline))
+        self._is_open = True
+
+    def send(
+        self,
+        call: Call,
+        method: str,
+        route: str = "",
+        body: bytes | None = None,
+        sink: BinaryIO | None = None,
+    ) -> Reply:
+        """Return the successful reply from one of the learner's routes, or raise its error."""
+        self.open(call.deadline)
+        reply = self._retry(Request(method, self._path + route, body, sink), call)
+        self.is_down = False
+        return reply
+
+    def close(self) -> None:
+        """Release the sockets, and refuse further calls."""
+        self._is_closed = True
+        self._transport.close()
+
+    def _retry(self, request: Request, call: Call) -> Reply:
+        pause, is_first = _FIRST_PAUSE, True
+        while True:
+            try:
+                reply = self._attempt(request, call, sent := threading.Event())
+            except NoReplyError as error:
+                cause, asked = str(error), 0.0
+                call.unsure |= sent.is_set()
+            else:
+                if (refusal := reply.error()) is None:
+                    return reply
+                if not isinstance(refusal, UnavailableError):
+                    raise refusal
+                cause, asked = str(refusal), reply.retry_after()
+                call.unsure, self.quiet_until = True, time.monotonic() + asked
+            if call.is_long and is_first:  # its work may have used up the time for retries
+                call.deadline = time.monotonic() + self.timeout
+            if asked >= (left := call.deadline - time.monotonic() - _LAST_TRY):
+                raise self._unavailable(cause)
+            time.sleep(max(asked, min(pause * _jitter(0.5, 1), left)))
+            pause, is_first = min(2 * pause, LONGEST_PAUSE), False
+
+    def _attempt(self, request: Request, call: Call, sent: threading.Event) -> Reply:
+        """Exchange on another thread. HTTPX times each read, but not their sum or a DNS lookup."""
+        outcome, send_by, deadline = Future[Reply](), call.deadline, call.deadline
+        end_by = deadline + _LONGEST_CALL * call.is_long
+
+        def exchange() -> None:
+            try:
+                outcome.set_result(self._transport.exchange(request, send_by, end_by, sent))
+            except Exception as error:
+                outcome.set_exception(error)
+
+        try:
+            threading.Thread(target=exchange, name="belated-request", daemon=True).start()
+        except RuntimeError:  # Python is exiting, or is out of threads
+            exchange()
+        while not wait([outcome], deadline - time.monotonic()).done:
+            if not call.is_long:
+                raise NoReplyError(LATE)
+            deadline = time.monotonic() + max(self.timeout, _LEAST_PATIENCE)
+            if not self._is_alive(deadline) and not outcome.done():
+                call.unsure = True
+                raise self._unavailable("it stopped answering")
+        return outcome.result()
+
+    def _is_alive(self, deadline: float) -> bool:
+        try:
+            self._retry(Request("GET", "/healthz"), Call(deadline))
+        except BelatedError as error:
+            return not isinstance(error, UnavailableError)  # a proxy may hide the route
+        return True
+
+    def _unavailable(self, cause: str) -> UnavailableError:
+        return UnavailableError(
+            f"the service at {self.url} is unavailable ({cause}), and the timeout is "
+            f"{self.timeout:g} s; retry with the same id"
+        )

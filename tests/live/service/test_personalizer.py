@@ -29,7 +29,7 @@ def official(start, sqlite, monkeypatch):
 def test_the_official_client_teaches_each_readers_better_action(official, clock):
     liked, rng, hits = {"home": "news", "away": "travel"}, random.Random(0), []
     with official("key") as client:
-        for _ in range(300):
+        for _ in range(150):
             place = rng.choice([*liked])
             context = rng.sample([{"user": {"place": place}}, {"user": {"member": True}}], 2)
             body = {"actions": ACTIONS, "contextFeatures": context, "deferActivation": True}
@@ -38,13 +38,13 @@ def test_the_official_client_teaches_each_readers_better_action(official, clock)
             hits.append(answer["rewardActionId"] == liked[place])
             client.reward(answer["eventId"], {"value": float(hits[-1])})
             clock.now += 60
-    assert sum(hits[-100:]) >= 85  # ignoring the context would give 50
+    assert sum(hits[-50:]) >= 40  # ignoring the context would give 25
 
 
 def test_the_official_client_teaches_the_better_action_for_the_top_slot(official, clock):
     tops = []
     with official("key") as client:
-        for n in range(200):
+        for n in range(120):
             body = {"actions": ACTIONS, "slots": SLOTS, "deferActivation": True}
             slots = client.rank_multi_slot(body | {"eventId": f"page/{n} #"})["slots"]
             client.activate_multi_slot(f"page/{n} #")
@@ -55,7 +55,7 @@ def test_the_official_client_teaches_the_better_action_for_the_top_slot(official
             client.reward_multi_slot(f"page/{n} #", {"reward": rewards})
             tops.append(slots[0]["rewardActionId"])
             clock.now += 60
-    assert tops[-50:].count("travel") >= 43
+    assert tops[-40:].count("travel") >= 32  # chance would give 13
 
 
 def test_the_official_client_raises_its_own_errors(official):

@@ -12,6 +12,7 @@ from schemathesis.specs.openapi import checks
 from tests.live.service.calls import examples
 
 EXAMPLES = int(os.environ.get("BELATED_FUZZ_EXAMPLES", "20"))  # of each route
+IDS = "id", "eventId"  # with the example's, a request would only conflict with its decision
 CHECKS = [
     not_a_server_error,
     checks.status_code_conformance,
@@ -26,16 +27,14 @@ def cases(draw, operation, call):
     """Most name the learner that exists, and keep some of the example, to get past the checks."""
     modes = [operation.as_strategy(generation_mode=mode) for mode in schemathesis.GenerationMode]
     case = draw(st.one_of(modes if call.body else modes[:1]))
-    for key in case.path_parameters or ():
-        if draw(st.integers(0, 9 if key == "name" else 2)) != 1:
-            case.path_parameters[key] = call.parameters[key]
+    # A strategy may share what it gives, so these are replaced and not changed.
+    case.path_parameters = {
+        key: value if draw(st.integers(0, 9 if key == "name" else 2)) == 1 else call.parameters[key]
+        for key, value in (case.path_parameters or {}).items()
+    }
     if isinstance(case.body, dict):
-        case.body |= {
-            key: value for key, value in call.body.items() if draw(st.integers(0, 3)) != 1
-        }
-        for key in {"id", "eventId"} & {*call.body}:
-            if case.body.get(key) == call.body[key]:
-                del case.body[key]  # or it would only conflict with the example's decision
+        kept = [key for key in call.body if key not in IDS and draw(st.integers(0, 3)) != 1]
+        case.body = case.body | {key: call.body[key] for key in kept}
     return case
 
 

@@ -9,6 +9,8 @@ from belated.core.compiled import kernel
 
 _Z = 1.96
 _CELLS = 24  # of the range in which the largest draw can lie
+_GROWTH = 4.0  # times the rewards that an estimate rests on, which one batch may usefully add
+_CALMED, _STIRRED = 0.7, 0.3  # past that: the share of optimism lost, and the noise gained
 _REACH = 4.0  # deviations, beyond which no draw is expected
 
 
@@ -32,8 +34,12 @@ def products(
 
 
 @kernel
-def draws(found: Floats, optimism: Floats, nu: float) -> tuple[Floats, Floats]:
-    """Return the mean and deviation of each action's draw, from its `products`."""
+def draws(found: Floats, optimism: Floats, nu: float, batch: float) -> tuple[Floats, Floats]:
+    """Return the mean and deviation of each action's draw, from its `products`.
+
+    The model will serve for `batch` rewards. An estimate that rests on far fewer would waste most
+    of them, so its optimism gives way to noise, and such actions share the exploring.
+    """
     means, deviations = np.empty(found.shape[1:]), np.empty(found.shape[1:])
     for row in range(len(means)):
         least = 1e-100
@@ -41,8 +47,11 @@ def draws(found: Floats, optimism: Floats, nu: float) -> tuple[Floats, Floats]:
             least = max(least, 1e-12 * abs(found[0, row, a]))
         for a in range(len(optimism)):
             deviation = max(found[2, row, a] / _Z, least)
-            means[row, a] = found[0, row, a] + optimism[a] * deviation
-            deviations[row, a] = nu * deviation
+            spare = 0.0
+            if batch:
+                spare = max(1 - _GROWTH * (found[0, row, a] / deviation) ** 2 / batch, 0.0)
+            means[row, a] = found[0, row, a] + (1 - _CALMED * spare) * optimism[a] * deviation
+            deviations[row, a] = (nu + _STIRRED * spare) * deviation
     return means, deviations
 
 

@@ -20,6 +20,8 @@ from belated.rewards.encoding import Encoder
 from belated.rewards.evidence import Evidence, evidence
 from belated.rewards.priors import blocks_of_terms
 from belated.rewards.regression import Query, Regression
+from belated.rewards.sample import LATEST
+from belated.rewards.schedule import REFIT_SHARE
 from belated.rewards.sweep import Outcomes
 
 EXPLORE = 0.01  # of the choices are spread evenly, so that no probability is too small to divide by
@@ -100,7 +102,7 @@ class RewardModel:
             return np.zeros(contexts.size)
         query = self._query(contexts, actions)
         found = products(*self._log_odds(query)[:2], *self._amounts.predict(query)[:2])
-        centres, _ = draws(found, self._optimism[query.actions], _NU)
+        centres, _ = draws(found, self._optimism[query.actions], _NU, self._batch)
         return np.asarray((self._unit * (self._base + centres) - costs).max(axis=1))
 
     def probabilities(self, contexts: Values, actions: Values) -> Floats:
@@ -119,7 +121,7 @@ class RewardModel:
             costs = costs / (self._unit if self._paid else _WORTH * np.abs(costs).max() or 1)
 
         def best(found: Floats, barred: Bools | None) -> Floats:
-            centres, deviations = draws(found, optimism, _NU)
+            centres, deviations = draws(found, optimism, _NU, self._batch)
             if costs is not None:
                 centres -= costs
                 deviations = np.maximum(deviations, 1e-12 * np.abs(costs))  # or rounding hides them
@@ -157,6 +159,8 @@ class RewardModel:
         sampled = (weights @ errors + _NOTHING) / (weights @ (counts * errors) + _NOTHING)
         self._unit, self._base = seen.unit, seen.base
         self._paid = bool(seen.rewarded.any() or seen.base)
+        # While the sample is small, fits come too often for a batch to waste much.
+        self._batch = REFIT_SHARE * seen.rewarded.sum() * np.clip(len(weights) / LATEST - 1, 0, 1)
         self._rates: Regression | None = None
         if not seen.certain:
             outcomes = Outcomes(seen.rewarded.astype(float), seen.shown, sampled * weights, True)

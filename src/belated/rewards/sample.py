@@ -17,7 +17,6 @@ from belated.rewards.columns import Decisions
 LATEST, SPREAD = 20_000, 50_000
 _VALUES_A_ROOM, _EMBEDDED_A_VALUE = 32, 4
 _MOST_PARTS = 1000  # that wait to be joined
-_RECENCY = 3  # the power of a decision's number in its priority
 _REWARDED = 16.0  # the factor on a rewarded decision's
 _RAREST = 1e-3  # a choice that was made with less probability counts as having had this
 
@@ -32,9 +31,12 @@ class Ranks(NamedTuple):
 
     @property
     def importance(self) -> Floats:
-        """That to which the chance of being in the priority sample is proportional."""
+        """That to which the chance of being in the priority sample is proportional.
+
+        Favouring recent decisions more steeply would drop the early ones, which did the exploring.
+        """
         rarity = np.sqrt(np.minimum(self.rarities, 1 / _RAREST))
-        return rarity * self.numbers.astype(np.float64) ** _RECENCY * _REWARDED**self.rewarded
+        return rarity * self.numbers * _REWARDED**self.rewarded
 
     @property
     def priorities(self) -> Floats:

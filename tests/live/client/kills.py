@@ -74,8 +74,8 @@ def trial(folder, kills):
     def has_fallen_back():
         return clients[0]._connection.is_down or runs[0].done()
 
-    def owes_nothing():
-        return not any(one._withdrawals for one in clients)
+    def owes_nothing_stored():
+        return not any(one._withdrawals._sent for one in clients)
 
     with ThreadPoolExecutor(len(TIMEOUTS) * THREADS) as pool:
         try:
@@ -93,7 +93,9 @@ def trial(folder, kills):
                         stop.set()
                         for run in runs:
                             run.result()
-                        until(owes_nothing)
+                        until(owes_nothing_stored)
+                        for client in clients:
+                            client.close()
                         with Client(url, "shop", timeout=120) as reader:
                             reader.export(folder / "log.parquet")
                         break

@@ -19,7 +19,7 @@ class Proxy:
         self.url = f"http://127.0.0.1:{self._port}"
 
     def up(self):
-        self._server = server = ThreadingHTTPServer(("127.0.0.1", self._port), _Handler)
+        self._server = server = _Server(("127.0.0.1", self._port), _Handler)
         server.proxy, self._port = self, server.server_port
         threading.Thread(target=server.serve_forever, args=[0.01]).start()
 
@@ -32,6 +32,10 @@ class Proxy:
 
     def count(self, end):
         return sum(path.endswith(end) for _, path in self.seen)
+
+
+class _Server(ThreadingHTTPServer):
+    request_queue_size = 64
 
 
 class _Handler(BaseHTTPRequestHandler):

@@ -58,6 +58,8 @@ def test_during_an_outage_calls_with_a_default_send_nothing(client, proxy):
     assert all(client.decide(ACTIONS, default="a").fallback for _ in range(50))
     assert proxy.count("/decisions") == sent
     proxy.always = forward
+    delivered(client)
+    assert len({path for _, path in proxy.seen if path.endswith("/withdraw")}) == 51
 
 
 def test_a_damaged_database_gives_defaults_too(client, proxy):

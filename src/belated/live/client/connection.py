@@ -4,9 +4,11 @@ import os
 import random
 import threading
 import time
+from collections.abc import Callable
 from concurrent.futures import Future, wait
 from dataclasses import dataclass
-from typing import Any, BinaryIO
+from functools import partial
+from typing import Any, BinaryIO, TypeVar
 
 from belated.core.errors import BelatedError, quote
 from belated.live.client.encoding import dumps
@@ -18,6 +20,25 @@ _LAST_TRY = 0.05  # seconds that are kept for the last attempt
 _LEAST_PATIENCE = 2.0  # seconds for /healthz, since a long call keeps the service busy
 _LONGEST_CALL = 3600.0  # seconds, since behind a proxy another process may answer /healthz
 _jitter = random.SystemRandom().uniform  # which leaves the application's seeded stream alone
+
+_T = TypeVar("_T")
+
+
+def started(work: Callable[[], _T]) -> Future[_T]:
+    """Do some work on a thread of its own, which a caller can abandon and no exit waits for."""
+    outcome = Future[_T]()
+
+    def run() -> None:
+        try:
+            outcome.set_result(work())
+        except Exception as error:
+            outcome.set_exception(error)
+
+    try:
+        threading.Thread(target=run, name="belated-request", daemon=True).start()
+    except RuntimeError:  # Python is exiting, or is out of threads
+        run()
+    return outcome
 
 
 @dataclass
@@ -127,19 +148,8 @@ class Connection:
 
     def _attempt(self, request: Request, call: Call, sent: threading.Event) -> Reply:
         """Exchange on another thread. HTTPX times each read, but not their sum or a DNS lookup."""
-        outcome, send_by, deadline = Future[Reply](), call.deadline, call.deadline
-        end_by = deadline + _LONGEST_CALL * call.is_long
-
-        def exchange() -> None:
-            try:
-                outcome.set_result(self._transport.exchange(request, send_by, end_by, sent))
-            except Exception as error:
-                outcome.set_exception(error)
-
-        try:
-            threading.Thread(target=exchange, name="belated-request", daemon=True).start()
-        except RuntimeError:  # Python is exiting, or is out of threads
-            exchange()
+        deadline, end_by = call.deadline, call.deadline + _LONGEST_CALL * call.is_long
+        outcome = started(partial(self._transport.exchange, request, deadline, end_by, sent))
         while not wait([outcome], deadline - time.monotonic()).done:
             if not call.is_long:
                 raise NoReplyError(LATE)

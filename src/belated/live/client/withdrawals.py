@@ -4,16 +4,20 @@ import logging
 import threading
 import time
 from collections.abc import Callable, Collection, Iterable
+from concurrent.futures import wait
 from contextlib import suppress
+from functools import partial
 from itertools import chain, islice
 from typing import NamedTuple
 
 from belated.core.errors import BelatedError
 from belated.live.client.checks import segment
-from belated.live.client.connection import LONGEST_PAUSE, Call, Connection
+from belated.live.client.connection import LONGEST_PAUSE, Call, Connection, started
 from belated.live.errors import NotFoundError, StoreError, UnavailableError
 
 MOST_OWED = 100_000  # about 25 MB
+_AT_ONCE = 16  # deliveries, which is few beside what a service takes from its callers
+_LEAST_TIMEOUT = 1.0  # seconds for a delivery in the background, where nobody waits
 _LONGEST_QUIET = 60.0  # seconds, so that a wild Retry-After cannot prolong an outage
 _LONGEST_CLOSE = 10.0  # seconds of deliveries, well within a supervisor's grace
 _SHOWN = 10  # ids in a message, of those that can do no harm
@@ -51,7 +55,7 @@ class Withdrawals:
         self._sent: dict[str, Debt] = {}
         self._unsent: dict[str, Debt] = {}
         self._lock, self._closing = threading.RLock(), threading.Event()
-        self._is_delivering = False
+        self._is_delivering = self._is_flowing = False
         self.on_kept: Callable[[str], object] = lambda _: None
 
     def __len__(self) -> int:
@@ -102,8 +106,8 @@ class Withdrawals:
         self._closing.set()
         end, cause = time.monotonic() + _LONGEST_CLOSE, "the client was closed"
         try:
-            while (debt := self._next()) and time.monotonic() < end:
-                self._deliver(debt, time.monotonic() + self._connection.timeout)
+            while self and time.monotonic() < end:
+                self._deliver_some(time.monotonic() + self._connection.timeout)
         except BelatedError as error:
             cause += f", and {error}"
         finally:
@@ -117,21 +121,28 @@ class Withdrawals:
             quiet = min(connection.quiet_until - time.monotonic(), _LONGEST_QUIET)
             self._closing.wait(max(pause, quiet))
             with self._lock:
-                if self._closing.is_set() or not (debt := self._next()):
+                if self._closing.is_set() or not self:
                     self._is_delivering = False
                     return
             pause = LONGEST_PAUSE / 2
             try:
-                self._deliver(debt, time.monotonic() + max(connection.timeout, 1.0))
+                self._deliver_some(time.monotonic() + max(connection.timeout, _LEAST_TIMEOUT))
                 pause = 0.0
             except (UnavailableError, StoreError):
                 continue
-            except Exception:  # an outage ends only when this thread gets through
-                logger.exception("Withdrawing %r failed, and will be tried again", debt.id)
+            except Exception:  # an outage may end only when this thread gets through
+                logger.exception("A withdrawal failed, and will be tried again")
 
-    def _next(self) -> Debt | None:
+    def _deliver_some(self, deadline: float) -> None:
+        """Deliver the first few together, so that they share a commit. In an outage, try one."""
         with self._lock:
-            return next(chain(self._sent.values(), self._unsent.values()), None)
+            owed = chain(self._sent.values(), self._unsent.values())
+            debts = [*islice(owed, _AT_ONCE if self._is_flowing else 1)]
+        self._is_flowing = False
+        outcomes = [started(partial(self._deliver, debt, deadline)) for debt in debts]
+        for outcome in wait(outcomes).done:
+            outcome.result()
+        self._is_flowing = True
 
     def _is_owed(self, debt: Debt) -> bool:
         return (self._sent if debt.sent else self._unsent).get(debt.id) is debt

@@ -10,7 +10,11 @@ from rich.table import Table
 from rich.text import Text
 
 _UNBOUNDED = 100_000  # columns: a table is never cut to fit
-_DIGITS = 4
+_DIGITS = 4  # of a number with no interval
+_INTERVAL_DIGITS = 2
+_NOISE = 1e-10  # of a value: an interval narrower than this comes from floating point, not seeds
+
+Estimate = tuple[float | None, float | None]  # a value, and half of its interval
 
 
 def render(header: Sequence[str], rows: Iterable[Sequence[str]], *, left: int) -> str:
@@ -26,16 +30,63 @@ def render(header: Sequence[str], rows: Iterable[Sequence[str]], *, left: int) -
 
 
 def estimate(value: float | None, interval: float | None = None) -> str:
-    """Write a number to four digits, and its interval to the same place.
+    """Write an interval to two digits and its value to the same place, or a value alone to four.
 
-    >>> estimate(11.96, 0.004), estimate(70755.2, 812.7), estimate(None)
-    ('11.96 ± 0.00', '70,755 ± 813', '–')
+    >>> estimate(11.96, 0.004), estimate(70755.2, 812.7), estimate(6.18851), estimate(None)
+    ('11.9600 ± 0.0040', '70,755 ± 813', '6.189', '–')
     """
-    if value is None:
-        return "–"
-    size = math.floor(math.log10(abs(value) or 1))
-    style = f",.{max(_DIGITS - 1 - size, 0)}f" if -5 < size < 12 else f".{_DIGITS - 1}e"
-    return f"{value:{style}}" + ("" if interval is None else f" ± {interval:{style}}")
+    return estimates([(value, interval)])[0]
+
+
+def estimates(numbers: Sequence[Estimate]) -> list[str]:
+    """Write numbers that will be read against each other.
+
+    A value with no spread takes the places of any close neighbour that has more, since rounding
+    could otherwise move it into or out of that neighbour's interval.
+
+    >>> estimates([(6.188456, 0.000095), (6.18851, 0.0), (2.5, 0.0)])
+    ['6.188456 ± 0.000095', '6.188510 ± 0', '2.500 ± 0']
+    """
+    spread = [
+        (value, half)
+        for value, half in numbers
+        if value is not None and half is not None and half > _NOISE * abs(value)
+    ]
+    texts: dict[Estimate, str] = {one: _with_interval(*one) for one in spread}
+    for value, half in set(numbers).difference(spread):
+        zero = "" if half is None else " ± 0"
+        texts[value, half] = "–" if value is None else _among(value, spread) + zero
+    return [texts[one] for one in numbers]
+
+
+def _with_interval(value: float, half: float) -> str:
+    if math.isinf(half):  # the squares of huge values overflow
+        return f"{estimate(value)} ± inf"
+    places, size = _places(half, _INTERVAL_DIGITS), max(abs(value), half)
+    return f"{_written(value, places, size)} ± {_written(half, places, size)}"
+
+
+def _among(value: float, neighbours: Iterable[tuple[float, float]]) -> str:
+    places = _places(value, _DIGITS)
+    close = [half for other, half in neighbours if abs(other - value) <= half + 10.0**-places]
+    return _written(value, max([places, *(_places(one, _INTERVAL_DIGITS) for one in close)]), value)
+
+
+def _places(number: float, digits: int) -> int:
+    """Return the decimal places that show this many significant digits."""
+    return digits - 1 - _exponent(number)
+
+
+def _exponent(number: float) -> int:
+    return math.floor(math.log10(abs(number) or 1))
+
+
+def _written(number: float, places: int, size: float) -> str:
+    """Write a number to a decimal place, with an exponent if its estimate's size is extreme."""
+    if -5 < _exponent(size) < 12:
+        return f"{number:z,.{max(places, 0)}f}"
+    number = round(number, places)
+    return f"{number:.{max(_exponent(number) + places, 0)}e}" if number else "0"
 
 
 def rounded(value: float, width: float, *, signed: bool = False) -> str:

@@ -9,7 +9,7 @@ from typing import Any, Self
 from matplotlib.figure import Figure
 
 from belated.core.intervals import half_width
-from belated.display.table import estimate, render
+from belated.display.table import estimate, estimates, render
 
 _WIDTH = 100  # columns of prose
 
@@ -33,12 +33,16 @@ class Entry:
         return cls(row, column, fmean(samples), paper, half_width(samples))
 
     def __str__(self) -> str:
+        return self.text(estimate(self.ours, self.interval))
+
+    def text(self, rounded: str) -> str:
+        """Return the cell's text, given our mean and its interval as the table rounds them."""
         if isinstance(self.ours, int):
             ours = f"{self.ours:,}"
         elif self.at_least:
             ours = f"≥ {estimate(self.ours)}"
         else:
-            ours = estimate(self.ours, self.interval)
+            ours = rounded
         return ours if self.paper is None else f"{ours} [{self.paper:.4g}]"
 
 
@@ -50,7 +54,11 @@ class Table:
     entries: Sequence[Entry]
 
     def __str__(self) -> str:
-        cells = {(entry.row, entry.column): str(entry) for entry in self.entries}
+        means = estimates([(entry.ours, entry.interval) for entry in self.entries])
+        cells = {
+            (entry.row, entry.column): entry.text(mean)
+            for entry, mean in zip(self.entries, means, strict=True)
+        }
         rows = dict.fromkeys(entry.row for entry in self.entries)
         columns = dict.fromkeys(entry.column for entry in self.entries)
         body = [[row, *(cells.get((row, column), "") for column in columns)] for row in rows]

@@ -1,11 +1,13 @@
 """One problem, agent and delay, over all seeds: one row of a summary."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from statistics import fmean
 from typing import Any
 
 from belated.core.intervals import half_width
+from belated.display.table import Estimate, estimates
 from belated.lab.runs.trace import Trace
 
 _SEEDS_NAMED = 5
@@ -57,6 +59,19 @@ class Cell:
             f"{self.agent} on {self.problem} with delay {self.delay}, {_seeds(struck)}: {cause}"
             for cause, struck in seeds.items()
         ]
+
+
+def scores(cells: Sequence[Cell]) -> list[dict[str, str]]:
+    """Return each cell's `optimum`, `final` and `regret` as text, rounded to be read together."""
+    rows = [cell.row() for cell in cells]
+    values: list[Estimate] = [(row["optimum"], None) for row in rows]
+    values += [(row["final"], cell.final_ci) for row, cell in zip(rows, cells, strict=True)]
+    texts = estimates(values)
+    regrets = estimates([(row["regret"], row["regret_ci"]) for row in rows])
+    return [
+        {"optimum": texts[place], "final": texts[len(rows) + place], "regret": regret}
+        for place, regret in enumerate(regrets)
+    ]
 
 
 def _seeds(seeds: list[int]) -> str:

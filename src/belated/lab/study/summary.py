@@ -2,22 +2,20 @@
 
 from collections.abc import Sequence
 
-from belated.display.table import estimate, render
-from belated.lab.runs.cell import Cell
+from belated.display.table import render
+from belated.lab.runs.cell import Cell, scores
 
 
 def table(cells: Sequence[Cell]) -> str:
     """Return one row for each cell."""
     rows = []
-    for cell in cells:
+    for cell, texts in zip(cells, scores(cells), strict=True):
         row = cell.row()
         rows.append(
             [
                 *(row[key] for key in ("problem", "agent", "delay")),
                 f"{row['length']:,}",
-                estimate(row["optimum"]),
-                estimate(row["final"], cell.final_ci),
-                estimate(row["regret"], row["regret_ci"]),
+                *(texts[key] for key in ("optimum", "final", "regret")),
                 f"{row['seconds']:.2f}",
             ]
         )

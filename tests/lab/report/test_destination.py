@@ -13,8 +13,8 @@ def contents(folder):
 
 def test_a_page_gets_a_folder_beside_it_and_a_folder_gets_a_page(tmp_path):
     beside, inside = Destination.at(tmp_path / "a #1.html"), Destination.at(tmp_path / "b" / "c")
-    assert (beside.folder, beside.link) == (tmp_path / "a #1", "a%20%231/")
-    assert (inside.page, inside.link) == (tmp_path / "b/c/report.html", "")
+    assert (beside.page, beside.folder) == (tmp_path / "a #1.html", tmp_path / "a #1")
+    assert (inside.page, inside.folder) == (tmp_path / "b/c/report.html", tmp_path / "b/c")
 
 
 def test_writing_again_removes_only_the_last_reports_files(tmp_path):

@@ -1,7 +1,6 @@
 import shutil
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
-from urllib.parse import urlparse
-from urllib.request import url2pathname
 
 import pytest
 
@@ -32,19 +31,32 @@ def test_names_stay_text_on_the_page(report, page):
     page.goto(report.as_uri())
     assert page.locator(".summary td:first-child").all_inner_texts() == NAMES
     assert page.locator(".summary td:nth-child(2)").first.inner_text() == '"><i>,a:b'
-    assert page.locator("h2").first.inner_text() == PROBLEM
+    assert page.locator("#problem-1 h2").inner_text() == PROBLEM
     assert page.locator("#failures li").inner_text() == "<img src=x> failed"
     assert "noise=<i>" in page.locator("#agents").inner_text()
     assert page.locator("script, b, i, u, s").count() == 0
 
 
-def test_the_page_links_to_every_file_and_no_name_steers_one(report, page):
-    page.goto(report.as_uri())
-    links = page.evaluate("[...document.links].filter(a => !a.hash).map(a => a.href)")
-    linked = {Path(url2pathname(urlparse(link).path)) for link in links}
-    assert linked == set(report.with_suffix("").glob("[!.]*"))
+def test_every_link_of_a_page_sent_alone_works(report, page, tmp_path):
+    page.goto(Path(shutil.copy(report, tmp_path / "alone.html")).as_uri())
+    saved = {}
+    for link in page.locator("a:not([href^='#'])").all():
+        with page.expect_download() as download:
+            link.click()
+        saved[download.value.suggested_filename] = download.value.path().read_bytes()
+    files = [path for path in report.with_suffix("").glob("[!.]*") if path.suffix != ".png"]
+    assert saved == {path.name: path.read_bytes() for path in files}
     figures = {"regret-1-1", "value-1-1", "differences-1-1", "time-1", "delays-1"}
-    assert {path.stem for path in linked} == figures | {"summary", "differences"}
+    assert {path.stem for path in files} == figures | {"summary", "differences"}
+    assert page.evaluate(
+        "[...document.links].every(a => !a.hash || document.querySelector(a.hash))"
+    )
+
+
+def test_the_page_says_when_it_was_written(report, page):
+    page.goto(report.as_uri())
+    written = datetime.strptime(page.locator("time").inner_text(), "%Y-%m-%d at %H:%M UTC")
+    assert timedelta(0) <= datetime.now(UTC) - written.replace(tzinfo=UTC) < timedelta(minutes=30)
 
 
 def test_the_page_fits_a_phone(report, page):

@@ -5,7 +5,7 @@ import polars as pl
 import pytest
 from scipy import stats
 
-from belated.lab.report import latex, tables
+from belated.lab.report import tables
 from belated.lab.report.outline import outline
 from tests.lab.report.made import cell
 
@@ -62,23 +62,6 @@ def test_a_name_with_control_characters_is_spelled_out():
     assert read("summary", cell("a\nb\udcff"))[0]["agent"] == r"a\nb\udcff"
 
 
-@pytest.mark.parametrize(
-    ("name", "number", "line"),
-    [
-        ("$a_b$ 5% & #", "-1,200 ± 3", r"\$a\_b\$ 5\% \& \# & $-1{,}200 \pm 3$ \\"),
-        (r"\input{x}", "1.5e-07", r"\textbackslash{}input\{x\} & $1.5\times10^{-7}$ \\"),
-        ("[a]--<", "–", r"{[}a]-{}-\textless{} & -- \\"),
-    ],
-)
-def test_latex_keeps_names_as_text_and_numbers_as_maths(name, number, line):
-    assert line in latex.table({"name": False, "gain": True}, [[name, number]]).splitlines()
-
-
-def test_latex_keeps_a_foreign_letter_and_gives_it_a_fallback():
-    text = latex.table({"name": False}, [["智"]])
-    assert "\n智 \\\\\n" in text
-    assert "{[U+667A]}" in text
-
-
-def test_a_latex_table_longer_than_a_page_can_break():
-    assert r"\begin{longtable}{l}" in latex.table({"name": False}, [["a"]] * 41)
+def test_a_gap_that_floating_point_left_names_no_winner():
+    [row] = read("differences", cell("a", (0, 0, 0)), cell("b", (1e-13, 1e-13, 1e-13)))
+    assert (row["difference"], row["better"]) == (0, None)

@@ -6,7 +6,7 @@ from pathlib import Path
 import polars as pl
 
 from belated.display.warning import warn
-from belated.lab.folder import manifest, runs
+from belated.lab.folder import manifest, outdated, runs
 from belated.lab.folder.keys import Keys
 from belated.lab.folder.manifest import Manifest, Row
 from belated.lab.folder.outputs import Outputs
@@ -31,6 +31,8 @@ class Writer:
         self._manifest = Manifest(libraries=manifest.libraries(), cells=rows, outputs=written)
         if earlier:
             _warn_of_changes(folder, earlier, self._manifest)
+        same = earlier is not None and _contents(earlier) == _contents(self._manifest)
+        self._report_is_old = not same and outdated.mark(folder)
         manifest.write(folder, self._manifest)
         for name in _TABLES:  # they would describe the earlier study
             (folder / f"{name}.parquet").unlink(missing_ok=True)
@@ -49,6 +51,7 @@ class Writer:
         row = self._manifest.cells[number]
         if self._outputs.note(self._manifest.outputs, [row.problem, row.agent, row.delay]):
             manifest.write(self._folder, self._manifest)
+        self._report_is_old = outdated.mark(self._folder)  # one may be written mid-study
         runs.write(self._folder, row.keys[trace.seed], trace, self._manifest.libraries)
 
     def conclude(self, cells: Sequence[Cell], tables: Sequence[pl.DataFrame]) -> None:
@@ -58,6 +61,11 @@ class Writer:
         manifest.write(self._folder, self._manifest)
         for name, table in zip(_TABLES, tables, strict=False):
             runs.write_frame(self._folder / f"{name}.parquet", table)
+        if self._report_is_old:
+            warn(
+                f"{str(self._folder / outdated.PAGE)!r} is now older than its study; "
+                "run 'belated report' on the folder to write it again"
+            )
         if changed := self._keys.changed():
             warn(
                 f"{str(changed[0])!r} changed during the study, so its runs will be played again; "
@@ -77,6 +85,10 @@ def _warn_of_changes(folder: Path, earlier: Manifest, now: Manifest) -> None:
             f"{str(folder)!r} has runs that this study does not name; they are kept for reuse, "
             "and are in its results only when a study names them again"
         )
+
+
+def _contents(study: Manifest) -> list[tuple[str, str, str, list[str]]]:
+    return [(row.problem, row.agent, row.delay, row.keys) for row in study.cells]
 
 
 def _named_runs(study: Manifest) -> set[tuple[str, str, str, int]]:

@@ -30,5 +30,5 @@ def write(
     destination = Destination.at(path)
     figures = gallery.draw(problems)
     files = tables.files(problems) | figures.files()
-    destination.replace(page.render(problems, figures, destination.link, facts, failures), files)
+    destination.replace(page.render(problems, figures, files, facts, failures), files)
     return destination.page

@@ -5,7 +5,6 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from urllib.parse import quote as url_quote
 
 from belated.core.errors import BelatedError, quote
 from belated.core.files import StrPath, atomically
@@ -38,12 +37,6 @@ class Destination:
                     raise _in_the_way(made.page)
             made.folder.mkdir(parents=True, exist_ok=True)
         return made
-
-    @property
-    def link(self) -> str:
-        """What goes before a file's name, in a link from the page."""
-        inside = self.folder == self.page.parent
-        return "" if inside else url_quote(os.fsencode(self.folder.name)) + "/"
 
     def replace(self, page: bytes, files: Mapping[str, bytes]) -> None:
         """Write the report, and remove what is left of the last one."""

@@ -1,9 +1,26 @@
-"""A table for LaTeX, in which every name stays text."""
+"""A table for LaTeX, which fits the line of a default `article`, and keeps every name as text.
 
+Widths are in ems of Computer Modern at `\\small`. They are estimates that err on the wide side.
+"""
+
+import math
 import re
 from collections.abc import Mapping, Sequence
 
-_ROWS_ON_A_PAGE = 40
+from belated.lab.report.layout import Layout, Texts
+
+_LINE = 37.0  # 345 pt
+_COLUMN = 0.65  # of that line, in a two-column paper
+_GAP = 1.0  # between columns, at the least
+_NARROWEST_NAME = 6.0
+_LINES_ON_A_PAGE = 40
+_SPARED = ("seconds", "optimum", "length", "mean_delay", "lost", "measure")  # first to last
+_WIDTHS = (
+    dict.fromkeys(" ,.:;!'|ijl", 0.34)
+    | dict.fromkeys("0123456789-()acefgorstz", 0.51)
+    | dict.fromkeys("bdhknpquvxy_", 0.57)
+    | dict.fromkeys("ABCDEFGHIJKLNOPQRSTUVXYZw=+<>", 0.8)
+)
 _ESCAPES = str.maketrans(
     {letter: f"\\{letter}" for letter in "#$%&_{}"}
     | {letter: f"{{{letter}}}" for letter in "[*"}  # after \\, they would be read as its options
@@ -22,26 +39,108 @@ _ESCAPES = str.maketrans(
 )
 
 
-def table(columns: Mapping[str, bool], rows: Sequence[Sequence[str]]) -> str:
-    """Return a booktabs table. `columns` says of each heading whether numbers stand under it."""
-    kind = "longtable" if len(rows) > _ROWS_ON_A_PAGE else "tabular"
-    styles = [_number if numeric else _text for numeric in columns.values()]
-    body = [
-        " & ".join(style(entry) for style, entry in zip(styles, row, strict=True)) + r" \\"
-        for row in rows
-    ]
+def table(layout: Layout, legend: str) -> str:
+    """Return a booktabs table as wide as the line, with `legend` and the shared facts below it."""
+    rows = [row for block in layout.blocks for row in block.rows]
+    widths = _fitted(layout.columns, rows)
+    boxes = _boxes(layout.columns, widths)
+    notes = [legend, *([_stated(layout.facts) + "."] if layout.facts else [])]
+    if spared := [_heading(key) for key in layout.columns if key not in widths]:
+        notes.append(f"Left out to fit: {', '.join(spared)}.")
+
+    def entry(key: str, text: str) -> str:
+        if layout.columns[key]:
+            return _number(text)
+        return _paragraph(text, *boxes[key]) if key in boxes else _text(text)
+
+    def across(text: str, font: str) -> str:
+        """Span the table. The box has no width of its own, or it would widen the last column."""
+        box = _paragraph(text, _LINE, r"\linewidth")
+        return rf"\multicolumn{{{len(widths)}}}{{@{{}}l@{{}}}}{{\rlap{{{font}{box}}}}} \\"
+
+    body, height = [], sum(_lines(note, _LINE) for note in notes)
+    for place, block in enumerate(layout.blocks):
+        if block.facts:
+            body += [r"\addlinespace"] * (place > 0)
+            body.append(across(_stated(block.facts), r"\itshape") + "*")
+            height += _lines(_stated(block.facts), _LINE) + 1
+        for row in block.rows:
+            body.append(" & ".join(entry(key, row[key]) for key in widths) + r" \\")
+            height += max((_lines(row[key], room) for key, (room, _) in boxes.items()), default=1)
+    body += [r"\bottomrule", r"\addlinespace[2pt]", across(" ".join(notes), r"\footnotesize")]
+
+    long = height > _LINES_ON_A_PAGE
+    aligned = "".join("r" if layout.columns[key] else "l" for key in widths)
+    preamble = rf"{{@{{\extracolsep{{\fill}}}}{aligned}@{{}}}}"
     lines = [
-        rf"% Needs \usepackage{{booktabs{',longtable' * (kind == 'longtable')}}}.",
+        rf"% Needs \usepackage{{booktabs{',longtable' * long}}}.",
         *map(_fallback, sorted(set(re.findall(r"[^\x00-\x7f]", "".join(body))))),
-        rf"\begin{{{kind}}}{{{''.join('r' if numeric else 'l' for numeric in columns.values())}}}",
+        rf"\begingroup\small\setlength\tabcolsep{{{_GAP / 2}em}}%",
+        rf"\setlength\LTleft{{0pt}}\setlength\LTright{{0pt}}\begin{{longtable}}{preamble}"
+        if long
+        else rf"\noindent\begin{{tabular*}}{{\linewidth}}{preamble}",
         r"\toprule",
-        " & ".join(key.replace("_", " ") for key in columns) + r" \\",
-        r"\midrule" + r"\endhead" * (kind == "longtable"),
+        " & ".join(map(_heading, widths)) + r" \\",
+        r"\midrule" + r"\endhead" * long,
         *body,
-        r"\bottomrule",
-        rf"\end{{{kind}}}",
+        rf"\end{{{'longtable' if long else 'tabular*'}}}\endgroup",
     ]
     return "\n".join(lines) + "\n"
+
+
+def _fitted(columns: Mapping[str, bool], rows: Sequence[Texts]) -> dict[str, float]:
+    """Return the unwrapped width of each column that there is room for."""
+    widths = {key: max(map(_width, [key, *(row[key] for row in rows)])) for key in columns}
+    for spare in _SPARED:
+        least = [its if columns[key] else min(its, _NARROWEST_NAME) for key, its in widths.items()]
+        if sum(least) + _GAP * (len(least) - 1) > _LINE:
+            widths.pop(spare, None)
+    return widths
+
+
+def _boxes(
+    columns: Mapping[str, bool], widths: Mapping[str, float]
+) -> dict[str, tuple[float, str]]:
+    """Share what the other columns leave among the names that must wrap.
+
+    Returns each such column's width: in ems, and as a length that follows the document's line.
+    """
+    names = sorted((key for key in widths if not columns[key]), key=widths.__getitem__)
+    taken = sum(widths[key] for key in widths if columns[key]) + _GAP * (len(widths) - 1)
+    while names and widths[names[0]] <= (_LINE - taken) / len(names):
+        taken += widths[names.pop(0)]
+    length = rf"\dimexpr(\linewidth-{taken:.1f}em)/{len(names)}\relax"
+    return {key: (max((_LINE - taken) / len(names), 1), length) for key in names}
+
+
+def _width(text: str) -> float:
+    """Any other ASCII letter, or ±, is about an em. The rest may print as `[U+667A]`."""
+    text = re.sub(r"(?<=\d)e(?=[+-]\d)", "x 10", text)  # as `_number` sets an exponent
+    return sum(_WIDTHS.get(one, 1.03 if one.isascii() or one in "±–" else 5.0) for one in text)
+
+
+def _lines(text: str, room: float) -> int:
+    """Count the lines of wrapped text, which leaves about a fifth of each unused."""
+    return 1 if _width(text) <= room else math.ceil(_width(text) / room / 0.8)
+
+
+def _heading(key: str) -> str:
+    return key.replace("_", " ")
+
+
+def _stated(facts: Texts) -> str:
+    text = "; ".join(f"{_heading(key)} {fact}" for key, fact in facts.items())
+    return text[0].upper() + text[1:]
+
+
+def _paragraph(text: str, room: float, width: str) -> str:
+    """Wrap text at spaces and a spec's punctuation, and inside a word that is too long."""
+    words = [
+        r"\penalty500{}".join(map(_text, word)) if _width(word) > room * _COLUMN else _text(word)
+        for word in re.split(r"(?<=[ ,:=/_])(?=[^ ,])|(?<=\.)(?=[A-Za-z])", text)
+    ]
+    wrapped = "".join(word + r"\allowbreak{}" * (word[-1:] != " ") for word in words[:-1])
+    return rf"\parbox[t]{{{width}}}{{\raggedright\strut {wrapped}{words[-1]}\strut}}"
 
 
 def _text(name: str) -> str:

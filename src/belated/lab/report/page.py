@@ -2,23 +2,27 @@
 
 import base64
 from collections.abc import Mapping, Sequence
+from datetime import UTC, datetime
 
 from belated.core.pages import templates
 from belated.lab.report import tables
+from belated.lab.report.findings import findings
 from belated.lab.report.gallery import MOST_OF_A_KIND, Gallery
 from belated.lab.report.outline import Problem, grouped
 from belated.lab.report.pairs import MOST_PAIRED
 from belated.lab.runs.cell import Cell
 
+_FINDINGS_SHOWN = 6  # about a screen of them: the rest unfold
+
 
 def render(
     problems: Sequence[Problem],
     gallery: Gallery,
-    link: str,
+    files: Mapping[str, bytes],
     facts: Mapping[str, str],
     failures: Sequence[str],
 ) -> bytes:
-    """Return the page. `link` leads from it to the folder of the other files."""
+    """Return the page. It holds each of `files` that it links to, so it can be sent alone."""
     pages = templates("belated.lab.report")
     pages.filters["base64"] = lambda contents: base64.b64encode(contents).decode()
     cells = [cell for problem in problems for cell in problem.cells]
@@ -26,7 +30,10 @@ def render(
         problems=problems,
         gallery=gallery,
         tables=tables,
-        link=link,
+        files=files,
+        findings=findings(problems),
+        findings_shown=_FINDINGS_SHOWN,
+        written=f"{datetime.now(UTC):%Y-%m-%d at %H:%M} UTC",
         facts=facts,
         failures=failures,
         runs=sum(len(cell.traces) for cell in cells),

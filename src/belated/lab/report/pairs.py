@@ -12,6 +12,8 @@ from belated.core.intervals import half_width
 from belated.lab.runs.cell import Cell
 
 MOST_PAIRED = 6  # agents: their 15 pairs are as many as a reader will go through
+_NOISE = 1e-12  # of the values summed: a smaller gap comes from floating point, and is a tie
+UNCLEAR, SAME, TOO_FEW = "unclear", "same score", "too few seeds"
 
 
 @dataclass(frozen=True)
@@ -35,6 +37,13 @@ class Pair:
             return None
         return self.agent if (self.difference < 0) == (self.measure == "regret") else self.versus
 
+    @property
+    def verdict(self) -> str:
+        """The better agent's name, or why none is named."""
+        if self.difference_ci is None:
+            return TOO_FEW
+        return self.better or (SAME if self.difference == self.difference_ci == 0 else UNCLEAR)
+
 
 def compare(cells: Sequence[Cell], exact: bool) -> list[Pair]:
     """Compare the agents under one delay: all pairs, or each with the first if they are many.
@@ -45,12 +54,20 @@ def compare(cells: Sequence[Cell], exact: bool) -> list[Pair]:
     count = len(cells) - 1 if len(cells) > MOST_PAIRED else None
     pairs = []
     for (other, theirs), (cell, ours) in itertools.islice(itertools.combinations(scored, 2), count):
+        noise = _noise(cell, exact)
         gaps = [ours[seed] - theirs[seed] for seed in ours if seed in theirs]
+        gaps = [gap if abs(gap) > noise else 0.0 for gap in gaps]
         mean = fmean(gaps) if gaps else None
         names = cell.delay, cell.agent, other.agent, "regret" if exact else "final"
         half = half_width(gaps)
         pairs.append(Pair(*names, len(gaps), mean, None if half is None else float(half)))
     return pairs
+
+
+def _noise(cell: Cell, exact: bool) -> float:
+    """Return the error that rounding could leave in one of the cell's scores."""
+    sizes = (abs(one.values).sum() if exact else abs(one.means).max() for one in cell.traces)
+    return _NOISE * float(max(sizes, default=0))
 
 
 def _scores(cell: Cell, exact: bool) -> dict[int, float]:

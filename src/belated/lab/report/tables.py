@@ -11,9 +11,10 @@ import polars as pl
 from belated.core.csv import to_csv
 from belated.display.table import estimate
 from belated.lab.report import latex
+from belated.lab.report.layout import Texts, arrange
 from belated.lab.report.outline import Problem
 from belated.lab.report.pairs import compare
-from belated.lab.runs.cell import Cell
+from belated.lab.runs.cell import Cell, scores
 
 Row = dict[str, Any]
 
@@ -22,6 +23,7 @@ Row = dict[str, Any]
 class Columns:
     """A table's columns, by type. One that ends in `_ci` is shown beside its mean."""
 
+    legend: str
     names: tuple[str, ...]
     counts: tuple[str, ...]
     numbers: tuple[str, ...]
@@ -34,8 +36,11 @@ class Columns:
         keys = *self.names, *self.counts, *means, *self.verdicts
         return {key: key in self.counts or key in means for key in keys}
 
-    def text(self, row: Row, key: str) -> str:
-        """Return one entry of the rounded table."""
+    def texts(self, row: Row) -> Texts:
+        """Return a row of the rounded table. Its `texts` hold the entries already written."""
+        return {key: row["texts"].get(key) or self._text(row, key) for key in self.shown}
+
+    def _text(self, row: Row, key: str) -> str:
         if key == "lost" and row[key] is not None:
             return f"{row[key]:.0%}"
         if key in self.numbers:
@@ -45,15 +50,18 @@ class Columns:
     def frame(self, rows: Sequence[Row]) -> pl.DataFrame:
         """Return the table in full."""
         kinds = (self.names, str), (self.counts, int), (self.numbers, float), (self.verdicts, str)
-        return pl.DataFrame(rows, schema={key: kind for keys, kind in kinds for key in keys})
+        schema = {key: kind for keys, kind in kinds for key in keys}
+        return pl.DataFrame({key: [row[key] for row in rows] for key in schema}, schema=schema)
 
 
 SUMMARY = Columns(
+    "Means over seeds, with 95% intervals.",
     ("problem", "agent", "delay"),
     ("length", "seeds"),
     ("regret", "regret_ci", "final", "final_ci", "optimum", "seconds", "mean_delay", "lost"),
 )
 DIFFERENCES = Columns(
+    "Each difference is agent minus versus, paired by seed, with its 95% interval.",
     ("problem", "delay", "agent", "versus", "measure"),
     ("seeds",),
     ("difference", "difference_ci"),
@@ -66,14 +74,16 @@ def summary(problem: Problem) -> list[Row]:
     return [
         cell.row()
         | {"final_ci": cell.final_ci, "mean_delay": mean_delay([cell]), "lost": _lost(cell)}
-        for cell in problem.cells
+        | {"texts": texts}
+        for cell, texts in zip(problem.cells, scores(problem.cells), strict=True)
     ]
 
 
 def differences(problem: Problem) -> list[Row]:
     """Return a row for each pair of agents that is compared."""
     return [
-        asdict(pair) | {"problem": problem.name, "better": pair.better}
+        asdict(pair)
+        | {"problem": problem.name, "better": pair.better, "texts": {"better": pair.verdict}}
         for cells in problem.delays.values()
         for pair in compare(cells, problem.exact)
     ]
@@ -83,10 +93,12 @@ def files(problems: Sequence[Problem]) -> dict[str, bytes]:
     """Return both tables as CSV and as LaTeX."""
     made = {}
     for columns, rows_of in (SUMMARY, summary), (DIFFERENCES, differences):
-        rows = [row for problem in problems for row in rows_of(problem)]
-        texts = [[columns.text(row, key) for key in columns.shown] for row in rows]
-        made[f"{rows_of.__name__}.csv"] = to_csv(columns.frame(rows))
-        made[f"{rows_of.__name__}.tex"] = latex.table(columns.shown, texts).encode()
+        rows = [rows_of(problem) for problem in problems]
+        layout = arrange([[columns.texts(row) for row in its] for its in rows], columns.shown)
+        made[f"{rows_of.__name__}.csv"] = to_csv(
+            columns.frame([row for its in rows for row in its])
+        )
+        made[f"{rows_of.__name__}.tex"] = latex.table(layout, columns.legend).encode()
     return made
 
 

@@ -69,10 +69,7 @@ def test_the_public_methods_and_their_signatures_agree():
         names = [name for name in vars(kind) if name[0] != "_" or name in ("__enter__", "__exit__")]
         return {name: inspect.signature(getattr(kind, name)) for name in names}
 
-    ours, theirs = methods(Client), methods(Learner)
-    if "by" not in theirs["status"].parameters:
-        ours["status"] = ours["status"].replace(parameters=[ours["status"].parameters["self"]])
-    assert ours == theirs
+    assert methods(Client) == methods(Learner)
     first = [[*inspect.signature(kind).parameters.values()][1:3] for kind in (Client, Learner)]
     assert first[0] == first[1]
 

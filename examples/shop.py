@@ -43,7 +43,10 @@ def chance(offer, country, cents):
 def service(database, port):
     """Start the service, and yield the address that it listens on."""
     command = [sys.executable, "-m", "belated", "serve", database, "--port", str(port)]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+    # In a session of its own, so that it outlives Ctrl-C for long enough to give the lift.
+    with subprocess.Popen(
+        command, stderr=subprocess.PIPE, text=True, start_new_session=True
+    ) as process:
         try:
             for line in process.stderr:
                 if line.startswith("Listening on"):
@@ -57,11 +60,11 @@ def service(database, port):
             process.wait()
 
 
-def call(connection, method, path, body):
+def call(connection, method, path, body=None):
     headers = {"Content-Type": "application/json"}
     if token := os.environ.get("BELATED_TOKEN"):
         headers["Authorization"] = f"Bearer {token}"
-    connection.request(method, LEARNER + path, json.dumps(body), headers)
+    connection.request(method, LEARNER + path, body and json.dumps(body), headers)
     answer = connection.getresponse()
     content = json.load(answer)
     if answer.status >= 400:
@@ -71,7 +74,7 @@ def call(connection, method, path, body):
 
 def trade(connection, seconds, window):
     call(connection, "PUT", "", {"window": window, "holdout": 0.1})
-    rng = random.Random(0)
+    rng, run = random.Random(0), int(time.time())
     purchases = []  # a heap of (when, decision)
     best = deque(maxlen=VISITS_A_SECOND * REPORT_EVERY)
     visits, started = 0, time.monotonic()
@@ -79,6 +82,7 @@ def trade(connection, seconds, window):
         country, cents = rng.choice(COUNTRIES), rng.randrange(500, 20_000)
         context = {"country": country, "price_cents": cents}
         asked = {"actions": OFFERS, "context": context, "default": OLD_RULE}
+        asked |= {"id": f"visit-{run}-{visits}", "subject": f"customer-{rng.randrange(50_000)}"}
         decision = call(connection, "POST", "/decisions", asked)
 
         chances = {offer: chance(offer, country, cents) for offer in OFFERS}
@@ -96,6 +100,17 @@ def trade(connection, seconds, window):
         time.sleep(max(0, 1 / VISITS_A_SECOND - (time.monotonic() - started - now)))
 
 
+def print_lift(address):
+    lift = call(http.client.HTTPConnection(address), "GET", "")["lift"]
+    if lift and lift["low"] is not None:
+        interval = f"{lift['low']:+.3f} to {lift['high']:+.3f}"
+        print(
+            f"Lift over the old rule: {lift['lift']:+.3f} a visit ({interval}): {lift['verdict']}"
+        )
+    else:
+        print("Lift over the old rule: too few visits to tell")
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seconds", type=float, default=math.inf, help="default: until Ctrl-C")
@@ -103,15 +118,18 @@ def main():
     parser.add_argument("--port", type=int, default=0, help="default: any that is free")
     parser.add_argument("--database", help="default: a temporary file")
     options = parser.parse_args()
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so the service is stopped too
+    for name in {"SIGTERM", "SIGHUP"} & {*dir(signal)}:  # so that the service is stopped too
+        signal.signal(getattr(signal, name), signal.default_int_handler)
     with (
         suppress(KeyboardInterrupt),
         tempfile.TemporaryDirectory() as folder,
         service(options.database or str(Path(folder, "shop.db")), options.port) as url,
     ):
         print(f"Watch it learn at {url}/ and stop with Ctrl-C", flush=True)
-        connection = http.client.HTTPConnection(url.removeprefix("http://"))
-        trade(connection, options.seconds, options.window)
+        address = url.removeprefix("http://")
+        with suppress(KeyboardInterrupt):
+            trade(http.client.HTTPConnection(address), options.seconds, options.window)
+        print_lift(address)
 
 
 if __name__ == "__main__":

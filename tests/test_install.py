@@ -15,7 +15,7 @@ import pytest
 ROOT = Path(__file__).parent.parent
 PACKAGE = ROOT / "src" / "belated"
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
-EXTRAS = ["postgres", "ray", "serve"]
+EXTRAS = ["client", "postgres", "ray", "serve"]
 # Root may write anywhere, unless it gives up that right.
 HUMBLY = ["setpriv", "--bounding-set=-dac_override", "--inh-caps=-dac_override"]
 MAIN_JOB = "run synthetic --agent psvi --delay poisson:50 --length 60 --seeds 1"

@@ -227,9 +227,9 @@ def test_the_counts_do_not_depend_on_when_they_are_taken(calls):
         log, followed = learner._engine._counter(learner.name).count(clock.now)
         [*(fresh := Tallies(HOUR)).follow(log, clock.now)]
         rows = exported(learner)
-    for name in "decisions", "inactive", "closed", "late", "actions":
+    for name in "decisions", "closed", "late":
         assert getattr(followed, name) == getattr(fresh, name)
-    assert followed.arms == pytest.approx(fresh.arms)
+    assert (followed.traffic, followed.arms) == (fresh.traffic, fresh.arms)
     assert followed.delays.sum() == rows.filter("active")["rewards"].sum()
 
 

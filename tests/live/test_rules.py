@@ -10,9 +10,9 @@ import numpy as np
 import pytest
 
 from belated import BelatedError, Decision, Learner
-from belated.live import status
 from belated.live.entries import Ask, Report
 from belated.live.errors import ConflictError, NotFoundError
+from belated.live.reports import status
 from belated.live.requests import Decide, Reward, parse
 from belated.live.rules import rewards
 from belated.live.store.log import EventLog

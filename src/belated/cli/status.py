@@ -1,13 +1,16 @@
 """`belated status`."""
 
 import json
-from collections.abc import Iterator
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 from typer import Option
 
 from belated.cli import flags
+from belated.core.errors import BelatedError
+
+if TYPE_CHECKING:
+    from belated.live.engine import Engine
 
 
 def command(
@@ -16,64 +19,62 @@ def command(
         str | None, Option("--name", metavar="NAME", help="The learner. [default: all of them]")
     ] = None,
     as_json: flags.Json = False,
+    by: Annotated[
+        str | None,
+        Option("--by", metavar="KEY", help="Show the best action for each value of a key."),
+    ] = None,
+    id: Annotated[str | None, Option("--id", metavar="ID", help="Show one decision.")] = None,
+    subject: Annotated[
+        str | None,
+        Option("--subject", metavar="SUBJECT", help="Show a subject's latest decisions."),
+    ] = None,
+    predict: Annotated[
+        str | None,
+        Option(
+            "--predict", metavar="JSON", help="Show what a context would earn, and store nothing."
+        ),
+    ] = None,
 ) -> None:
     """Show what live learners have decided, and what they have learned."""
     from belated.live.engine import Engine
+    from belated.live.reports import text
+    from belated.live.transfer.export import only_learner
 
+    if sum(one is not None for one in (by, id, subject, predict)) > 1:
+        raise BelatedError("--by, --id, --subject and --predict ask different things; give one")
     with Engine(database, create=False, housekeeping=False) as engine:
-        found = [engine.status(one) for one in (engine.names() if name is None else [name])]
-    if as_json:
-        typer.echo(json.dumps(found[0] if len(found) == 1 else found, indent=2))
-    else:
-        parts = [part for status in found for part in _paragraphs(status)]
-        typer.echo("\n\n".join(parts) or "This database has no learners yet.")
+        found: Any
+        if id is not None:
+            found = engine.lookup(name := name or only_learner(engine.database), id)
+            now = _predictions(engine, name, found["actions"], found["context"])
+            parts = [*text.decision(found), text.predictions(now)]
+        elif subject is not None:
+            found = engine.lookup_subject(name or only_learner(engine.database), subject)
+            parts = [text.decisions(found)]
+        elif predict is not None:
+            name = name or only_learner(engine.database)
+            found = _predictions(engine, name, engine.offered(name), _context(predict))
+            parts = [text.predictions(found)]
+        else:
+            every = [engine.status(one, by) for one in (engine.names() if name is None else [name])]
+            parts = [part for one in every for part in text.status(one, by)]
+            found = every[0] if len(every) == 1 else every
+    shown = "\n\n".join(parts) or "This database has no learners yet."
+    typer.echo(json.dumps(found, indent=2) if as_json else shown)
 
 
-def _paragraphs(status: dict[str, Any]) -> Iterator[str]:
-    from belated.display.table import estimate, render
-    from belated.live.status import COUNTS
-
-    settings = [f"window {_span(status['window'])}"]
-    if status["horizon"]:
-        settings.append(f"horizon {status['horizon']}")
-    if status["holdout"]:
-        settings.append(f"holdout {100 * status['holdout']:g}%")
-    if status["half_life"]:
-        settings.append(f"half-life {_span(status['half_life'])}")
-    if status["retention"]:
-        settings.append(f"retention {_span(status['retention'])}")
-    yield f"{status['name']}: {', '.join(settings)}"
-    yield render(list(COUNTS), [[f"{status[key]:,}" for key in COUNTS]], left=0)
-    if status["actions"]:
-        rows = [
-            [one["action"], f"{one['decisions']:,}", estimate(one["estimate"]), _interval(one)]
-            for one in status["actions"]
-        ]
-        yield render(["action", "decisions", "estimate", "95% interval"], rows, left=1)
-        if status["provisional"]:
-            yield "No window has closed yet, so estimates cover only the ages seen so far."
-    if delays := [one for one in status["delays"] if one["rewards"]]:
-        rows = [[_span(one["up_to"]), f"{one['rewards']:,}"] for one in delays]
-        yield render(["delay up to", "rewards"], rows, left=1)
-    if lift := status["lift"]:
-        unit = "journey" if status["horizon"] else "decision"
-        so_far = f" Provisional: it covers the first {_span(lift['age'])}."
-        yield (
-            f"Lift over the holdout: {estimate(lift['lift'])} a {unit} (95% interval: "
-            f"{_interval(lift)}); the learner earns {estimate(lift['learner'])}, and the holdout "
-            f"{estimate(lift['holdout'])}.{so_far if lift['provisional'] else ''}"
-        )
-    for warning in status["warnings"]:
-        yield f"Warning: {warning}"
+def _context(text: str) -> Any:
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError):
+        raise BelatedError(
+            '--predict is not JSON; give a context such as {"country": "DE"}'
+        ) from None
 
 
-def _interval(of: dict[str, Any]) -> str:
-    from belated.display.table import estimate
+def _predictions(engine: "Engine", name: str, actions: Any, context: Any) -> list[dict[str, Any]]:
+    from belated.live.requests import Predict, parse
 
-    return "–" if of["low"] is None else f"{estimate(of['low'])} to {estimate(of['high'])}"
-
-
-def _span(seconds: float) -> str:
-    from belated.history.spans import span, unit_days
-
-    return span(seconds * unit_days("s"))
+    if not actions:
+        raise BelatedError("the learner has no decision yet, so no actions to predict; make one")
+    return engine.predict(name, parse(Predict, {"actions": actions, "context": context}))

@@ -7,6 +7,7 @@ from importlib.util import find_spec
 from belated.core.errors import BelatedError
 
 _MODULES = {
+    "client": ["httpx"],
     "postgres": ["psycopg"],
     "ray": ["ray"],
     "serve": ["fastapi", "prometheus_client", "uvicorn"],

@@ -14,15 +14,19 @@ import numpy as np
 
 from belated.core.errors import BelatedError, quote
 from belated.core.files import StrPath
-from belated.live import admin, bulk, explain, status
+from belated.live import admin, bulk
 from belated.live.background import Threads, logger, sharing
 from belated.live.entries import Entry
 from belated.live.erasure import Eraser
 from belated.live.errors import NotFoundError, RefusalError, UnavailableError
 from belated.live.fields import LAST_MOMENT, is_name
 from belated.live.model.counter import SNAPSHOT_EVERY, Counter
+from belated.live.model.fitter import Fit
 from belated.live.model.models import Models
-from belated.live.requests import Change, Predict, Settings, id_of, name_of
+from belated.live.model.tallies import Tallies
+from belated.live.reports import explain, status
+from belated.live.reports.latest import Latest
+from belated.live.requests import Change, Decide, Predict, Settings, id_of, name_of
 from belated.live.store.database import Database
 from belated.live.store.log import DELETED, EventLog, learner_names, learner_rows
 from belated.live.store.rows import LearnerRow, Record
@@ -136,15 +140,37 @@ class Engine:
         """Commit checked entries that need no model, and yield each chunk's answers."""
         return bulk.commit(self._writer, name, entries)
 
-    def predict(self, name: str, request: Predict, *, wait: bool = True) -> list[dict[str, Any]]:
-        """Say what the model makes of a context. It may `wait` for a fit that is due."""
+    def predict(self, name: str, request: Predict) -> list[dict[str, Any]]:
+        """Say what the model makes of a context, after any fit that is due."""
+        return explain.predict(self._models.current(log := self._log(name)), log.settings, request)
+
+    def chances(self, name: str, request: Decide) -> dict[str, float]:
+        """Return each action's probability, by the model that is choosing now."""
         log = self._log(name)
-        fit = None if wait else self._models.serving(log.learner, log.learner.time(self.time()))
-        return explain.predict(fit or self._models.current(log), log.settings, request)
+        fit = self._models.serving(log.learner, log.learner.time(self.time()))
+        fit = fit or self._models.current(log)
+        return explain.chances(fit, log.settings, request, request.default)
+
+    def offered(self, name: str) -> list[Any]:
+        """Return the latest decision's actions."""
+        return [*Latest.of(self._log(name), 1).offered().values()]
 
     def lookup(self, name: str, id: str) -> dict[str, Any]:
         """Describe a decision."""
         return explain.described(self.record(name, id), self.time())
+
+    def lookup_subject(
+        self, name: str, subject: str, before: str | None = None
+    ) -> list[dict[str, Any]]:
+        """Describe a page of a subject's decisions: the latest, or those `before` an id."""
+        log, subject, now = self._log(name), id_of("the subject", subject), self.time()
+        if self.database.unstorable([subject]):
+            return []
+        with sharing():
+            records = explain.of_subject(
+                log, subject, self.record(name, before) if before else None
+            )
+            return [explain.described(one, now) for one in records]
 
     def record(self, name: str, id: str) -> Record:
         """Return a decision as the log holds it."""
@@ -188,14 +214,17 @@ class Engine:
         with sharing():
             self._eraser.retire(log, now, self._counter(name).lock)
 
-    def status(self, name: str) -> dict[str, Any]:
-        """Describe a learner, with every call that has returned."""
+    def status(self, name: str, by: Any = None) -> dict[str, Any]:
+        """Describe a learner, with every call that has returned. `by` is a key to segment by."""
+        if not (by is None or isinstance(by, str)):
+            raise RefusalError(f"by should be a key of the context, not {quote(by)}")
         with sharing():
-            if not self._threads:
-                self.retire(name)
-            log, tallies = self._counter(name).count(clock := self.time())
-            fit = self._models.for_status(log, log.learner.time(clock))
-            return status.status(log, tallies, fit, clock)
+            return status.status(*self._counted(name), by)
+
+    def overview(self, name: str, glance: bool) -> dict[str, Any]:
+        """Return the status, with what else the page shows."""
+        with sharing():
+            return status.overview(*self._counted(name), glance=glance)
 
     def counts(self, name: str) -> dict[str, Any]:
         """Return the part of the status that needs no fit."""
@@ -226,6 +255,12 @@ class Engine:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+    def _counted(self, name: str) -> tuple[EventLog, Tallies, Fit, float]:
+        if not self._threads:
+            self.retire(name)
+        log, tallies = self._counter(name).count(clock := self.time())
+        return log, tallies, self._models.for_status(log, log.learner.time(clock)), clock
 
     def _name(self, name: str) -> str:
         if os.getpid() != self._process:

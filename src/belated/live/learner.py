@@ -242,9 +242,9 @@ class Learner:
         """Return what a decision offered, knew, chose and earned."""
         return self._engine.lookup(self.name, id)
 
-    def status(self) -> dict[str, Any]:
-        """Return the counts, estimates, lift and warnings."""
-        return self._engine.status(self.name)
+    def status(self, by: str | None = None) -> dict[str, Any]:
+        """Return the counts, estimates, lift and warnings. `by` a key, it has `segments` too."""
+        return self._engine.status(self.name, by)
 
     def export(self, path: StrPath) -> int:
         """Write every decision to a Parquet or CSV file, and return the number of rows."""

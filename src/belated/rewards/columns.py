@@ -17,7 +17,7 @@ NUMBER, TEXT, EMBEDDING, NAME = range(4)
 # A context holds what its user did not give under the empty key, such as a ranking's slot.
 POSITION = "slot"
 _MOST_REWARDS = 16  # of a decision that are kept apart
-_SHORTEST_EMBEDDING = 17  # the numbers of a shorter list are keys of their own
+SHORTEST_EMBEDDING = 17  # the numbers of a shorter list are keys of their own
 
 
 class Ragged(NamedTuple):
@@ -220,7 +220,7 @@ class _Builder:
             self._enter(path, NUMBER, value)
 
     def _add_list(self, path: str, items: list[Any]) -> None:
-        if len(items) >= _SHORTEST_EMBEDDING and {*map(type, items)} <= {int, float, type(None)}:
+        if len(items) >= SHORTEST_EMBEDDING and {*map(type, items)} <= {int, float, type(None)}:
             self._enter(path, EMBEDDING, len(items))
             self._embeddings[-1] += items  # NumPy reads None as NaN
             return

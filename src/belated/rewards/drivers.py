@@ -4,7 +4,7 @@ from collections import defaultdict
 
 import numpy as np
 
-from belated.core.arrays import Ints
+from belated.core.arrays import Floats, Ints
 from belated.rewards.columns import EMBEDDING, Ragged, Values
 from belated.rewards.model import RewardModel
 
@@ -12,7 +12,11 @@ _MOST_KEYS = 200  # the commonest; each costs a prediction for every context
 
 
 def drivers(
-    model: RewardModel, contexts: Values, actions: Values, rng: np.random.Generator
+    model: RewardModel,
+    contexts: Values,
+    actions: Values,
+    rng: np.random.Generator,
+    costs: Floats | float = 0.0,
 ) -> dict[str, float]:
     """Return the expected reward that the best choice loses, by the model, if a key is shuffled.
 
@@ -24,10 +28,11 @@ def drivers(
     found, counts = np.unique(contexts.entries.data[:, 0].astype(np.int64), return_counts=True)
     for id in found[np.argsort(-counts, kind="stable")].tolist():
         ids[contexts.key(id)].append(id)
-    means, places = model.estimates(contexts, actions).means, rng.permutation(contexts.size)
+    means, places = model.estimates(contexts, actions).means - costs, rng.permutation(contexts.size)
     losses = {}
     for key in [*ids][:_MOST_KEYS]:
-        chosen = model.estimates(_moved(contexts, ids[key], places), actions).means.argmax(axis=1)
+        moved = model.estimates(_moved(contexts, ids[key], places), actions).means
+        chosen = (moved - costs).argmax(axis=1)
         losses[key] = float((means.max(axis=1) - means[np.arange(len(means)), chosen]).mean())
     return losses
 

@@ -11,6 +11,7 @@ from functools import partial
 from typing import Any, BinaryIO, TypeVar
 
 from belated.core.errors import BelatedError, quote
+from belated.core.extras import require
 from belated.live.client.encoding import dumps
 from belated.live.client.replies import LATE, NoReplyError, Reply, Request
 from belated.live.errors import NotFoundError, UnavailableError
@@ -67,13 +68,9 @@ class Connection:
     def __init__(
         self, url: str, name: str, token: str | None, timeout: float, settings: dict[str, Any]
     ) -> None:
-        try:
-            from belated.live.client.transport import Transport
-        except ImportError:
-            raise BelatedError(
-                "the 'client' extra is not installed; install Belated again with it, "
-                "such as by pip install '.[client]' in its source folder"
-            ) from None
+        require("client")
+        from belated.live.client.transport import Transport
+
         self._transport = Transport(url, token)
         self.url, self.name, self.timeout = self._transport.url, name, timeout
         self._path, self._settings = f"/v1/learners/{name}", settings

@@ -1,28 +1,25 @@
-"""Counts for the status: of rewards by age, of traffic, of the holdout, and of the feed.
+"""Counts for the status: of rewards by age and of the feed, with the traffic and the arms.
 
 When an event changes a decision's rewards, the decision is taken out as it was and put back as it
 is. So the moments at which the tallies catch up make no difference, beyond rounding.
 """
 
-import copy
 import math
-import zlib
-from collections import Counter
 from collections.abc import Iterator, Sequence
-from fractions import Fraction
+from itertools import compress
 from typing import Any
 
 import numpy as np
+from pydantic_core import from_json, to_json
 
 from belated.core.arrays import Floats
+from belated.live.model.arms import CLOSED, SO_FAR, Arms
+from belated.live.model.traffic import Traffic
 from belated.live.store.log import EventLog
 from belated.live.store.rows import Record
 
 BUCKETS = 12  # of age within the window, each ending at twice the age of the last
-MOST_ACTIONS = 1000  # that are followed; those offered longest ago make way
-GROUPS = 64  # of subjects, drawn at random: their spread gives the lift's interval
 PERIODS = 64  # of the latest window, in which rewards are set against those expected
-_BINS = 120  # of traffic, which double in length as time passes
 
 
 class Tallies:
@@ -30,15 +27,9 @@ class Tallies:
 
     def __init__(self, window: float) -> None:
         self.window, self.number, self.now = window, 0, 0.0
-        self.decisions = self.late = self.closed = self.retired = self.inactive = 0
+        self.decisions = self.late = self.closed = self.retired = 0
         self.delays = np.zeros(BUCKETS, np.int64)
-        # For each name: how often it was `offered`, the `latest` event that did, its `cost` then,
-        # and the `bins` of its traffic.
-        self.actions: dict[str, dict[str, Any]] = {}
-        self.step, self.span = 1.0, list[float]()  # of traffic, in seconds
-        # By [learner or holdout, group, bucket or the whole window, weight or reward].
-        self.arms = np.zeros((2, GROUPS, BUCKETS + 1, 2))
-        self.earned: dict[str, Sequence[int]] = {}  # those rewards, as fractions
+        self.traffic, self.arms = Traffic(), Arms()
         # By [decisions or rewards, bucket]: in all, and in each period up to the present one.
         self.outlived, self.recent = np.zeros((2, BUCKETS)), np.zeros((PERIODS + 1, 2, BUCKETS))
 
@@ -49,7 +40,8 @@ class Tallies:
 
     def state_dict(self) -> dict[str, Any]:
         """Return the tallies as plain values. The table `retired` stores this form."""
-        return {k: v.tolist() if isinstance(v, np.ndarray) else v for k, v in vars(self).items()}
+        arrays = {k: v.tolist() for k, v in vars(self).items() if isinstance(v, np.ndarray)}
+        return vars(self) | arrays | {"traffic": vars(self.traffic), "arms": vars(self.arms)}
 
     @classmethod
     def restored(cls, state: dict[str, Any]) -> "Tallies":
@@ -58,11 +50,12 @@ class Tallies:
         for name, blank in vars(tallies).items():
             is_array = isinstance(blank, np.ndarray)
             setattr(tallies, name, np.array(state[name], blank.dtype) if is_array else state[name])
+        tallies.traffic, tallies.arms = Traffic(**state["traffic"]), Arms(**state["arms"])
         return tallies
 
     def copied(self) -> "Tallies":
         """Return a copy that another thread may use."""
-        return copy.deepcopy(self)
+        return Tallies.restored(from_json(to_json(self.state_dict())))
 
     def follow(self, log: EventLog, now: float) -> Iterator[int]:
         """Take in the passing of time, and then later events. Yield the rows read for each step."""
@@ -107,54 +100,27 @@ class Tallies:
         earlier, self.now, rows = self.now, now, 0
         passed = min(_period(now, self.window) - _period(earlier, self.window), PERIODS + 1)
         self.recent = np.concatenate([self.recent[passed:], np.zeros_like(self.recent[:passed])])
+        span = self.traffic.span
         counted = EventLog(log.database, log.learner._replace(last_event=self.number))
         for start, end in _merged(earlier - self.edges, now - self.edges):
-            if self.number and self.span and end > self.span[0] and start <= self.span[1]:
-                for page in counted.pages(start, min(end, math.nextafter(self.span[1], math.inf))):
+            if self.number and span and end > span[0] and start <= span[1]:
+                for page in counted.pages(start, min(end, math.nextafter(span[1], math.inf))):
                     self._enter(page, earlier, now, 1)
                     rows += len(page)
         return rows
 
     def _note(self, records: Sequence[Record], sign: int) -> None:
-        """Count decisions, their offers and their traffic."""
-        if not records:
-            return
-        self.decisions += sign * len(records)
-        latest = {one.offered: one.row.number for one in records}
-        for offered, count in Counter(one.offered for one in records).items():
-            for name in offered.names:
-                action = self.actions.setdefault(name, {"offered": 0, "latest": 0, "bins": {}})
-                action["offered"] += sign * count
-                if sign * latest[offered] > action["latest"]:
-                    action["latest"], action["cost"] = latest[offered], offered.cost(name)
-        times = [one.row.at for one in records] + self.span
-        self.span = [min(times), max(times)]
-        while self.span[1] // self.step - self.span[0] // self.step >= _BINS:
-            self.step *= 2
-            for action in self.actions.values():
-                action["bins"] = _halved(action["bins"])
-        self._show(records, sign)
-        if sign < 0 or len(self.actions) > MOST_ACTIONS:
-            offered_ones = [one for one in self.actions.items() if one[1]["offered"] > 0]
-            offered_ones.sort(key=lambda one: one[1]["latest"])
-            self.actions = dict(offered_ones[-MOST_ACTIONS:])
+        """Count decisions, and their traffic."""
+        if records:
+            self.decisions += sign * len(records)
+            self.traffic.offer(records, sign)
 
     def _mark(self, before: Sequence[Record], after: Sequence[Record]) -> None:
         """Follow the activations and withdrawals of decisions that have been counted."""
-        for old, new in zip(before, after, strict=True):
-            if new.marks and old.active != new.active:
-                self._show([old], -1)
-                self._show([new], 1)
-
-    def _show(self, records: Sequence[Record], sign: int) -> None:
-        """Count each slot in its action's traffic, or else the decision as inactive."""
-        rows = [one.row for one in records if one.active]
-        self.inactive += sign * (len(records) - len(rows))
-        places = Counter((name, row.at // self.step) for row in rows for name, _ in row.slots)
-        for (name, place), count in places.items():
-            bins, key = self.actions.get(name, {}).get("bins", {}), str(int(place))
-            if (left := bins.pop(key, 0) + sign * count) > 0:
-                bins[key] = left
+        pairs = zip(before, after, strict=True)
+        if changed := [(old, new) for old, new in pairs if new.marks and old.active != new.active]:
+            self.traffic.show([old for old, _ in changed], -1)
+            self.traffic.show([new for _, new in changed], 1)
 
     def _count(self, records: Sequence[Record], sign: int, now: float | None = None) -> None:
         """Count rewards, however young their decisions are, and the buckets outlived so far."""
@@ -164,6 +130,7 @@ class Tallies:
         ages = [age for record in rewarded for age, _ in record.counted]
         self.delays += sign * np.bincount(self.edges.searchsorted(ages), minlength=BUCKETS)
         self.late += sign * sum(len(record.late) for record in rewarded)
+        self.arms.add(SO_FAR, records, sign)
         self._enter(records, -math.inf, now or self.now, sign)
 
     def _enter(self, records: Sequence[Record], earlier: float, now: float, sign: int) -> None:
@@ -171,12 +138,12 @@ class Tallies:
         edges, times = self.edges, np.array([record.row.at for record in records])[:, None]
         entering = (times < now - edges) & ~(times < earlier - edges)
         self.closed += sign * int(entering[:, -1].sum())
+        self.arms.add(CLOSED, [*compress(records, entering[:, -1])], sign)
         entering &= np.array([record.active for record in records])[:, None]
-        rewards, counts = np.zeros((2, len(records), BUCKETS))
+        counts = np.zeros((len(records), BUCKETS))
         paid = [(place, *one) for place, record in enumerate(records) for one in record.counted]
         places, ages, values = np.reshape(paid, (-1, 3)).T
         cells = places.astype(np.int64), edges.searchsorted(ages)
-        np.add.at(rewards, cells, values)
         np.add.at(counts, cells, values != 0)
 
         rows, buckets = np.nonzero(entering)
@@ -186,39 +153,6 @@ class Tallies:
         for part, amounts in enumerate((np.ones(len(rows)), counts[rows, buckets])):
             np.add.at(self.outlived[part], buckets, sign * amounts)
             np.add.at(self.recent[:, part], (periods[kept], buckets[kept]), sign * amounts[kept])
-
-        # Without a holdout, or with nothing else, there was nothing to compare a decision with.
-        arms = [
-            (place, *_arm(one))
-            for place, one in enumerate(records)
-            if 0 < (one.row.holdout or 0) < 1
-        ]
-        if arms:
-            place, arm, group, weight, first = map(np.array, zip(*arms, strict=True))
-            weights = sign * weight[:, None] * np.c_[entering, entering[:, -1]][place]
-            np.add.at(self.arms[..., 0], (arm, group), weights * first[:, None])
-            rewards[:, 0] -= [record.cost for record in records]
-            earned = weights * np.c_[rewards, rewards.sum(axis=1)][place]
-            for row, bucket in zip(*np.nonzero(earned), strict=True):
-                self._earn((arm[row], group[row], bucket), earned[row, bucket])
-
-    def _earn(self, cell: tuple[int, int, int], amount: float) -> None:
-        """Add exactly, so that a huge amount that is taken back leaves nothing behind."""
-        key = " ".join(map(str, cell))
-        total = Fraction(*self.earned.get(key, (0, 1))) + Fraction(amount)
-        self.earned[key], self.arms[cell][1] = total.as_integer_ratio(), float(total)
-
-
-def _arm(record: Record) -> tuple[int, int, float, bool]:
-    """Return a decision's arm, group and weight, and whether it is its journey's first step."""
-    row, share = record.row, record.row.holdout or 0.0
-    group = zlib.crc32((row.subject or row.journey or row.decision).encode()) % GROUPS
-    return (
-        int(bool(row.held_out)),
-        group,
-        1 / (share if row.held_out else 1 - share),
-        not row.earlier,
-    )
 
 
 def _period(times: Any, window: float) -> Any:
@@ -234,10 +168,3 @@ def _merged(starts: Floats, ends: Floats) -> Iterator[tuple[float, float]]:
             start = next_start
         end = next_end
     yield start, end
-
-
-def _halved(bins: dict[str, int]) -> dict[str, int]:
-    wider: dict[str, int] = {}
-    for place, count in bins.items():
-        wider[str(int(place) // 2)] = wider.get(str(int(place) // 2), 0) + count
-    return wider

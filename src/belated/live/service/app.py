@@ -17,7 +17,7 @@ from belated.live.service.guard import Guard
 from belated.live.service.metrics import Metrics
 from belated.live.service.paths import encoded_path, unversioned
 from belated.live.service.personalizer.routes import add_personalizer
-from belated.live.service.refusals import MethodError, answer_to
+from belated.live.service.refusals import HEADERS, MethodError, answer_to, as_refusal
 from belated.live.service.routes import add_routes
 from belated.live.service.schema import described, openapi
 
@@ -95,11 +95,20 @@ class _Middleware:
         except Exception as error:
             if answered:  # a download, which can only be cut short
                 raise
-            await answer_to(error, path)(scope, receive, noting)
+            await _answer(error, scope)(scope, receive, noting)
         except asyncio.CancelledError:  # the time allowed for a stop has run out
             stopped = UnavailableError("the service has stopped; retry with the same id")
             if not answered:
                 await answer_to(stopped, path)(scope, receive, noting)
+
+
+def _answer(error: Exception, scope: Scope) -> Response:
+    """A browser that asks for the page gets its failures as a page too."""
+    request = Request(scope)
+    if scope["path"] != "/" or "text/html" not in request.headers.get("accept", ""):
+        return answer_to(error, scope["path"])
+    refusal = as_refusal(error)
+    return page.refusal(refusal, request.query_params, HEADERS.get(refusal.status, {}))
 
 
 async def _no_route(request: Request, _: Exception) -> Response:

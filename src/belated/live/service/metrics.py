@@ -18,8 +18,8 @@ from prometheus_client.registry import Collector
 
 from belated.core.errors import BelatedError
 from belated.live.engine import Engine
+from belated.live.reports.status import COUNTS
 from belated.live.service.waiting import reading
-from belated.live.status import COUNTS
 
 MOST_LEARNERS = 100
 MOST_ACTIONS = 20  # of each learner

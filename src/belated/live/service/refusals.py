@@ -11,7 +11,7 @@ from belated.live.errors import RefusalError, UnavailableError
 from belated.live.service.paths import is_personalizer
 from belated.live.service.personalizer.errors import translated
 
-_HEADERS = {
+HEADERS = {
     401: {"WWW-Authenticate": 'Basic realm="Belated", charset="UTF-8"'},
     503: {"Retry-After": "1"},
 }
@@ -65,16 +65,20 @@ class InternalError(RefusalError):
     code, status = "internal", 500
 
 
-def answer_to(error: Exception, path: str) -> Response:
-    """Return `{code, message}`, or Personalizer's shape. What was not foreseen is only logged."""
+def as_refusal(error: Exception) -> RefusalError:
+    """Return what a caller is told of any failure. What was not foreseen is only logged."""
     if isinstance(error, RefusalError):
-        refusal = error
-    elif isinstance(error, BelatedError):  # the set-up is wrong, and the request is not
-        refusal = UnavailableError(str(error))
-    else:
-        logging.getLogger("uvicorn.error").error("A request failed", exc_info=error)
-        refusal = InternalError("the service failed, and its log says why; retry with the same id")
-    status, headers = refusal.status, _HEADERS.get(refusal.status, {})
+        return error
+    if isinstance(error, BelatedError):  # the set-up is wrong, and the request is not
+        return UnavailableError(str(error))
+    logging.getLogger("uvicorn.error").error("A request failed", exc_info=error)
+    return InternalError("the service failed, and its log says why; retry with the same id")
+
+
+def answer_to(error: Exception, path: str) -> Response:
+    """Return `{code, message}`, or Personalizer's shape."""
+    refusal = as_refusal(error)
+    status, headers = refusal.status, HEADERS.get(refusal.status, {})
     body: dict[str, Any] = {"code": refusal.code, "message": str(refusal)}
     if is_personalizer(path):
         status, inner = translated(refusal, path)

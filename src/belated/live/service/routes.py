@@ -88,6 +88,11 @@ def add_routes(app: FastAPI, engine: Engine) -> None:
         """Get what a decision offered, knew, chose and earned."""
         return JSONResponse(await reading(engine.lookup, name, decoded(id)))
 
+    @app.get(_LEARNER + "/decisions", **described(200, answer=list[schema.Lookup]))
+    async def lookup_subject(name: str, subject: str = "", before: str | None = None) -> Response:
+        """Get a `subject`'s latest 50 decisions. For the next, give the last id as `before`."""
+        return JSONResponse(await reading(engine.lookup_subject, name, subject, before))
+
     @app.post(_LEARNER + "/journeys/{journey}/finish", **described(202, answer=schema.Finished))
     async def finish(name: str, journey: str) -> Response:
         """Mark a journey as ended. It takes no more steps."""
@@ -138,9 +143,9 @@ def add_routes(app: FastAPI, engine: Engine) -> None:
         return JSONResponse(await changing(engine.change, name, await read(Change, request)))
 
     @app.get(_LEARNER, **described(200, answer=schema.Status))
-    async def status(name: str) -> Response:
-        """Get the counts, each action's estimate, the lift and any warnings."""
-        return JSONResponse(await reading(engine.status, name))
+    async def status(name: str, by: str | None = None) -> Response:
+        """Get the counts, estimates, lift and warnings. `by` a key, it has `segments` too."""
+        return JSONResponse(await reading(engine.status, name, by))
 
     @app.delete(_LEARNER, **described(204))
     async def delete(name: str, confirm: str = "") -> Response:

@@ -167,6 +167,33 @@ class Estimate(BaseModel):
     high: float | None
 
 
+class Driver(BaseModel):
+    """A key of the context, and its share of what the choices gain from all the keys."""
+
+    key: str
+    importance: float
+
+
+class SegmentEstimate(BaseModel):
+    """An action's mean reward less its cost, in one segment."""
+
+    action: str
+    decisions: int
+    estimate: float | None
+    low: float | None
+    high: float | None
+
+
+class Segment(BaseModel):
+    """The latest decisions that had one value of a key, or a band of its numbers."""
+
+    value: str | bool | float | None
+    decisions: int
+    best: str | None
+    clear: bool
+    actions: list[SegmentEstimate]
+
+
 class Traffic(BaseModel):
     """Each action's decisions, in bins of `step` seconds."""
 
@@ -183,15 +210,21 @@ class Delay(BaseModel):
 
 
 class Lift(BaseModel):
-    """The learner's mean reward less the holdout's, in the first `age` seconds of a decision."""
+    """The learner's mean reward less the holdout's, so far. The verdict rests on closed windows."""
 
+    verdict: Literal["better", "worse", "unclear"]
     lift: float
     low: float | None
     high: float | None
     learner: float
     holdout: float
+    total: float
+    decisions: int
+    held_out: int
+    closed: int
     provisional: bool
     age: float
+    defaults: list[str | None]
 
 
 class Listed(BaseModel):
@@ -225,6 +258,11 @@ class Status(Listed):
     traffic: Traffic
     delays: list[Delay]
     lift: Lift | None
+    drivers: list[Driver]
+    first_decision: datetime | None
+    last_decision: datetime | None
+    stopped: bool
+    segments: list[Segment] = Field([], description="Only with `by`.")
     warnings: list[str]
 
 

@@ -1,12 +1,10 @@
 """Waiting for the engine, without holding up other requests."""
 
 import asyncio
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from typing import Any, TypeVar
-
-from belated.live.engine import Engine
 
 _T = TypeVar("_T")
 
@@ -45,8 +43,3 @@ async def consulting(call: Callable[..., _T], *arguments: Any) -> _T:
 async def changing(call: Callable[..., _T], *arguments: Any) -> _T:
     """Return the result of any other blocking call."""
     return await outcome(_POOLS["changing"].submit(call, *arguments))
-
-
-async def statuses(engine: Engine, names: Iterable[str]) -> list[dict[str, Any]]:
-    """Return each learner's status, one at a time."""
-    return [await reading(engine.status, name) for name in names]

@@ -138,7 +138,7 @@ def _within_retention(rows: pl.DataFrame, log: EventLog | None, now: float) -> p
     if log is None:
         return rows
     with log.reading() as transaction:
-        counted = max(retired(transaction, log.learner).span, default=-math.inf)
+        counted = max(retired(transaction, log.learner).traffic.span, default=-math.inf)
     old = (pl.col("at") < now - (log.settings.retention or math.inf)) | (pl.col("at") <= counted)
     reason = pl.lit(TOO_OLD, rows["left_out"].dtype)
     return rows.with_columns(left_out=pl.when(old).then(reason).otherwise("left_out"))

@@ -12,7 +12,7 @@ from belated.core.errors import quote
 from belated.live.engine import Engine
 from belated.live.entries import Ask, Mark, Report
 from belated.live.errors import ConflictError, NotFoundError
-from belated.live.requests import Decide, id_of
+from belated.live.requests import id_of
 from belated.live.service import schema
 from belated.live.service.bodies import read
 from belated.live.service.paths import decoded
@@ -23,7 +23,6 @@ from belated.live.service.personalizer.requests import (
     SlotRewards,
 )
 from belated.live.service.waiting import consulting, outcome
-from belated.live.store.log import EventLog
 from belated.live.store.rows import ACTIVATION
 from belated.tables.names import listed
 
@@ -38,7 +37,7 @@ def add_personalizer(app: FastAPI, engine: Engine) -> None:
     async def personalizer_rank(name: str, request: Request) -> Response:
         """Choose an action, as Azure Personalizer's Rank does."""
         event = await read(RankEvent, request)
-        chances = await consulting(_chances, engine, name, body := event.decide())
+        chances = await consulting(engine.chances, name, body := event.decide())
         made = await outcome(engine.submit(name, Ask.of(body)))
         ranking = _ranking(made.action, made.probability, chances)
         ranking |= {one.id: 0.0 for one in event.actions if one.id not in ranking}
@@ -96,17 +95,6 @@ def add_personalizer(app: FastAPI, engine: Engine) -> None:
 
     for path, route in ("", "personalizer_activate"), ("/multislot", "personalizer_activate_slots"):
         app.post(_ROOT + path + "/events/{id}/activate", name=route, **_described(204))(activate)
-
-
-def _chances(engine: Engine, name: str, body: Decide) -> dict[str, float]:
-    """Return each action's probability. A prediction spreads what the holdout gives the default."""
-    predictions = engine.predict(name, body, wait=False)
-    holdout = EventLog.find(engine.database, name).settings.holdout
-    return {
-        one["action"]: max(one["probability"] - holdout / len(predictions), 0.0)
-        + holdout * (one["action"] == body.default)
-        for one in predictions
-    }
 
 
 def _ranking(chosen: str, probability: float, chances: Mapping[str, float]) -> dict[str, float]:

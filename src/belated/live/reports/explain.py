@@ -1,30 +1,53 @@
 """What the model makes of a context, and what the log holds of a decision."""
 
+import math
+from itertools import islice
 from typing import Any
 
 from belated.live.entries import action_set
 from belated.live.fields import rfc3339, rounded
 from belated.live.model.fitter import Fit
 from belated.live.requests import Predict, Settings
+from belated.live.store.log import EventLog
 from belated.live.store.rows import Record
 from belated.rewards.columns import of_actions, of_contexts
 
+PAGE_OF_SUBJECT = 50  # decisions
+
 
 def predict(fit: Fit, settings: Settings, request: Predict) -> list[dict[str, Any]]:
-    """Return each action's expected reward less its cost, and its chance with no `default`."""
+    """Return each action's expected reward less its cost, and its chance of being chosen."""
     offered, contexts = action_set(request), of_contexts([request.context])
     estimates = fit.models[0].estimates(contexts, of_actions(offered.actions))
-    [chances] = fit.among(0, offered)(contexts, settings.explore, None)
-    chances = (1 - settings.holdout) * chances + settings.holdout / len(chances)
+    chance = chances(fit, settings, request)
     return [
         {"action": name}
         | {
             part: rounded(values[0, place] - offered.cost(name))
             for part, values in zip(("estimate", "low", "high"), estimates, strict=True)
         }
-        | {"probability": float(chances[place])}
+        | {"probability": chance[name]}
         for place, name in enumerate(offered.names)
     ]
+
+
+def chances(
+    fit: Fit, settings: Settings, request: Predict, default: str | None = None
+) -> dict[str, float]:
+    """Return the probability that a decision would give each action, the holdout included."""
+    offered, share = action_set(request), settings.holdout
+    [row] = fit.among(0, offered)(of_contexts([request.context]), settings.explore, None)
+    return {
+        name: (1 - share) * chance + share * (name == default if default else 1 / len(row))
+        for name, chance in zip(offered.names, row.tolist(), strict=True)
+    }
+
+
+def of_subject(log: EventLog, subject: str, before: Record | None) -> list[Record]:
+    """Return a page of a subject's decisions, from the latest back, or from `before` one."""
+    end, number = (before.row.at, before.row.number) if before else (math.inf, None)
+    rows = islice(log.of_subject(subject, -math.inf, end, number), PAGE_OF_SUBJECT)
+    return [one for page in log.decisions([row.decision for row in rows]) for one in page]
 
 
 def described(record: Record, now: float) -> dict[str, Any]:

@@ -1,0 +1,116 @@
+"""A learner's latest decisions, and what its model makes of them."""
+
+import math
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from belated.live.fields import rounded
+from belated.live.model.columns import known
+from belated.live.model.fitter import Fit
+from belated.live.store.log import PAGE, EventLog
+from belated.live.store.rows import Record
+from belated.rewards import drivers
+from belated.rewards.columns import SHORTEST_EMBEDDING, Values, of_actions, of_contexts
+
+_MOST_SIZE = 20_000_000  # characters of their requests
+_CONTEXTS, _MOST_PAIRS = 200, 20_000  # of an estimate, and of those with an action
+_RIVALS = 20  # the most shown actions, among which a key may change the choice
+_NOTHING, _LEAST_DRIVER = 0.005, 0.02  # of the best reward that keys decide; a key's share of it
+
+
+class Latest(NamedTuple):
+    """Some decisions, from the latest back. There may be none."""
+
+    records: list[Record]
+    requests: list[dict[str, Any]]
+
+    @classmethod
+    def of(cls, log: EventLog, count: int = _CONTEXTS) -> Self:
+        """Read up to `count` decisions, so that the cost does not grow with the log."""
+        ids = [id for *_, id in log.dated((math.inf, 0), -math.inf, count, backwards=True)]
+        pages = (log.decisions(ids[first : first + PAGE]) for first in range(0, len(ids), PAGE))
+        records, size, sets = list[Record](), 0, set[int]()
+        for record in (one for some in pages for page in some for one in page):
+            records.append(record)
+            size += len(record.row.request) if id(record.offered) in sets else record.row.size
+            sets.add(id(record.offered))
+            if size > _MOST_SIZE:
+                break
+        return cls(records, [one.request for one in records])
+
+    def take(self, places: Sequence[int]) -> "Latest":
+        """Return some of them."""
+        return Latest([self.records[at] for at in places], [self.requests[at] for at in places])
+
+    def shown(self) -> Counter[str]:
+        """Count the slots that each action filled."""
+        return Counter(name for one in self.records if one.active for name, _ in one.row.slots)
+
+    def offered(self) -> dict[str, Any]:
+        """Return each action as it was last offered."""
+        actions: dict[str, Any] = {}
+        for offered in reversed(dict.fromkeys(one.offered for one in self.records)):
+            actions |= offered.by_name
+        return actions
+
+    def estimates(self, fit: Fit, costs: Mapping[str, float]) -> list[dict[str, float | None]]:
+        """Estimate some actions' net rewards on the same contexts, so that they compare."""
+        if not costs:
+            return []
+        contexts = self._contexts(_MOST_PAIRS // len(costs))
+        gross = fit.models[0].averages(contexts, self._actions(fit, [*costs]))
+        rows, parts = np.subtract(gross, [*costs.values()]).T, ("estimate", "low", "high")
+        return [dict(zip(parts, map(rounded, row), strict=True)) for row in rows]
+
+    def drivers(self, fit: Fit, costs: Mapping[str, float]) -> list[dict[str, Any]]:
+        """Return the keys that decide among some actions, which come from the most shown down."""
+        offered, model, contexts = self.offered(), fit.models[0], self._contexts(_CONTEXTS)
+        names = [name for name in costs if name in offered][:_RIVALS]
+        if len(names) < 2 or not model.informed:
+            return []
+        actions, paid = self._actions(fit, names), np.array([costs[name] for name in names])
+        losses = drivers.drivers(model, contexts, actions, np.random.default_rng(0), paid)
+        total, size = sum(losses.values()), np.abs(model.estimates(contexts, actions).means).mean()
+        ranked = sorted(losses, key=lambda key: -losses[key]) if total > _NOTHING * size else []
+        return [
+            {"key": key.removeprefix("."), "importance": rounded(losses[key] / total)}
+            for key in ranked
+            if losses[key] > _LEAST_DRIVER * total
+        ]
+
+    def _contexts(self, most: int) -> Values:
+        """Return some of the contexts, spread evenly."""
+        some = self.take(
+            range(0, count := len(self.records), -(-count // min(most, _CONTEXTS)) or 1)
+        )
+        earlier = (one.earlier for one in some.records)
+        return of_contexts([*map(known, some.requests, earlier)] or [{}])
+
+    def _actions(self, fit: Fit, names: list[str]) -> Values:
+        """Return each action with its features: as lately offered, or else as last chosen."""
+        recent = self.offered()
+        offered = of_actions(recent.get(name, name) for name in names)
+        older = {hash: offered.size + place for place, hash in enumerate(fit.chosen.names.tolist())}
+        pairs = enumerate(zip(names, offered.names.tolist(), strict=True))
+        rows = [at if name in recent else older.get(hash, at) for at, (name, hash) in pairs]
+        return Values.joined([offered, fit.chosen]).take(np.array(rows))
+
+
+def flattened(value: Any, path: tuple[Any, ...] = ()) -> Iterator[tuple[tuple[Any, ...], Any]]:
+    """Yield a context's plain values with their paths. Tags are one, and embeddings none."""
+    if isinstance(value, dict):
+        for key, part in value.items():
+            yield from flattened(part, (*path, key))
+    elif not isinstance(value, list) or all(isinstance(item, str) for item in value):
+        yield path, value
+    elif len(value) < SHORTEST_EMBEDDING:
+        for place, part in enumerate(value):
+            yield from flattened(part, (*path, place))
+
+
+def key_of(path: tuple[Any, ...]) -> str:
+    """Return a path as the status names it, such as `user.age`."""
+    return ".".join(map(str, path))

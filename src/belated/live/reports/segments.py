@@ -1,0 +1,91 @@
+"""The best action for each value of a key, or each band of a number, among the latest decisions."""
+
+from collections import defaultdict
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from belated.core.errors import quote, suggest
+from belated.live.errors import RefusalError
+from belated.live.model.fitter import Fit
+from belated.live.reports.latest import Latest, flattened, key_of
+from belated.tables.names import listed
+
+DECISIONS = 10_000  # the latest, which segments cover
+_MOST_SEGMENTS, _MOST_ACTIONS = 30, 50  # the busiest
+_BANDS, _FEW_NUMBERS = 5, 10  # up to the second, each number is a segment
+
+
+def segments(latest: Latest, fit: Fit, key: str) -> list[dict[str, Any]]:
+    """Return bands from the lowest up, and then other values from the busiest down."""
+    members = _members(latest, key)
+    return [_segment(value, latest.take(places), fit) for value, places in members[:_MOST_SEGMENTS]]
+
+
+def _members(latest: Latest, key: str) -> list[tuple[Any, list[int]]]:
+    """Return each segment's value, which is None where the key is missing, and its decisions."""
+    members, numbers, keys = defaultdict[Any, list[int]](list), dict[int, float](), set[str]()
+    for place, (record, request) in enumerate(zip(*latest, strict=True)):
+        values = {key_of(path): one for path, one in flattened(request.get("context", {}))}
+        keys.update(values)
+        if type(value := values.get(key)) in (int, float) and record.active:
+            numbers[place] = value  # type: ignore[assignment]
+        elif record.active:
+            for one in dict.fromkeys(value or [None]) if isinstance(value, list) else [value]:
+                members[one].append(place)
+    if latest.records and key not in keys:
+        known = f"choose among {listed(sorted(keys))}" if keys else "they have no context"
+        raise RefusalError(
+            f"no recent decision has a key {quote(key)} of text, numbers or tags;"
+            f"{suggest(key, keys)} {known}"
+        )
+    return [*_bands(numbers), *sorted(members.items(), key=lambda one: (-len(one[1]), str(one[0])))]
+
+
+def _bands(numbers: dict[int, float]) -> list[tuple[Any, list[int]]]:
+    places, values = np.array([*numbers]), np.array([*numbers.values()], np.float64)
+    if len(distinct := sorted({*numbers.values()})) <= _FEW_NUMBERS:
+        return [(one, places[values == one].tolist()) for one in distinct]
+    ends = np.unique(np.quantile(values, np.arange(1, _BANDS + 1) / _BANDS, method="lower"))
+    bands = [(values > low) & (values <= high) for low, high in pairwise([-np.inf, *ends])]
+    edges = [(float(values[band].min()), float(values[band].max())) for band in bands]
+    digits = next((n for n in range(3, 17) if _apart([*np.unique(edges)], n)), 17)
+    labels = (" to ".join(dict.fromkeys(_written(end, digits) for end in both)) for both in edges)
+    return [(label, places[band].tolist()) for label, band in zip(labels, bands, strict=True)]
+
+
+def _apart(edges: list[float], digits: int) -> bool:
+    return len({_written(edge, digits) for edge in edges}) == len(edges)
+
+
+def _written(number: float, digits: int) -> str:
+    whole = number.is_integer() or abs(number) >= 10**digits
+    return f"{number:,.0f}" if whole and abs(number) < 1e15 else f"{number:,.{digits}g}"
+
+
+def _segment(value: Any, some: Latest, fit: Fit) -> dict[str, Any]:
+    shown, offered = some.shown(), some.offered()
+    names = sorted(offered, key=lambda name: (-shown[name], name))[:_MOST_ACTIONS]
+    costs = {
+        name: 0.0 if type(one := offered[name]) is str else one.get("cost", 0.0) for name in names
+    }
+    actions: list[dict[str, Any]] = [
+        {"action": name, "decisions": shown[name]} | estimate
+        for name, estimate in zip(names, some.estimates(fit, costs), strict=True)
+    ]
+    actions.sort(key=lambda one: -(one["estimate"] or 0))
+    best, rivals = actions[0], actions[1:2]
+    known = best["estimate"] is not None
+    return {
+        "value": value,
+        "decisions": len(some.records),
+        "best": best["action"] if known else None,
+        "clear": known and all(_is_ahead(best, one) for one in rivals),
+        "actions": actions,
+    }
+
+
+def _is_ahead(best: dict[str, Any], rival: dict[str, Any]) -> bool:
+    doubt = np.hypot(best["estimate"] - best["low"], rival["high"] - rival["estimate"])
+    return bool(best["estimate"] - rival["estimate"] > doubt)

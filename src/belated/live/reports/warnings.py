@@ -1,0 +1,93 @@
+"""Signs that a learner is fed wrongly, or is out of its depth."""
+
+import math
+from collections.abc import Iterator
+from itertools import compress
+
+from belated.core.errors import quote
+from belated.history.spans import span
+from belated.live.fields import DAY, rfc3339
+from belated.live.model.tallies import PERIODS, Tallies
+from belated.live.store.log import EventLog
+from belated.rewards.columns import of_actions
+from belated.rewards.model import RewardModel
+
+_MOST_NAMED = 5  # keys or actions, in a warning
+_LATE_SHARE, _FEWEST_LATE = 0.1, 10
+_MANY_EARLY = 1000  # rewards that wait; or else as many as would warn of late ones
+_LOST, _FEWEST_LOST = 0.95, 100
+_FEED_SHARE, _FEWEST_EXPECTED = 0.3, 20  # chance alone gives so few about once in 10,000 looks
+
+
+def about_rewards(tallies: Tallies, early: int) -> Iterator[str]:
+    window, counted = tallies.window, float(tallies.delays.sum())
+    share = tallies.late / max(tallies.late + counted, 1)
+    if tallies.late >= _FEWEST_LATE and share > _LATE_SHARE:
+        yield (
+            f"{share:.0%} of rewards came late, after the window of {span(window / DAY)}, "
+            "and were not learned from. Consider a longer window."
+        )
+    if early >= _MANY_EARLY or (early >= _FEWEST_LATE and early > _LATE_SHARE * (early + counted)):
+        yield (
+            f"{early:,} early rewards name decisions that are unknown, and are dropped if those do "
+            "not come within the window. Check the ids that the feed of rewards sends."
+        )
+    for periods in (1, 2, 4, 8, 16, 32, PERIODS):
+        recent = tallies.recent[-1 - periods :].sum(axis=0)
+        decisions, rewards = tallies.outlived - recent
+        expected, seen = recent[0] @ (rewards / (decisions + 1)), recent[1].sum()
+        if expected >= _FEWEST_EXPECTED and seen < _FEED_SHARE * expected:
+            yield (
+                f"Far fewer rewards came than expected: {seen:,.0f} in the last "
+                f"{span(periods * window / PERIODS / DAY)} or so, where earlier rates would give "
+                f"{expected:,.0f}. The feed of rewards may be broken."
+            )
+            break
+
+
+def about_matching(tallies: Tallies, unmatched: int) -> Iterator[str]:
+    """Some orders follow no decision, and some decisions are never shown. Nearly all is a fault."""
+    if unmatched >= _FEWEST_LOST and unmatched > _LOST * (unmatched + tallies.delays.sum()):
+        yield (
+            f"{unmatched:,} rewards by subject match no decision, and hardly any do. Check that "
+            "decisions and the feed of rewards name subjects alike, and the rewards' times."
+        )
+    if (
+        inactive := tallies.traffic.inactive
+    ) >= _FEWEST_LOST and inactive > _LOST * tallies.decisions:
+        yield (
+            f"{inactive:,} of {tallies.decisions:,} decisions were withdrawn or never "
+            "activated, and are not learned from. Activate a deferred one when it is shown."
+        )
+
+
+def about_model(model: RewardModel, names: list[str]) -> Iterator[str]:
+    if model.left_out:
+        yield (
+            f"The model is short of room, and leaves out all or part of {_some(model.left_out)}. "
+            "Send fewer keys, values or actions, or group the rare ones."
+        )
+    if doubted := sorted(compress(names, model.doubted(of_actions(names)))):
+        yield (
+            f"A few amounts of {_some(doubted)} are far beyond the rest. They count only in part "
+            "until more like them come. If one is a mistake, correct it with replace."
+        )
+
+
+def about_store(log: EventLog, clock: float, unvacuumed: bool) -> Iterator[str]:
+    newest = [at for at, *_ in log.dated((math.inf, 0), -math.inf, 1, backwards=True)]
+    if (latest := max([log.learner.last_stamp, *newest])) > clock + log.learner.skew:
+        yield (
+            f"The log has a record from {rfc3339(latest // 1)}, which is ahead of this clock. "
+            "Decisions so dated stay pending, and are not learned from. Check every writer's clock."
+        )
+    if unvacuumed:
+        yield (
+            "A VACUUM is owed: the file may keep stray copies of erased rows. "
+            "Run belated vacuum, with free space of twice the file's size."
+        )
+
+
+def _some(names: list[str]) -> str:
+    more = f" and {len(names) - _MOST_NAMED:,} more" if len(names) > _MOST_NAMED else ""
+    return ", ".join(map(quote, names[:_MOST_NAMED])) + more

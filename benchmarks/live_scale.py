@@ -5,6 +5,7 @@ import resource
 import statistics
 import sys
 import time
+import timeit
 from contextlib import ExitStack
 
 import belated
@@ -33,12 +34,21 @@ def measure(address: str) -> dict[str, float]:
             started = time.perf_counter()
             learner.reward(visit(learner, number).id, 1)
             times.append(time.perf_counter() - started)
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+        id = learner.decide(ACTIONS, subject="ann").id
+        looks = {
+            "lookup by id, ms": lambda: learner.lookup(id),
+            "lookup by subject, ms": lambda: learner._engine.lookup_subject(learner.name, "ann"),
+            "status by a key, ms": lambda: learner.status(by="country"),
+        }
+        took = {
+            key: 1000 * min(timeit.repeat(look, number=1, repeat=5)) for key, look in looks.items()
+        }
     return {
         "start-up, ms": 1000 * start_up,
         "decide and reward, ms": 1000 * statistics.mean(times),
         "peak MB": peak,
-    }
+    } | took
 
 
 if __name__ == "__main__":
@@ -52,4 +62,4 @@ if __name__ == "__main__":
         rounds = [[pool.apply(measure, [address]) for address in addresses] for _ in range(3)]
     for key in rounds[0][0]:
         small, large = (statistics.median(one[size][key] for one in rounds) for size in (0, 1))
-        print(f"{key}: {small:.1f} and {large:.1f}, {large / small:.2f} times")
+        print(f"{key}: {small:.2f} and {large:.2f}, {large / small:.2f} times")

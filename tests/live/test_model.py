@@ -71,9 +71,10 @@ def test_the_sample_and_tallies_are_those_of_the_log_whatever_the_batching(
         assert contexts.entries.data[:, 1].tolist() == [r.request["context"]["n"] for r in records]
         assert rewards.lengths.tolist() == [len(record.counted) for record in records]
         assert rewards.data.tolist() == [[*pair] for record in records for pair in record.counted]
-    assert (tallies.decisions, tallies.actions.keys()) == (len(records), rebuilt.actions.keys())
+    assert (tallies.decisions, tallies.arms) == (len(records), rebuilt.arms)
+    assert tallies.traffic.actions.keys() == rebuilt.traffic.actions.keys()
     assert tallies.closed == sum(record.row.at < clock.now - HOUR for record in records)
-    for part in ("late", "delays", "arms", "outlived", "recent"):
+    for part in ("late", "delays", "outlived", "recent"):
         np.testing.assert_allclose(getattr(tallies, part), getattr(rebuilt, part), atol=1e-6)
 
 
@@ -177,7 +178,7 @@ def test_the_lift_is_provisional_before_a_window_closes_and_a_dead_feed_is_notic
             clock.now += 30
             if minute == 14:
                 assert (status["lift"]["provisional"], status["warnings"]) == (True, [])
-                assert status["lift"]["low"] > 0.3
+                assert (status["lift"]["low"] > 0.3, status["lift"]["verdict"]) == (True, "unclear")
         assert "may be broken" in learner.status()["warnings"][0]
         clock.now += 2 * HOUR
         made = together(learner, [{"actions": AB}] * 60)

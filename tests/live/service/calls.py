@@ -18,8 +18,8 @@ class Call(NamedTuple):
 
     @property
     def url(self):
-        query = "?confirm={name}" if self.name == "delete" else ""
-        return (self.path + query).format(**self.parameters)
+        query = {"delete": "?confirm={name}", "lookup_subject": "?subject={subject}"}
+        return (self.path + query.get(self.name, "")).format(**self.parameters)
 
 
 def examples(whole, learner):

@@ -34,7 +34,7 @@ def test_a_learner_lives_its_whole_life_over_http(start, database, clock):
     assert reward("d", value=1, key="second") == (202, "late")
 
     status = client.get(SHOP).json()
-    assert set(status) == set(schema.Status.model_fields)
+    assert {*status, "segments"} == set(schema.Status.model_fields)
     status = schema.Status.model_validate(status)
     assert (status.decisions, status.pending, status.duplicates, status.late) == (1, 0, 1, 1)
     changed = client.patch(SHOP, json={"window": "1d"})

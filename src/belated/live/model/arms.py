@@ -22,7 +22,7 @@ class Arms:
     Each cell is a fraction, so that a huge amount that is taken back leaves nothing behind.
     """
 
-    cells: dict[str, Sequence[int]] = field(default_factory=dict)  # by place in `sums`
+    cells: dict[str, list[int]] = field(default_factory=dict)  # by place in `sums`
 
     def sums(self) -> Floats:
         """Return them by [view, learner or holdout, count or weight or reward, group]."""
@@ -46,4 +46,4 @@ class Arms:
         for (cell, amount), count in terms.items():
             total = Fraction(*self.cells.pop(str(cell), (0, 1))) + sign * count * Fraction(amount)
             if total:
-                self.cells[str(cell)] = total.as_integer_ratio()
+                self.cells[str(cell)] = [*total.as_integer_ratio()]

@@ -16,7 +16,8 @@ from belated.rewards import drivers
 from belated.rewards.columns import SHORTEST_EMBEDDING, Values, of_actions, of_contexts
 
 _MOST_SIZE = 20_000_000  # characters of their requests
-_CONTEXTS, _MOST_PAIRS = 200, 20_000  # of an estimate, and of those with an action
+_CONTEXTS = 200  # of the status's estimates
+_MOST_CONTEXTS, _MOST_PAIRS = 1000, 20_000  # of any estimate, and of those with an action
 _RIVALS = 20  # the most shown actions, among which a key may change the choice
 _NOTHING, _LEAST_DRIVER = 0.005, 0.02  # of the best reward that keys decide; a key's share of it
 
@@ -84,7 +85,7 @@ class Latest(NamedTuple):
     def _contexts(self, most: int) -> Values:
         """Return some of the contexts, spread evenly."""
         some = self.take(
-            range(0, count := len(self.records), -(-count // min(most, _CONTEXTS)) or 1)
+            range(0, count := len(self.records), -(-count // min(most, _MOST_CONTEXTS)) or 1)
         )
         earlier = (one.earlier for one in some.records)
         return of_contexts([*map(known, some.requests, earlier)] or [{}])

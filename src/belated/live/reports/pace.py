@@ -8,7 +8,7 @@ from belated.live.fields import rfc3339
 from belated.live.model.traffic import RANGES, Traffic
 from belated.live.reports.latest import Latest
 
-_PAUSES = 3  # times the longest earlier one, after which a silence is a stop
+_PAUSES = 3  # times the usual one, after which a silence is a stop
 _SHORTEST_STOP, _FEWEST = 600.0, 20  # seconds, unless the window is shorter; and decisions
 
 
@@ -33,14 +33,16 @@ def recent(traffic: Traffic, key: str, now: float) -> dict[str, Any]:
 
 
 def has_stopped(traffic: Traffic, latest: Latest, now: float, window: float) -> bool:
-    """Say whether the present silence is far longer than any of the last month's traffic."""
-    if len(times := [one.row.at for one in latest.records]) < _FEWEST:
+    """Say whether the present silence is far longer than the pauses that have recurred lately."""
+    rows = [one.row for one in latest.records]
+    if len(rows) < _FEWEST or rows[0].at != rows[0].stamp:  # an import's end is no stop
         return False
-    pauses = [later - earlier for later, earlier in pairwise(times)]
+    scales = [[later.at - earlier.at for later, earlier in pairwise(rows)]]
     for key, (length, step) in RANGES.items():
-        places = sorted(map(int, traffic.recent.get(key, ())))
-        pauses += [(b - a - 1) * step for a, b in pairwise(places) if b * step > times[0] - length]
-    return now - times[0] > max(_PAUSES * max(pauses), min(window, _SHORTEST_STOP))
+        places = pairwise(sorted(map(int, traffic.recent.get(key, ()))))
+        scales.append([(b - a - 1) * step for a, b in places if b * step > rows[0].at - 3 * length])
+    usual = max(sorted([0, 0, *pauses])[-2] for pauses in scales)
+    return now - rows[0].at > max(_PAUSES * usual, min(window, _SHORTEST_STOP))
 
 
 def _series(counts: Mapping[str, Mapping[str, int]], places: range, step: float) -> dict[str, Any]:

@@ -81,7 +81,7 @@ def _segment(value: Any, some: Latest, fit: Fit) -> dict[str, Any]:
         "value": value,
         "decisions": len(some.records),
         "best": best["action"] if known else None,
-        "clear": known and all(_is_ahead(best, one) for one in rivals),
+        "decisive": known and all(_is_ahead(best, one) for one in rivals),
         "actions": actions,
     }
 

@@ -25,7 +25,7 @@ COUNTS = {
     "inactive": "Decisions that were never shown, and do not count.",
 }
 _GLANCE, _LEADING = 2000, 2  # decisions and keys, of the segments that are shown unasked
-_MOST_KEYS = 24
+_MOST_KEYS, _MOST_DEFAULTS = 24, 10
 
 
 def counts(log: EventLog, tallies: Tallies, fit: Fit | None, clock: float) -> dict[str, Any]:
@@ -82,7 +82,8 @@ def status(
         "last_decision": rfc3339(latest.records[0].row.at) if latest.records else None,
         "stopped": pace.has_stopped(tallies.traffic, latest, clock, tallies.window),
         "delays": [{"up_to": edge, "rewards": count} for edge, count in buckets],
-        "lift": _lift(tallies, latest),
+        "lift": _lift(tallies),
+        "defaults": _defaults(latest),
     }
     if by is not None:
         found["segments"] = segments.segments(Latest.of(log, segments.DECISIONS), fit, by)
@@ -115,10 +116,16 @@ def overview(
     }
 
 
-def _lift(tallies: Tallies, latest: Latest) -> dict[str, Any] | None:
+def _lift(tallies: Tallies) -> dict[str, Any] | None:
     if not (found := lift(tallies.arms.sums())):
         return None
+    return found | {
+        "age": rounded(min(max(tallies.now - tallies.traffic.span[0], 0), tallies.window))
+    }
+
+
+def _defaults(latest: Latest) -> list[str | None]:
+    """Return what the holdout has lately been given, the commonest first. None is at random."""
     given = (one.get("default") for record, one in zip(*latest, strict=True) if record.row.holdout)
-    defaults = Counter(one[0] if isinstance(one, list) else one for one in given)
-    age = min(max(tallies.now - tallies.traffic.span[0], 0), tallies.window)
-    return found | {"age": rounded(age), "defaults": [one for one, _ in defaults.most_common(10)]}
+    counts = Counter(one[0] if isinstance(one, list) else one for one in given)
+    return [one for one, _ in counts.most_common(_MOST_DEFAULTS)]

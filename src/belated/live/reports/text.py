@@ -106,7 +106,7 @@ def _segments(key: str, segments: Sequence[Found]) -> str:
     rows = []
     for one in segments:
         value, close = "(missing)" if one["value"] is None else plain(one["value"]), ""
-        if one["best"] and not one["clear"]:
+        if one["best"] and not one["decisive"]:
             close = one["actions"][1]["action"]
         rows.append(
             [value, one["best"] or "–", close, f"{one['decisions']:,}", *_cells(one["actions"][0])]

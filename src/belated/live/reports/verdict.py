@@ -24,7 +24,7 @@ def verdict(status: Mapping[str, Any]) -> tuple[str, str]:
             "Set a holdout, such as 0.1. That share of the decisions then keeps your old rule, "
             "which shows what learning earns."
         )
-    sentences = _size(status), _doubt(status), f"The holdout {_gets(lift['defaults'])}."
+    sentences = _size(status), _doubt(status), f"The holdout {_gets(status['defaults'])}."
     return _HEADLINES[lift["verdict"]], " ".join(sentences)
 
 

@@ -190,7 +190,7 @@ class Segment(BaseModel):
     value: str | bool | float | None
     decisions: int
     best: str | None
-    clear: bool
+    decisive: bool
     actions: list[SegmentEstimate]
 
 
@@ -224,7 +224,6 @@ class Lift(BaseModel):
     closed: int
     provisional: bool
     age: float
-    defaults: list[str | None]
 
 
 class Listed(BaseModel):
@@ -258,6 +257,7 @@ class Status(Listed):
     traffic: Traffic
     delays: list[Delay]
     lift: Lift | None
+    defaults: list[str | None]
     drivers: list[Driver]
     first_decision: datetime | None
     last_decision: datetime | None

@@ -23,9 +23,9 @@ _IMBALANCE, _SURE = 0.15, 3.0  # by which its mean weight may be off, and standa
 _FEWEST_TRIES = 10  # of an action that the learned policy may take
 _LEAST_DRIVER = 0.02  # share of the importance
 
-# Why a policy gets no verdict: it picks actions where they were never logged, or ones that were
-# not watched for long enough; its weights sum to too little or too much; it has too few rows; or the
-# log's propensities do not fit it.
+# Why a policy gets no verdict: the log's propensities do not fit it; the policy picks actions where
+# they were never logged, or ones that were not watched for long enough; its weights sum to too
+# little or too much; or it has too few rows.
 Obstacle = Literal["misfit", "overlap", "young", "light", "heavy", "rows"]
 
 

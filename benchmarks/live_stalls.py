@@ -76,6 +76,39 @@ def erasures(address):
     compared("100 erasures by another process", idle, busy)
 
 
+def page(address):
+    """Time decisions over HTTP, while one visitor reloads the page's costliest view every 5 s."""
+
+    def decisions(seconds):
+        times, until = [], time.monotonic() + seconds
+        while time.monotonic() < until:
+            body = dict(BODIES[len(times) % len(BODIES)])
+            times.append(
+                client.post("/v1/learners/default/decisions", json=body).elapsed.total_seconds()
+            )
+        return {"default": times}
+
+    def visit():
+        for _ in range(4):
+            httpx.get(
+                f"{url}/?by=country&find=s7&try=1", timeout=60, trust_env=False
+            ).raise_for_status()
+            time.sleep(5)
+
+    with taught(address, 100_000) as learner:
+        learner.status()
+    with (
+        serving(address) as (_, url),
+        httpx.Client(base_url=url, trust_env=False, timeout=60) as client,
+    ):
+        decisions(IDLE)
+        idle = decisions(20)
+        with ThreadPoolExecutor(1) as pool:
+            visiting, busy = pool.submit(visit), decisions(20)
+        visiting.result()
+    compared("The page", idle, busy)
+
+
 def fill(address):
     with taught(address, 1_000_000, "large") as learner, taught(address, name="small"):
         learner.reward("d999999", 999_999_999)
@@ -154,7 +187,7 @@ def crowd(address):
     print(f"  peak {peak:.0f} MB; a scrape takes {seconds:.2f} s, with {shown} learners; up: {up}")
 
 
-TRIALS = {trial.__name__: trial for trial in (erasures, million, horizon, crowd)}
+TRIALS = {trial.__name__: trial for trial in (erasures, page, million, horizon, crowd)}
 
 
 def main():

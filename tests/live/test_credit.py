@@ -82,6 +82,24 @@ def test_an_unmatched_reward_waits_a_window_for_its_decision(learner, clock, wai
     assert counts(learner) == ({"rewards": 1} if expected else {})
 
 
+def test_an_order_that_an_import_brings_too_counts_once(learner, clock):
+    learner.reward_subject("ann", 30, key="order", at=clock.now - 30)
+    ask = Ask.of(parse(Decide, {"actions": AB, "id": "past", "subject": "ann", "taken": "a"}))
+    committed(
+        learner, [ask._replace(at=clock.now - 60), Report("past", 30, "log-1", clock.now - 30)]
+    )
+    assert earned(learner) == {"past": 30}
+
+
+def test_an_order_that_lacked_its_action_can_be_sent_again_with_it(learner):
+    learner.rank(AB, slots=2, id="page", subject="ann", deferred=True)
+    assert learner.reward_subject("ann", 5, key="order") == "unmatched"
+    learner.activate("page")
+    assert learner.reward_subject("ann", 5, key="order", action="b") == "counted"
+    assert learner.reward_subject("ann", 2, key="order", replace=True) == "counted"
+    assert earned(learner) == {"page": 2}
+
+
 def test_an_activation_brings_the_rewards_that_came_before_it(learner, clock):
     learner.decide(AB, id="page", subject="ann", deferred=True)
     clock.now += 5

@@ -66,6 +66,45 @@ def test_a_quicker_default_is_ahead_for_a_while_and_is_never_called_better(sqlit
     assert {one["verdict"] for one in looks} == {"unclear"}
 
 
+def test_journeys_get_no_verdict_while_their_later_steps_may_change_it(sqlite, clock):
+    """`b` pays 1 at the first step, and the default pays 2 at the third."""
+    verdicts = []
+    with Learner(sqlite, window="1h", horizon=3, holdout=0.5, clock=clock, seed=0) as learner:
+        firsts = {}
+        for step in range(3):
+            made = together(
+                learner, [{"actions": AB, "journey": f"j{n}", "default": "a"} for n in range(400)]
+            )
+            firsts = firsts or dict(enumerate(one.action for one in made))
+            values = {0: {"b": 1}, 2: {"a": 2}}.get(step, {})
+            learner.reward_many(
+                [{"id": one.id, "value": values.get(firsts[n], 0)} for n, one in enumerate(made)]
+            )
+            clock.now += 0.7 * HOUR
+            verdicts.append(learner.status()["lift"]["verdict"])
+        clock.now += HOUR
+        assert [*verdicts, learner.status()["lift"]["verdict"]] == ["unclear"] * 3 + ["worse"]
+
+
+def test_each_context_is_charged_its_own_cost(sqlite, clock):
+    """A coupon adds 6, and costs a tenth of the price."""
+    with Learner(sqlite, window="1h", explore=1, clock=clock, seed=0) as learner:
+        prices = [10, 200] * 100
+        bodies = [
+            {"actions": [{"id": "coupon", "cost": one / 10}, "none"], "context": {"price": one}}
+            for one in prices
+        ]
+        made = together(learner, bodies)
+        learner.reward_many(
+            [{"id": one.id, "value": 30 + 6 * (one.action == "coupon")} for one in made]
+        )
+        clock.now += 2 * HOUR
+        status = learner.status(by="price")
+    assert {one["value"]: one["best"] for one in status["segments"]} == {10: "coupon", 200: "none"}
+    estimates = {one["action"]: one["estimate"] for one in status["actions"]}
+    assert estimates == pytest.approx({"coupon": 25.5, "none": 30}, abs=0.5)
+
+
 @pytest.fixture(scope="module")
 def shop(tmp_path_factory):
     """The example's shop, with keys that mean nothing."""

@@ -56,6 +56,7 @@ def command(
             found = _predictions(engine, name, engine.offered(name), _context(predict))
             parts = [text.predictions(found)]
         else:
+            name = only_learner(engine.database) if name is None and by is not None else name
             every = [engine.status(one, by) for one in (engine.names() if name is None else [name])]
             parts = [part for one in every for part in text.status(one, by)]
             found = every[0] if len(every) == 1 else every

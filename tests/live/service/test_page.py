@@ -88,7 +88,7 @@ def test_the_page_opens_with_the_verdict(page, visit, client, clock, lost, kind,
         f"{words} {abs(lift['total']):,.0f} in all, over its {3000 - lift['held_out']:,} decisions"
         in said
     )
-    assert "The holdout gets your default, 'plain'." in said
+    assert "The holdout, which the learner leaves alone, gets your default, 'plain'." in said
     assert fits(page)
 
 

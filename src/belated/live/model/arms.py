@@ -23,12 +23,16 @@ class Arms:
     """
 
     cells: dict[str, list[int]] = field(default_factory=dict)  # by place in `sums`
+    steps: int = 1  # of the longest journey
 
     def sums(self) -> Floats:
-        """Return them by [view, learner or holdout, count or weight or reward, group]."""
-        sums = np.zeros(2 * 2 * 3 * GROUPS)
+        """Return them by [view, learner or holdout, part, group].
+
+        The parts are the count, the weight, its square, and the weighted reward.
+        """
+        sums = np.zeros(2 * 2 * 4 * GROUPS)
         sums[[*map(int, self.cells)]] = [above / below for above, below in self.cells.values()]
-        return sums.reshape(2, 2, 3, GROUPS)
+        return sums.reshape(2, 2, 4, GROUPS)
 
     def add(self, view: int, records: Sequence[Record], sign: int) -> None:
         """Count some decisions with their rewards, less their costs. A journey counts once."""
@@ -37,12 +41,14 @@ class Arms:
         for record in (one for one in records if 0 < (one.row.holdout or 0) < 1 and one.active):
             row, share = record.row, record.row.holdout or 0.0
             group = zlib.crc32((row.subject or row.journey or row.decision).encode()) % GROUPS
-            cell = (2 * view + bool(row.held_out)) * 3 * GROUPS + group
+            cell = (2 * view + bool(row.held_out)) * 4 * GROUPS + group
             weight = 1 / max(share if row.held_out else 1 - share, 1e-12)
-            if not row.earlier:
-                terms.update([(cell, 1.0), (cell + GROUPS, weight)])
+            if row.earlier:
+                self.steps = max(self.steps, 1 + len(record.earlier))
+            else:
+                terms.update([(cell, 1.0), (cell + GROUPS, weight), (cell + 2 * GROUPS, weight**2)])
             if earned := sum(value for _, value in record.counted) - record.cost:
-                terms[cell + 2 * GROUPS, weight * earned] += 1
+                terms[cell + 3 * GROUPS, weight * earned] += 1
         for (cell, amount), count in terms.items():
             total = Fraction(*self.cells.pop(str(cell), (0, 1))) + sign * count * Fraction(amount)
             if total:

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
+from belated.core.arrays import Floats
 from belated.live.fields import rounded
 from belated.live.model.columns import known
 from belated.live.model.fitter import Fit
@@ -58,21 +59,27 @@ class Latest(NamedTuple):
         return actions
 
     def estimates(self, fit: Fit, costs: Mapping[str, float]) -> list[dict[str, float | None]]:
-        """Estimate some actions' net rewards on the same contexts, so that they compare."""
+        """Estimate some actions' net rewards on the same contexts, so that they compare.
+
+        `costs` has their names, each with its cost in case none of these decisions offered it.
+        """
         if not costs:
             return []
-        contexts = self._contexts(_MOST_PAIRS // len(costs))
-        gross = fit.models[0].averages(contexts, self._actions(fit, [*costs]))
-        rows, parts = np.subtract(gross, [*costs.values()]).T, ("estimate", "low", "high")
-        return [dict(zip(parts, map(rounded, row), strict=True)) for row in rows]
+        some = self._spread(min(_MOST_PAIRS // len(costs), _MOST_CONTEXTS))
+        gross = fit.models[0].averages(some._contexts(), self._actions(fit, [*costs]))
+        rows = np.subtract(gross, some._costs(costs).mean(axis=0)).T
+        return [
+            dict(zip(("estimate", "low", "high"), map(rounded, row), strict=True)) for row in rows
+        ]
 
     def drivers(self, fit: Fit, costs: Mapping[str, float]) -> list[dict[str, Any]]:
         """Return the keys that decide among some actions, which come from the most shown down."""
-        offered, model, contexts = self.offered(), fit.models[0], self._contexts(_CONTEXTS)
+        offered, model = self.offered(), fit.models[0]
         names = [name for name in costs if name in offered][:_RIVALS]
         if len(names) < 2 or not model.informed:
             return []
-        actions, paid = self._actions(fit, names), np.array([costs[name] for name in names])
+        contexts, actions = self._contexts(), self._actions(fit, names)
+        paid = self._costs({name: costs[name] for name in names})
         losses = drivers.drivers(model, contexts, actions, np.random.default_rng(0), paid)
         total, size = sum(losses.values()), np.abs(model.estimates(contexts, actions).means).mean()
         ranked = sorted(losses, key=lambda key: -losses[key]) if total > _NOTHING * size else []
@@ -82,13 +89,24 @@ class Latest(NamedTuple):
             if losses[key] > _LEAST_DRIVER * total
         ]
 
-    def _contexts(self, most: int) -> Values:
-        """Return some of the contexts, spread evenly."""
-        some = self.take(
-            range(0, count := len(self.records), -(-count // min(most, _MOST_CONTEXTS)) or 1)
+    def _spread(self, most: int) -> "Latest":
+        count = len(self.records)
+        return self.take(range(0, count, math.ceil(count / most) or 1))
+
+    def _contexts(self) -> Values:
+        return of_contexts(
+            [*map(known, self.requests, (one.earlier for one in self.records))] or [{}]
         )
-        earlier = (one.earlier for one in some.records)
-        return of_contexts([*map(known, some.requests, earlier)] or [{}])
+
+    def _costs(self, otherwise: Mapping[str, float]) -> Floats:
+        """Return each action's cost in each decision, or its mean where it was not offered."""
+        sets = [one.offered for one in self.records]
+        by_set = {
+            one: [one.cost(name) if name in one.by_name else np.nan for name in otherwise]
+            for one in set(sets)
+        }
+        costs = np.ma.masked_invalid([by_set[one] for one in sets] or [[*otherwise.values()]])
+        return np.asarray(costs.filled(costs.mean(axis=0).filled([*otherwise.values()])))
 
     def _actions(self, fit: Fit, names: list[str]) -> Values:
         """Return each action with its features: as lately offered, or else as last chosen."""

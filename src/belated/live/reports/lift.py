@@ -35,11 +35,19 @@ class Comparison(NamedTuple):
         return int(lift > self.half) - int(lift < -self.half)
 
 
-def lift(sums: Floats) -> dict[str, Any] | None:
-    """Return the lift, or None until both arms have a decision. `sums` is as `Arms` gives it."""
+def lift(sums: Floats, unsettled: float = 0.0) -> dict[str, Any] | None:
+    """Return the lift, or None until both arms have a decision. `sums` is as `Arms` gives it.
+
+    `unsettled` is the share of the closed windows whose journeys may yet earn more.
+    """
     if not (so_far := compare(sums[SO_FAR])):
         return None
     closed, (learner, holdout, half) = compare(sums[CLOSED]), so_far
+    if closed and unsettled:
+        to_come = (
+            max(map(abs, closed[:2])) * unsettled / (1 - unsettled) if unsettled < 1 else math.inf
+        )
+        closed = closed._replace(half=closed.half + to_come)
     side = so_far.side if closed and closed.side == so_far.side else 0
     (chosen, held_out), finished = sums[SO_FAR, :, 0].sum(axis=1), sums[CLOSED, :, 0].sum()
     return {
@@ -58,11 +66,12 @@ def lift(sums: Floats) -> dict[str, Any] | None:
 
 
 def compare(sums: Floats) -> Comparison | None:
-    """Compare the arms of one view: (learner or holdout, count or weight or reward, group)."""
-    counts, weights, rewards = np.moveaxis(sums, 1, 0)
-    sizes, totals, groups = counts.sum(axis=1), weights.sum(axis=1), (counts > 0).sum(axis=1)
-    if not sizes.all():
+    """Compare the arms of one view: (learner or holdout, part, group)."""
+    counts, weights, squares, rewards = np.moveaxis(sums, 1, 0)
+    totals, groups = weights.sum(axis=1), (counts > 0).sum(axis=1)
+    if not groups.all():
         return None
+    sizes = totals**2 / squares.sum(axis=1)  # Kish's, since a changed holdout makes weights uneven
     means, half = rewards.sum(axis=1) / totals, math.nan
     if (fewest := groups.min()) >= _FEWEST_GROUPS:
         errors = (rewards - means[:, None] * weights) / totals[:, None]

@@ -32,6 +32,12 @@ def recent(traffic: Traffic, key: str, now: float) -> dict[str, Any]:
     return _series(counts, places if counts else range(0), step)
 
 
+def before(traffic: Traffic, time: float) -> int:
+    """Count the traffic of the bins that had ended by a time."""
+    bins = (one for action in traffic.actions.values() for one in action["bins"].items())
+    return sum(count for place, count in bins if (int(place) + 1) * traffic.step <= time)
+
+
 def has_stopped(traffic: Traffic, latest: Latest, now: float, window: float) -> bool:
     """Say whether the present silence is far longer than the pauses that have recurred lately."""
     rows = [one.row for one in latest.records]

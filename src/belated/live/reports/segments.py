@@ -67,12 +67,11 @@ def _written(number: float, digits: int) -> str:
 def _segment(value: Any, some: Latest, fit: Fit) -> dict[str, Any]:
     shown, offered = some.shown(), some.offered()
     names = sorted(offered, key=lambda name: (-shown[name], name))[:_MOST_ACTIONS]
-    costs = {
-        name: 0.0 if type(one := offered[name]) is str else one.get("cost", 0.0) for name in names
-    }
     actions: list[dict[str, Any]] = [
         {"action": name, "decisions": shown[name]} | estimate
-        for name, estimate in zip(names, some.estimates(fit, costs), strict=True)
+        for name, estimate in zip(
+            names, some.estimates(fit, dict.fromkeys(names, 0.0)), strict=True
+        )
     ]
     actions.sort(key=lambda one: -(one["estimate"] or 0))
     best, rivals = actions[0], actions[1:2]

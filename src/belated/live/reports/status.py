@@ -25,7 +25,8 @@ COUNTS = {
     "inactive": "Decisions that were never shown, and do not count.",
 }
 _GLANCE, _LEADING = 2000, 2  # decisions and keys, of the segments that are shown unasked
-_MOST_KEYS, _MOST_DEFAULTS = 24, 10
+_MOST_KEYS = 24
+_RARE = 0.05  # of the latest decisions, up to which their default is not worth naming
 
 
 def counts(log: EventLog, tallies: Tallies, fit: Fit | None, clock: float) -> dict[str, Any]:
@@ -82,7 +83,7 @@ def status(
         "last_decision": rfc3339(latest.records[0].row.at) if latest.records else None,
         "stopped": pace.has_stopped(tallies.traffic, latest, clock, tallies.window),
         "delays": [{"up_to": edge, "rewards": count} for edge, count in buckets],
-        "lift": _lift(tallies),
+        "lift": _lift(tallies, log.settings.horizon or 1),
         "defaults": _defaults(latest),
     }
     if by is not None:
@@ -116,8 +117,13 @@ def overview(
     }
 
 
-def _lift(tallies: Tallies) -> dict[str, Any] | None:
-    if not (found := lift(tallies.arms.sums())):
+def _lift(tallies: Tallies, horizon: int) -> dict[str, Any] | None:
+    # A journey may last a window for each step, and may be one step longer than any so far.
+    steps, unsettled = min(horizon, tallies.arms.steps + 1), 0.0
+    if steps > 1 and tallies.closed < tallies.decisions:
+        settled = pace.before(tallies.traffic, tallies.now - steps * tallies.window)
+        unsettled = 1 - min(settled / max(tallies.closed, 1), 1)
+    if not (found := lift(tallies.arms.sums(), unsettled)):
         return None
     return found | {
         "age": rounded(min(max(tallies.now - tallies.traffic.span[0], 0), tallies.window))
@@ -128,4 +134,4 @@ def _defaults(latest: Latest) -> list[str | None]:
     """Return what the holdout has lately been given, the commonest first. None is at random."""
     given = (one.get("default") for record, one in zip(*latest, strict=True) if record.row.holdout)
     counts = Counter(one[0] if isinstance(one, list) else one for one in given)
-    return [one for one, _ in counts.most_common(_MOST_DEFAULTS)]
+    return [one for one, count in counts.most_common() if count > _RARE * counts.total()]

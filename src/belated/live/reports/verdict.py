@@ -24,7 +24,12 @@ def verdict(status: Mapping[str, Any]) -> tuple[str, str]:
             "Set a holdout, such as 0.1. That share of the decisions then keeps your old rule, "
             "which shows what learning earns."
         )
-    sentences = _size(status), _doubt(status), f"The holdout {_gets(status['defaults'])}."
+    holdout = f"The holdout, which the learner leaves alone, {_gets(status['defaults'])}."
+    if not 0 < status["holdout"] < 1:
+        holdout = (
+            f"The holdout is now {share(status['holdout'])}, so this is only of earlier decisions."
+        )
+    sentences = _size(status), _doubt(status), holdout
     return _HEADLINES[lift["verdict"]], " ".join(sentences)
 
 
@@ -81,7 +86,7 @@ def _first_close(status: Mapping[str, Any]) -> str:
 
 def _gets(defaults: list[str | None]) -> str:
     if defaults in ([], [None]):
-        return "gets a choice at random" if defaults else "got your default, or a choice at random"
+        return "gets a choice at random" if defaults else "gets whichever default you give"
     if len(defaults) == 1:
         return f"gets your default, {quote(defaults[0])}"
     names = [quote(one) if one else "a choice at random" for one in defaults[:_MOST_DEFAULTS]]

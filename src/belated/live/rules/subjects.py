@@ -1,7 +1,8 @@
 """Rewards that name a subject, and the decisions that they are credited to."""
 
 import heapq
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Container, Iterator
 from itertools import chain, islice
 
 from belated.core.errors import quote
@@ -11,7 +12,9 @@ from belated.live.rules import rewards
 from belated.live.rules.draft import Draft
 from belated.live.store.rows import ACTIVATION, DECISION, REWARD, Event, is_active
 
-MOST_SEARCHED = 1000  # of a subject's latest decisions
+MOST_SEARCHED = 200  # of a subject's latest decisions
+MOST_WOKEN = 50  # of a subject's unmatched rewards, that one commit looks at
+_SAME_DAY = 86_400.0  # seconds, since a log may have only dates
 
 
 def record(draft: Draft, report: Report) -> str:
@@ -19,6 +22,9 @@ def record(draft: Draft, report: Report) -> str:
     subject = report.subject or ""
     keyed = _keyed(draft, subject, report.key or "")
     same = [one for one in keyed if None in (one.item, report.action) or one.item == report.action]
+    if report.action:  # one that named no action, and so found no ranking, is not this one
+        same = [one for one in same if one.decision or one.item]
+    same = [one for one in same if one.decision] or same
     if len({one.item for one in same} - {None}) > 1:
         raise ConflictError(
             f"the key {quote(report.key)} has rewards for several actions; give the action"
@@ -46,19 +52,32 @@ def credit_held(draft: Draft) -> None:
     people, first = {one.subject for one in woken.values()}, min(one.at for one in woken.values())
     held = draft.log.unmatched(people, first)
     held += [one for one in draft.new if one.subject in people and not one.decision]
+    seen = Counter[str | None]()
     for one in held:
-        if one.number in draft.joined or one.stamp < draft.stamp - draft.window:
-            continue
-        assert one.subject
-        keyed = (other for other in _keyed(draft, one.subject, one.key) if not other.decision)
-        same = [other for other in keyed if one.item is None or other.item == one.item]
-        if same[0].number == one.number and (
-            found := _search(draft, one.subject, one.at, one.item)[1]
+        if one.number not in draft.joined and one.stamp >= draft.stamp - draft.window:
+            seen[one.subject] += 1
+            if seen[one.subject] <= MOST_WOKEN:
+                _credit(draft, one, woken)
+
+
+def _credit(draft: Draft, reward: Event, woken: Container[str]) -> None:
+    """Join a key's first reward, with its corrections, if its decision is one of those woken."""
+    assert reward.subject
+    keyed = (one for one in _keyed(draft, reward.subject, reward.key) if not one.decision)
+    same = [one for one in keyed if one.item == reward.item]
+    if same[0].number != reward.number:
+        return
+    if (
+        found := _search(draft, reward.subject, reward.at, reward.item)[1]
+    ) and found.decision in woken:
+        # An imported decision comes with its log's outcomes, and this may be one of them.
+        imported, others = found.at != found.stamp, draft.by_id[found.decision]
+        if not any(
+            one.key == reward.key or (imported and abs(one.at - reward.at) < _SAME_DAY)
+            for one in others
+            if one.kind == REWARD
         ):
-            id = found.decision
-            taken = any(other.kind == REWARD and other.key == one.key for other in draft.by_id[id])
-            if id in woken and not taken:
-                draft.joined |= {other.number: id for other in same}
+            draft.joined |= {one.number: found.decision for one in same}
 
 
 def _keyed(draft: Draft, subject: str, key: str) -> list[Event]:
@@ -74,8 +93,7 @@ def _search(
     With an action, that is the latest which showed it.
     """
     latest = None
-    for decision in islice(_before(draft, subject, at), MOST_SEARCHED):
-        draft.load([decision.decision])
+    for decision in _loaded(draft, islice(_before(draft, subject, at), MOST_SEARCHED)):
         if is_active(decision, draft.by_id[decision.decision]):
             latest = latest or decision
             if decision.slot_of(action) is not None:
@@ -83,6 +101,15 @@ def _search(
             if action is None:
                 break
     return latest, None
+
+
+def _loaded(draft: Draft, decisions: Iterator[Event]) -> Iterator[Event]:
+    """Yield decisions with their events loaded, in growing pages, since the first mostly does."""
+    count = 1
+    while page := [*islice(decisions, count)]:
+        draft.load(one.decision for one in page)
+        yield from page
+        count *= 8
 
 
 def _before(draft: Draft, subject: str, at: float) -> Iterator[Event]:

@@ -66,12 +66,13 @@ def main():
     parser = argparse.ArgumentParser("python -m benchmarks.evaluate_accuracy", description=__doc__)
     parser.add_argument("--data", type=Path, help="holds classes/NAME.csv.gz")
     parser.add_argument("--logs", type=int, default=200, help="simulated, of each kind")
+    parser.add_argument("--kinds", nargs="*", choices=logs.KINDS, default=logs.KINDS)
     parser.add_argument("--first", type=int, default=0, help="seed")
     parser.add_argument(
         "--propensities", choices=["logged", "fitted"], help="(logged for real sets)"
     )
     given = parser.parse_args()
-    for kind in logs.KINDS if given.logs else ():
+    for kind in given.kinds:
         coverage(kind, range(given.first, given.first + given.logs), given.propensities == "logged")
     for name in worlds.REAL_SETS if given.data else ():
         real_set(

@@ -61,13 +61,17 @@ def propensities(feedback: Feedback, advance: Advance) -> Table:
     """
     rng, actions = stream(0, "propensities"), of_actions(feedback.names)
     clock, table = _clock(feedback), np.zeros(feedback.offered.shape, np.float32)
-    rivals = min(_RIVALS, len(feedback.names) - 1)
+    rivals, visits = min(_RIVALS, len(feedback.names) - 1), _telling_visits(feedback)
 
     def known(rows: Ints) -> Values:
         return feedback.contexts.take(rows).beside(clock.take(rows))
 
     for seen, unseen in _splits(feedback):
-        rows = rng.permutation(seen)[: _room(feedback.contexts) // (1 + rivals)]
+        rows = rng.permutation(seen)
+        turns = pl.DataFrame({"who": feedback.subjects[rows]}).select(
+            pl.cum_count("who").over("who")
+        )
+        rows = rows[turns["who"].to_numpy() <= visits][: _room(feedback.contexts) // (1 + rivals)]
         places, chosen, weights = _examples(feedback, rows, rivals, rng)
         taken = chosen == feedback.actions[places]
         ones = Ragged(np.append(0, taken.cumsum()), np.tile([0.0, 1.0], (taken.sum(), 1)))
@@ -97,6 +101,22 @@ def of_taken(feedback: Feedback, table: Table) -> Floats:
 def _splits(feedback: Feedback) -> Iterator[tuple[Ints, Ints]]:
     for fold in np.unique(feedback.folds):
         yield np.flatnonzero(feedback.folds != fold), np.flatnonzero(feedback.folds == fold)
+
+
+def _telling_visits(feedback: Feedback) -> float:
+    """Return how many of a subject's decisions are worth fitting: 1 over their actions' kappa.
+
+    Where a subject keeps one action, more would let the trees learn who it is from its context.
+    """
+
+    def pairs(groups: Ints) -> float:
+        counts = np.unique(groups, return_counts=True)[1]
+        return float(counts @ (counts - 1))
+
+    subjects, actions = feedback.subjects, feedback.actions
+    by_chance = pairs(actions) / (feedback.size * (feedback.size - 1))
+    alike = pairs(subjects * len(feedback.names) + actions) / (pairs(subjects) or 1)
+    return round((1 - by_chance) / (alike - by_chance)) if alike > by_chance else math.inf
 
 
 def _width(contexts: Values) -> int:

@@ -21,14 +21,17 @@ from tests.lab.cluster.nodes import alive, family, needs_ray, wait_until
 pytestmark = [needs_ray, pytest.mark.xdist_group("ray-private")]
 
 PROGRAM = """
-import os, sys, time
+import os, signal, sys, time
 from belated.lab.cluster import RayExecutor
 
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job starts without it
 before = dict(os.environ)
 with RayExecutor("local", 1) as executor:
     executor.submit(print, "noise").result()
+    task = executor.submit(time.sleep, 120)
     print(os.getpid(), dict(os.environ) == before and "ray" not in sys.modules, flush=True)
-    executor.submit(time.sleep, 600).result()
+    while not task.done():  # a signal that comes just as one long wait starts would not end it
+        time.sleep(0.05)
 """
 
 

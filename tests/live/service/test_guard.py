@@ -42,7 +42,8 @@ def test_the_read_token_opens_the_reading_routes_and_no_other(start, sqlite):
         else:
             assert (answer.status_code, "the read token" in answer.text) == (403, True), call.name
         assert client.request(call.method, call.url, json=call.body).is_success
-    reads = {"health", "page", "metrics", "openapi", "learners", "status", "lookup", "predict"}
+    reads = {"health", "page", "metrics", "openapi", "learners", "status", "predict"}
+    reads |= {"lookup", "lookup_subject"}
     assert opened == reads
 
 

@@ -153,11 +153,8 @@ def test_a_refresh_keeps_focus_scroll_and_typing_and_drops_a_forgotten_subject(
 
 def test_live_traffic_is_not_lost_after_an_import_and_a_stop_is_told(page, visit, client, clock):
     old = Ask.of(Decide(actions=["old"], taken="old"))
-    [
-        *client.engine.append(
-            "shop", [old._replace(at=clock.now - 28_800 * turn) for turn in range(120, 2000)]
-        )
-    ]
+    past = [old._replace(at=clock.now - 28_800 * turn) for turn in range(120, 2000)]
+    assert sum(map(len, client.engine.append("shop", past))) == 1880
     for _ in range(30):
         decide(client.engine, "shop", [["new"]])
         clock.now += 60

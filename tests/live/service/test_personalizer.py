@@ -228,5 +228,5 @@ def test_failures_outside_the_routes_have_personalizers_shape_too(start, sqlite,
     def down(*_, **__):
         raise UnavailableError("the database is away")
 
-    monkeypatch.setattr(client.engine, "predict", down)
+    monkeypatch.setattr(client.engine, "chances", down)
     assert post() == (503, "InternalServerError")

@@ -102,12 +102,12 @@ def test_an_unavailable_database_means_retry_and_leaves_health_and_metrics_up(cl
     page = client.get("/", headers={"Accept": "text/html"})
     assert page.status_code == 503
     assert "the disk is full" in page.text
-    assert 'http-equiv="refresh"' in page.text
+    assert 'data-refresh="5"' in page.text
 
 
 def test_an_unforeseen_error_is_logged_and_not_shown(capfd, start, sqlite, monkeypatch):
     client = start(sqlite)
-    monkeypatch.setattr(client.engine, "status", {}.__getitem__)
+    monkeypatch.setattr(client.engine, "status", lambda name, _: {}[name])
     answer = client.get("/v1/learners/private")
     assert refusal(answer) == (500, "internal")
     assert "private" not in answer.text

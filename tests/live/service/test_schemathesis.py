@@ -32,6 +32,8 @@ def cases(draw, operation, call):
         key: value if draw(st.integers(0, 9 if key == "name" else 2)) == 1 else call.parameters[key]
         for key, value in (case.path_parameters or {}).items()
     }
+    if call.name == "lookup_subject" and draw(st.booleans()):
+        case.query = {"subject": call.parameters["subject"]}
     if isinstance(case.body, dict):
         kept = [key for key in call.body if key not in IDS and draw(st.integers(0, 3)) != 1]
         case.body = case.body | {key: call.body[key] for key in kept}

@@ -40,8 +40,8 @@ def before(traffic: Traffic, time: float) -> int:
 
 def has_stopped(traffic: Traffic, latest: Latest, now: float, window: float) -> bool:
     """Say whether the present silence is far longer than the pauses that have recurred lately."""
-    rows = [one.row for one in latest.records]
-    if len(rows) < _FEWEST or rows[0].at != rows[0].stamp:  # an import's end is no stop
+    rows = [one.row for one in latest.records if one.row.at == one.row.stamp]  # not imported
+    if len(rows) < _FEWEST:
         return False
     scales = [[later.at - earlier.at for later, earlier in pairwise(rows)]]
     for key, (length, step) in RANGES.items():

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from belated.core.errors import quote
+from belated.live.choosing import UNMADE
 from belated.live.entries import Ask, Entry, Report, action_set, stored_request
 from belated.live.errors import ConflictError, RefusalError
 from belated.live.facts import facts
@@ -143,9 +144,7 @@ def _chunk(entries: Iterator[Entry], rows: int) -> list[Entry]:
 
 
 def _dry_run(log: EventLog, clock: float, places: list[int], entries: Sequence[Entry]) -> None:
-    batch = Batch(
-        log, clock, entries, lambda questions: [([("", None)], None, None)] * len(questions), {}
-    )
+    batch = Batch(log, clock, entries, lambda questions: [UNMADE] * len(questions), {})
     if refused := batch.refusal:
         place, error = refused
         raise type(error)(f"row {places[place]}: {error}")

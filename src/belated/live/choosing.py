@@ -19,8 +19,10 @@ from belated.live.model.fitter import Fit
 from belated.live.store.rows import Event, LearnerRow
 from belated.rewards.columns import of_contexts
 
-# Each slot's action and probability, whether it was held out, and the share being held out.
-Choice = tuple[list[tuple[str, float | None]], bool | None, float | None]
+# Each slot's action and probability, whether it was held out, and the share being held out. Tuples
+# of plain values spare a bulk call the garbage collector.
+Choice = tuple[tuple[tuple[str, float | None], ...], bool | None, float | None]
+UNMADE: Choice = ((("", None),), None, None)
 
 
 class Question(NamedTuple):
@@ -42,7 +44,7 @@ def choose(
     alike: dict[tuple[Any, ...], list[int]] = {}
     choices: list[Choice] = []
     for place, (_, ask, _, earlier) in enumerate(questions):
-        choices.append(([(ask.taken or "", ask.probability)], None, None))
+        choices.append((((ask.taken, ask.probability),), None, None) if ask.taken else UNMADE)
         if not ask.taken:
             kind = ask.offered.digest, len(earlier), ask.default, ask.slots
             alike.setdefault(kind, []).append(place)
@@ -60,7 +62,6 @@ def _draw(
     _, ask, _, earlier = questions[0]
     names, settings, count = ask.offered.names, learner.settings, len(questions)
     chances_of = fit.among(len(earlier), ask.offered)
-    requests = [from_json(one.ask.request) for one in questions]
     defaults = [ask.default] if isinstance(ask.default, str) else ask.default
     holdout = settings.holdout
     arms = [
@@ -68,13 +69,11 @@ def _draw(
     ]
     # The holdout is a random draw too, so a probability is over both arms, given the slots above.
     shares = [share for _, share in arms]
-    slots: list[list[tuple[str, float | None]]] = [[] for _ in questions]
+    slots: list[tuple[tuple[str, float], ...]] = [()] * count
     shown, barred = np.zeros((count if ask.slots else 0, len(names)), np.bool_), None
     usual = [1 / len(names)] * len(names)
     for slot, excluded in enumerate(ask.slots or [()]):
-        contexts = (
-            known(one, asked.earlier, slot) for one, asked in zip(requests, questions, strict=True)
-        )
+        contexts = (known(from_json(one.ask.request), one.earlier, slot) for one in questions)
         if ask.slots:
             barred = shown | np.isin(names, excluded) if excluded else shown
         if defaults:
@@ -87,7 +86,7 @@ def _draw(
             totals = [*accumulate(usual if arms[place][0] else chances)]
             chosen = bisect(totals, luck * totals[-1])
             probability = share * usual[chosen] + (1 - share) * chances[chosen]
-            slots[place].append((names[chosen], min(probability, 1.0)))
+            slots[place] += ((names[chosen], min(probability, 1.0)),)
             if ask.slots:
                 shown[place, chosen], shares[place] = True, share * usual[chosen] / probability
     return [(some, *arm) for some, arm in zip(slots, arms, strict=True)]

@@ -37,7 +37,7 @@ class Decider:
         if ask.id in self.open or ask.journey in self.open:
             self.settle()
         draft, id = self._draft, ask.id or str(uuid.uuid4())
-        if draft.by_id.setdefault(id, []) and (first := draft.decision(id)):
+        if draft.by_id.setdefault(id, ()) and (first := draft.decision(id)):
             if not self._is_same(ask, first):
                 raise ConflictError(
                     f"the id {quote(id)} was used for another request; use a new id"
@@ -81,7 +81,7 @@ class Decider:
             for one in draft.by_id[id]:  # a reward for an action that is not shown goes on waiting
                 if one.kind != REWARD or event.slot_of(one.item) is not None:
                     draft.joined[one.number] = id
-            draft.by_id[id].append(event)
+            draft.by_id[id] += (event,)
             if ask.journey:
                 draft.by_journey.setdefault(ask.journey, []).append(event)
             self._answers[place] = _answer(event)

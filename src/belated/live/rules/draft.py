@@ -21,7 +21,7 @@ class Draft:
         self.log, self.learner, self.window = log, log.learner, log.settings.window
         self.clock, self.stamp = clock, log.learner.time(clock)
         self.new: list[Event] = []
-        self.by_id: dict[str, list[Event]] = {}
+        self.by_id: dict[str, tuple[Event, ...]] = {}
         self.by_journey: dict[str | None, list[Event]] = {}
         self.joined: dict[int, str] = {}
         self.duplicates = 0
@@ -31,9 +31,9 @@ class Draft:
     def load(self, ids: Iterable[str]) -> None:
         """Read the events of some decisions, unless they are here."""
         wanted = [id for id in ids if id not in self.by_id]
-        self.by_id |= {id: [] for id in wanted}
+        self.by_id |= dict.fromkeys(wanted, ())
         for event in self.log.events("decision", wanted):
-            self.by_id[event.decision].append(event)
+            self.by_id[event.decision] += (event,)
 
     def load_journeys(self, journeys: set[str]) -> None:
         """Read the steps and finishes of some journeys."""
@@ -57,7 +57,7 @@ class Draft:
         event = Event(self.learner.id, number, kind, self.stamp, self.clock, at, **fields)
         self.new.append(event)
         if event.decision:
-            self.by_id[event.decision].append(event)
+            self.by_id[event.decision] += (event,)
         return event
 
     def set_id(self, offered: ActionSet, number: int) -> int:

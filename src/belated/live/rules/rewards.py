@@ -1,5 +1,7 @@
 """Rewards for a decision: which slot they go to, and their retries and corrections."""
 
+from collections.abc import Sequence
+
 from belated.core.errors import quote
 from belated.live.entries import Report
 from belated.live.errors import ConflictError, TooManyError
@@ -45,7 +47,11 @@ def not_shown(decision: Event, action: str | None) -> ConflictError:
 
 
 def add(
-    draft: Draft, report: Report, events: list[Event], same: list[Event], early: bool | None = None
+    draft: Draft,
+    report: Report,
+    events: Sequence[Event],
+    same: list[Event],
+    early: bool | None = None,
 ) -> Event | None:
     """Append a reward, or return None if it repeats one of the `same`, which it would correct.
 

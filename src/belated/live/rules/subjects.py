@@ -46,7 +46,7 @@ def record(draft: Draft, report: Report) -> str:
 def credit_held(draft: Draft) -> None:
     """Give unmatched rewards of the last window to the decisions that the draft makes active."""
     activated = (draft.decision(one.decision) for one in draft.new if one.kind == ACTIVATION)
-    made = (one for one in draft.new if one.kind == DECISION)
+    made = (one for one in draft.new if one.subject and one.kind == DECISION)
     if not (woken := {one.decision: one for one in chain(made, activated) if one and one.subject}):
         return
     people, first = {one.subject for one in woken.values()}, min(one.at for one in woken.values())

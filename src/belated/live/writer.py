@@ -3,13 +3,14 @@
 A request's whole path is here: lock, choose with the current model, append, commit, answer.
 """
 
+import gc
 import queue
 import threading
 import time
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -129,7 +130,8 @@ class Writer:
                 for jobs in by_name.values():
                     self._do([job for job in jobs if not job.bulk])
                     for job in (job for job in jobs if job.bulk):
-                        self._do([job])
+                        with _uncollected():
+                            self._do([job])
             now, self._callers = time.monotonic(), len(batch) + self._backlog
             until = now + min(now - started, _LINGER)
 
@@ -212,6 +214,18 @@ class Writer:
         with self._lock:
             self._parked -= len(jobs)
             self._queue.put(None)  # in case the writer is waiting to end
+
+
+@contextmanager
+def _uncollected() -> Iterator[None]:
+    """A chunk's rows die with its commit, so collecting them meanwhile is wasted work."""
+    enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if enabled:
+            gc.enable()
 
 
 def _chooses(job: _Job) -> bool:

@@ -1,15 +1,12 @@
 """Time and peak memory of `belated evaluate` on long logs: python -m benchmarks.evaluate_size"""
 
-import os
-import subprocess
-import sys
 import tempfile
-import time
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 
+from benchmarks.rehearse_size import cost_of
 from tests.offline.logs import simulated
 
 SIZES, KEYS = (100_000, 1_000_000), 20
@@ -36,12 +33,7 @@ def write_log(path, rows):
 def measure(path, rows):
     """Return the command's seconds and, on Linux, its peak gigabytes."""
     context = [f"--context={key}" for key in write_log(path, rows)]
-    line = [sys.executable, "-m", "belated", "evaluate", path, *FLAGS.split(), *context]
-    began = time.perf_counter()
-    child = subprocess.Popen(line, stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(child.pid, 0)
-    assert status == 0
-    return time.perf_counter() - began, usage.ru_maxrss * 1024 / 1e9
+    return cost_of("evaluate", path, *FLAGS.split(), *context)
 
 
 if __name__ == "__main__":

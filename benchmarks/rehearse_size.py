@@ -62,14 +62,18 @@ def write_two_files(path, rows):
     return ["--outcomes", orders, "--subject", "user"]
 
 
-def measure(path, *flags):
-    """Return the command's seconds and, on Linux, its peak gigabytes."""
-    line = [sys.executable, "-m", "belated", "rehearse", path, *FLAGS.split(), *flags]
+def cost_of(*words):
+    """Return a command's seconds and, on Linux, its peak gigabytes."""
+    line = [sys.executable, "-m", "belated", *words]
     began = time.perf_counter()
     child = subprocess.Popen(line, stdout=subprocess.DEVNULL)
     _, status, usage = os.wait4(child.pid, 0)
     assert status == 0
     return time.perf_counter() - began, usage.ru_maxrss * 1024 / 1e9
+
+
+def measure(path, *flags):
+    return cost_of("rehearse", path, *FLAGS.split(), *flags)
 
 
 if __name__ == "__main__":

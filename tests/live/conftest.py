@@ -1,6 +1,12 @@
 import pytest
 
 from tests.live.store.cluster import Cluster, find_programs
+from tests.live.worlds import Clock
+
+
+@pytest.fixture
+def clock():
+    return Clock()
 
 
 @pytest.fixture(scope="session")

@@ -26,11 +26,6 @@ ROWS = [
 
 
 @pytest.fixture
-def clock():
-    return Clock()
-
-
-@pytest.fixture
 def learner(database, clock):
     with Learner(database, window="1h", clock=clock, seed=0) as opened:
         yield opened
@@ -112,6 +107,7 @@ def test_others_get_their_turn_between_chunks(learner, monkeypatch):
 
 def test_a_row_that_contradicts_the_log_is_named_and_nothing_is_stored(learner, monkeypatch):
     monkeypatch.setattr(bulk, "_PAGE", 7)
+    monkeypatch.setattr("belated.live.frames._PAGE", 7)
     learner.reward(learner.decide(AB, id="d499").id, 1)
     ids = [f"d{row}" for row in range(500)]
     with pytest.raises(ConflictError, match="row 499: the id 'd499' was used for another request"):

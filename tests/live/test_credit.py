@@ -20,11 +20,6 @@ AB = ["a", "b"]
 
 
 @pytest.fixture
-def clock():
-    return Clock()
-
-
-@pytest.fixture
 def learner(database, clock):
     with Learner(database, window="1h", clock=clock, seed=0) as opened:
         yield opened

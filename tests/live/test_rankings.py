@@ -10,14 +10,9 @@ from belated import BelatedError, Learner
 from belated.live.entries import Ask
 from belated.live.errors import ConflictError
 from belated.live.requests import Rank, parse
-from tests.live.worlds import HOUR, Clock, committed, exported, run_pages, teach, together
+from tests.live.worlds import HOUR, committed, exported, run_pages, teach, together
 
 ABCD = [*"abcd"]
-
-
-@pytest.fixture
-def clock():
-    return Clock()
 
 
 @pytest.fixture

@@ -16,11 +16,6 @@ from tests.live.worlds import HOUR, Clock, together
 AB = ["a", "b"]
 
 
-@pytest.fixture
-def clock():
-    return Clock()
-
-
 @pytest.mark.parametrize("world", lifts.NULLS)
 def test_equal_arms_seldom_get_a_verdict_however_often_one_looks(world):
     runs = [lifts.watched(seed, **lifts.NULLS[world]) for seed in range(12)]

@@ -16,17 +16,12 @@ from belated.live.reports import status
 from belated.live.requests import Decide, Reward, parse
 from belated.live.rules import rewards
 from belated.live.store.log import EventLog
-from tests.live.worlds import HOUR, Clock, together
+from tests.live.worlds import HOUR, together
 
 AB = ["a", "b"]
 VECTOR = [0.0] * 1024
 ENDLESS = {}
 ENDLESS |= dict.fromkeys("abcdefgh", ENDLESS)
-
-
-@pytest.fixture
-def clock():
-    return Clock()
 
 
 @pytest.fixture

@@ -2,8 +2,8 @@
 
 import os
 import time
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
-from itertools import groupby, islice, repeat
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from itertools import groupby, islice
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,11 +11,11 @@ import numpy as np
 from belated.core.errors import quote
 from belated.live.choosing import UNMADE
 from belated.live.entries import Ask, Entry, Report, action_set, stored_request
-from belated.live.errors import ConflictError, RefusalError
+from belated.live.errors import RefusalError
 from belated.live.facts import facts
-from belated.live.fields import is_id
+from belated.live.frames import distinct, ids_of, rows_of
 from belated.live.model.fitter import Fit
-from belated.live.requests import Decide, RewardRow, id_of, parse
+from belated.live.requests import Decide, RewardRow, parse
 from belated.live.rules.batch import Batch
 from belated.live.store.backend import UNSTORABLE
 from belated.live.store.database import Database
@@ -26,7 +26,7 @@ from belated.live.writer import Writer
 MOST_ROWS, MOST_SIZE = 5_000_000, 2_000_000_000  # of a call; the second in characters of JSON
 _CHUNK_TIME = 0.05  # seconds, for which a chunk should keep other requests waiting
 _FEWEST_ROWS, _MOST_ROWS, _CHUNK_SIZE = 100, 10_000, 4_000_000  # of a chunk
-_PAGE = 2000  # rows that are taken from a frame, or looked up, at a time
+_PAGE = 2000  # rows that are looked up at a time
 
 
 class Mailing(NamedTuple):
@@ -44,7 +44,7 @@ class Mailing(NamedTuple):
         """Check every row, or name the first that is wrong."""
         offered = action_set(parse(Decide, {"actions": actions, "default": default}))
         count, rows = _rows("contexts", contexts)
-        people = _names("subject", subjects, count, optional=True)
+        people = ids_of("subject", subjects, count, optional=True)
         requests, size = [], 0
         for place, (context, subject) in enumerate(zip(rows, people, strict=True)):
             try:
@@ -56,7 +56,7 @@ class Mailing(NamedTuple):
                     f"the contexts pass {MOST_SIZE:,} characters at row {place}; split the call"
                 )
         given = ids is not None
-        ids = _distinct(_names("id", ids, count, optional=False)) if given else _new_ids(count)
+        ids = distinct(ids_of("id", ids, count, optional=False)) if given else _new_ids(count)
         return cls(offered, default, requests, people, ids, given)
 
     def entries(self, places: Iterable[int]) -> Iterator[Ask]:
@@ -152,60 +152,10 @@ def _dry_run(log: EventLog, clock: float, places: list[int], entries: Sequence[E
 
 def _rows(what: str, frame: Any) -> tuple[int, Iterable[Any]]:
     """Return the length of a frame, and its rows, which are made as they are needed."""
-    if hasattr(frame, "iter_rows"):  # Polars
-        rows: Iterable[Any] = frame.iter_rows(named=True, buffer_size=_PAGE)
-    elif hasattr(frame, "iloc") and hasattr(frame, "columns"):
-        rows = _pandas_rows(what, frame)
-    elif isinstance(frame, list | tuple):
-        rows = frame
-    else:
-        raise RefusalError(
-            f"{what} should be a Polars or pandas frame, or a list of dictionaries, "
-            f"not a {type(frame).__name__}"
-        )
+    rows = rows_of(what, frame)
     if len(frame) > MOST_ROWS:
         raise RefusalError(f"{what} has over {MOST_ROWS:,} rows; split the call")
     return len(frame), rows
-
-
-def _pandas_rows(what: str, frame: Any) -> Iterator[dict[Any, Any]]:
-    if not frame.columns.is_unique:
-        twice = frame.columns[frame.columns.duplicated()][0]
-        raise RefusalError(f"{what} has two columns {quote(twice)}; rename one")
-    for first in range(0, len(frame), _PAGE):
-        page = frame.iloc[first : first + _PAGE]
-        cells = page.to_numpy(object, copy=True)
-        cells[page.isna().to_numpy(bool)] = None
-        yield from map(dict, map(zip, repeat([*frame.columns]), cells.tolist()))
-
-
-def _names(what: str, column: Any, count: int, *, optional: bool) -> list[Any]:
-    """Return a checked column of ids or subjects."""
-    if column is None:
-        return [None] * count
-    ordered = hasattr(column, "__len__") and not isinstance(column, str | bytes | Mapping | Set)
-    if not ordered or getattr(column, "ndim", 1) != 1:
-        raise RefusalError(f"{what}s should be a list or a column, not {quote(column)}")
-    if len(column) != count:
-        raise RefusalError(f"there are {len(column):,} {what}s for {count:,} rows; give one a row")
-    if hasattr(column, "isna"):  # pandas has several ways to write a missing value
-        column = column.to_numpy(object, na_value=None)
-    names: list[Any] = [*column]
-    for place, name in enumerate(names):
-        if not (type(name) is str and is_id(name)) and not (optional and name is None):
-            names[place] = id_of(f"row {place}: the {what}", name)
-    return names
-
-
-def _distinct(ids: list[str]) -> list[str]:
-    if len(set(ids)) < len(ids):
-        first: dict[str, int] = {}
-        for place, id in enumerate(ids):
-            if first.setdefault(id, place) != place:
-                raise ConflictError(
-                    f"row {place} repeats the id {quote(id)} of row {first[id]}; give each its own"
-                )
-    return ids
 
 
 def _new_ids(count: int) -> list[str]:

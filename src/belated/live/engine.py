@@ -19,14 +19,15 @@ from belated.live.background import Threads, logger, sharing
 from belated.live.entries import Entry
 from belated.live.erasure import Eraser
 from belated.live.errors import NotFoundError, RefusalError, UnavailableError
-from belated.live.fields import LAST_MOMENT, is_name
+from belated.live.fields import LAST_MOMENT
 from belated.live.model.counter import SNAPSHOT_EVERY, Counter
 from belated.live.model.fitter import Fit
 from belated.live.model.models import Models
 from belated.live.model.tallies import Tallies
+from belated.live.names import id_of, is_name, name_of
 from belated.live.reports import explain, status
 from belated.live.reports.latest import Latest
-from belated.live.requests import Change, Decide, Predict, Settings, id_of, name_of
+from belated.live.requests import Change, Decide, Predict, Settings
 from belated.live.store.database import Database
 from belated.live.store.log import DELETED, EventLog, learner_names, learner_rows
 from belated.live.store.rows import LearnerRow, Record

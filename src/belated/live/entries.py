@@ -5,7 +5,8 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 from belated.live.answers import default_ranking
-from belated.live.requests import Action, Decide, Predict, Rank, Reward, id_of
+from belated.live.names import id_of
+from belated.live.requests import Action, Decide, Predict, Rank, Reward
 from belated.live.store.rows import ActionSet, encoded
 
 _FEW = 64  # plain names, whose set is worth remembering

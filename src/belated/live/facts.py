@@ -11,7 +11,8 @@ import numpy as np
 
 from belated.core.errors import quote
 from belated.core.options import LARGEST_VALUE
-from belated.live.fields import LONGEST_KEY, amount, checked_by, text
+from belated.live.fields import amount, checked_by, text
+from belated.live.names import LONGEST_KEY
 
 LONGEST_TEXT = 1024  # characters
 MOST_KEYS = 256  # of one object, and items of a list that is not all numbers

@@ -16,57 +16,15 @@ from pydantic import PlainValidator
 from belated.core.errors import BelatedError, quote
 from belated.core.options import LARGEST_VALUE
 from belated.history.spans import LONGEST, read_span
+from belated.live.names import LONGEST_KEY, MOST_SLOTS, identifier
 
-LONGEST_KEY = 256  # characters of an id, key or action, which are indexed or kept in memory
-LONGEST_HORIZON, MOST_SLOTS = 100, 50
+LONGEST_HORIZON = 100
 DAY = 86_400  # seconds
 _DIGITS = 9  # so that processes agree, though their sums were rounded in different orders
 _SHORTEST_SPAN = 0.001
 LAST_MOMENT = 253_402_214_400  # the end of the year 9999
-NAME = r"[A-Za-z0-9][A-Za-z0-9_.:@-]{0,127}"
-_NAME = re.compile(NAME)
-_DOT_SEGMENTS = (".", "..")  # clients drop these from a URL, even when they are percent-encoded
 _LEAP = re.compile(r"(?<=\d\d:\d\d):60")
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
-
-
-def is_name(value: Any) -> bool:
-    """Say whether something may be a learner's name."""
-    return isinstance(value, str) and _NAME.fullmatch(value) is not None
-
-
-def is_id(value: Any) -> bool:
-    """Say whether something may be the id of a decision, journey or subject.
-
-    >>> [is_id(value) for value in ("#1001", "a/b c", "..", "two\\nlines", 7)]
-    [True, True, False, False, False]
-    """
-    return (
-        isinstance(value, str)
-        and 0 < len(value) <= LONGEST_KEY
-        and value.isprintable()
-        and value not in _DOT_SEGMENTS
-    )
-
-
-def learner_name(value: Any) -> str:
-    """Return a learner's name, or raise a `ValueError`."""
-    if is_name(value):
-        return str(value)
-    raise _unfit(value, "up to 128 letters, digits and _.:@- that start with a letter or digit")
-
-
-def identifier(value: Any) -> str:
-    """Return the id of a decision, journey or subject, or raise a `ValueError`."""
-    if is_id(value):
-        return str(value)
-    raise _unfit(value, f"1 to {LONGEST_KEY} printable characters, other than . and ..")
-
-
-def _unfit(value: Any, rule: str) -> ValueError:
-    if isinstance(value, numbers.Integral):
-        return ValueError(f"should be text, not {quote(value)}; put it in quotation marks")
-    return ValueError(f"should be {rule}, not {quote(value)}")
 
 
 def text(value: Any, longest: int = LONGEST_KEY, shortest: int = 1) -> str:

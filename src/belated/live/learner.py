@@ -11,6 +11,7 @@ from belated.core.options import Seed, checked
 from belated.live.answers import Decision, Ranking
 from belated.live.engine import Engine
 from belated.live.entries import Ask, Finish, Mark, Report
+from belated.live.names import name_of
 from belated.live.requests import (
     Change,
     Decide,
@@ -19,7 +20,6 @@ from belated.live.requests import (
     Reward,
     Settings,
     SubjectReward,
-    name_of,
     parse,
 )
 from belated.live.store.log import EventLog

@@ -1,6 +1,5 @@
 """What can be asked of a learner, checked before any of it reaches the store."""
 
-from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import islice
 from typing import Annotated, Any, Self, TypeVar
@@ -23,13 +22,11 @@ from belated.live.fields import (
     Steps,
     Text,
     checked_by,
-    identifier,
-    learner_name,
     text,
 )
+from belated.live.names import MOST_ACTIONS, check_offered, check_once, check_room
 from belated.rewards.model import EXPLORE
 
-MOST_ACTIONS = 1000
 MOST_VALUES, MOST_LISTED = 20_000, 400_000  # of all the actions' features, as for one in `facts`
 
 _R = TypeVar("_R", bound="Request")
@@ -107,18 +104,8 @@ class Predict(Request):
 
     @model_validator(mode="after")
     def _distinct(self) -> Self:
-        _check_once(self.names, "the action", "offer each once")
+        check_once(self.names, "the action", "offer each once")
         return self
-
-    def _check_offered(self, field: str, name: str | None) -> None:
-        if name is not None and name not in self.names:
-            raise ValueError(f"{field} is {quote(name)}, which is not among the actions; add it")
-
-
-def _check_once(names: list[str], what: str, fix: str) -> None:
-    if len(set(names)) < len(names):
-        [(twice, _)] = Counter(names).most_common(1)
-        raise ValueError(f"{what} {quote(twice)} is repeated; {fix}")
 
 
 class Decide(Predict):
@@ -133,8 +120,9 @@ class Decide(Predict):
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
-        self._check_offered("default", self.default)
-        self._check_offered("taken", self.taken)
+        for field, name in (("default", self.default), ("taken", self.taken)):
+            if name is not None:
+                check_offered(field, [name], self.names)
         if self.deferred and self.journey:
             raise ValueError(
                 "a step of a journey cannot be deferred, since the next one builds on it; "
@@ -160,14 +148,9 @@ class Rank(Predict):
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
-        if self.slots > len(self.actions):
-            raise ValueError(
-                f"there are {self.slots} slots and only {len(self.actions)} actions; "
-                "offer more, or fill fewer"
-            )
-        _check_once(self.default or [], "the default", "give each slot another")
-        for name in self.default or ():
-            self._check_offered("default", name)
+        check_room(self.slots, self.names)
+        check_once(self.default or [], "the default", "give each slot another")
+        check_offered("default", self.default or [], self.names)
         return self
 
 
@@ -251,19 +234,3 @@ def parse(kind: type[_R], content: Any) -> _R:
         shape = "a list" if fault["type"] == "list_type" else "an object"
         message = f"{place} should be {shape}, not {quote(fault['input'])}"
     raise RefusalError(message)
-
-
-def name_of(what: str, given: Any) -> str:
-    """Return the checked name of a learner."""
-    try:
-        return learner_name(given)
-    except ValueError as error:
-        raise RefusalError(f"{what} {error}") from None
-
-
-def id_of(what: str, given: Any) -> str:
-    """Return the checked id of a decision, journey or subject."""
-    try:
-        return identifier(given)
-    except ValueError as error:
-        raise RefusalError(f"{what} {error}") from None

@@ -2,22 +2,20 @@
 
 import re
 import uuid
-from collections.abc import Iterable, Iterator, Mapping, Set
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import accumulate
 from typing import TYPE_CHECKING, Any
 
-from belated.core.errors import quote
-from belated.live.client import checks
 from belated.live.client.connection import Connection
 from belated.live.client.encoding import actions_of, dumps, facts, given, moment, plain
 from belated.live.client.withdrawals import Debt, Withdrawals
-from belated.live.errors import ConflictError, RefusalError, StoreError
+from belated.live.errors import RefusalError, StoreError
+from belated.live.frames import distinct, ids_of, rows_of
 
 if TYPE_CHECKING:
     import polars as pl
 
 LARGEST_BODY = 64 << 20  # bytes, as the service has it
-_PAGE = 2000  # rows that are taken from a frame at a time
 
 
 class Batch:
@@ -74,12 +72,12 @@ def decide_many(
     import polars as pl  # slow to import
 
     shared = {"actions": actions_of(actions)} | given(default=default)
-    rows, count = enumerate(_rows("contexts", contexts)), len(contexts)
-    people = [None] * count if subjects is None else _column("subject", subjects, count)
+    rows, count = enumerate(rows_of("contexts", contexts)), len(contexts)
+    people = ids_of("subject", subjects, count, optional=True)
     if ids is None:  # in order, so that each commit touches few pages of their index
         names = sorted(str(uuid.uuid4()) for _ in range(count))
-    else:
-        names = _distinct(_column("id", ids, count))
+    else:  # the service would not notice a repeat in another part
+        names = distinct(ids_of("id", ids, count, optional=False))
     encoded = (facts(row, f"row {place}: context") for place, row in rows)
     batch = Batch("/decision-batches", shared, contexts=encoded, ids=names, subjects=people)
     try:
@@ -105,7 +103,7 @@ def reward_many(connection: Connection, withdrawals: Withdrawals, rows: Any) -> 
                     names.add(name)
         return row
 
-    encoded = (reward(place, row) for place, row in enumerate(_rows("rows", rows)))
+    encoded = (reward(place, row) for place, row in enumerate(rows_of("rows", rows)))
     batch = Batch("/reward-batches", {}, rows=encoded)
     withdrawals.settle(connection.call(is_long=True), named["id"], named["subject"])
     return batch.send(connection)
@@ -114,54 +112,3 @@ def reward_many(connection: Connection, withdrawals: Withdrawals, rows: Any) -> 
 def _renumbered(message: str, start: int) -> str:
     message = re.sub(r"^row (\d+)", lambda found: f"row {start + int(found[1])}", message)
     return f"{message}. The call was sent in parts, and the rows before {start} are stored"
-
-
-def _rows(what: str, frame: Any) -> Iterable[Any]:
-    if hasattr(frame, "iter_rows"):  # Polars
-        rows: Iterable[Any] = frame.iter_rows(named=True, buffer_size=_PAGE)
-        return rows
-    if hasattr(frame, "iloc") and hasattr(frame, "columns"):
-        return _pandas_rows(what, frame)
-    if isinstance(frame, list | tuple):
-        return frame
-    raise RefusalError(
-        f"{what} should be a Polars or pandas frame, or a list of dictionaries, "
-        f"not a {type(frame).__name__}"
-    )
-
-
-def _pandas_rows(what: str, frame: Any) -> Iterator[dict[Any, Any]]:
-    if not frame.columns.is_unique:
-        twice = frame.columns[frame.columns.duplicated()][0]
-        raise RefusalError(f"{what} has two columns {quote(twice)}; rename one")
-    for first in range(0, len(frame), _PAGE):
-        page, names = frame.iloc[first : first + _PAGE], [*frame.columns]
-        cells = page.to_numpy(object, copy=True)
-        cells[page.isna().to_numpy(bool)] = None
-        yield from (dict(zip(names, row, strict=True)) for row in cells.tolist())
-
-
-def _column(what: str, column: Any, count: int) -> list[Any]:
-    """Return a checked column of ids, or of subjects, which may be missing."""
-    ordered = hasattr(column, "__len__") and not isinstance(column, str | bytes | Mapping | Set)
-    if not ordered or getattr(column, "ndim", 1) != 1:
-        raise RefusalError(f"{what}s should be a list or a column, not {quote(column)}")
-    if len(column) != count:
-        raise RefusalError(f"there are {len(column):,} {what}s for {count:,} rows; give one a row")
-    if hasattr(column, "isna"):  # pandas has several ways to write a missing value
-        column = column.to_numpy(object, na_value=None)
-    return [
-        None if one is None and what == "subject" else checks.id_of(f"row {place}: the {what}", one)
-        for place, one in enumerate(column)
-    ]
-
-
-def _distinct(ids: list[str]) -> list[str]:
-    """The service would not notice a repeat in another part."""
-    first: dict[str, int] = {}
-    for place, id in enumerate(ids):
-        if first.setdefault(id, place) != place:
-            raise ConflictError(
-                f"row {place} repeats the id {quote(id)} of row {first[id]}; give each its own"
-            )
-    return ids

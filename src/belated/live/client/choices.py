@@ -12,6 +12,7 @@ from belated.live.client.connection import Connection
 from belated.live.client.encoding import dumps
 from belated.live.client.withdrawals import MOST_OWED, Debt, Withdrawals, logger
 from belated.live.errors import ConflictError, StoreError, UnavailableError
+from belated.live.names import id_of
 
 _MOST_ANSWERS = 10_000  # to callers' own ids. Repeats come soon after the first, if ever
 
@@ -29,7 +30,7 @@ class Choices:
     def choose(self, request: dict[str, Any], own_id: str | None) -> Any:
         """Return the answer to a request in plain values. One with `slots` is for a ranking."""
         connection, call = self._connection, self._connection.call()
-        id = str(uuid.uuid4()) if own_id is None else checks.id_of("id", own_id)
+        id = str(uuid.uuid4()) if own_id is None else id_of("id", own_id)
         if first := self.fallbacks.get(id):  # the service's answer would never be learned from
             return _repeated(first, request)
         kind, route = (Ranking, "/rankings") if "slots" in request else (Decision, "/decisions")

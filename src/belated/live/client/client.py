@@ -10,12 +10,13 @@ from belated.core.errors import BelatedError, quote
 from belated.core.files import StrPath
 from belated.live.answers import Decision, Ranking
 from belated.live.client import batches, download
-from belated.live.client.checks import id_of, name_of, segment
+from belated.live.client.checks import segment
 from belated.live.client.choices import Choices
 from belated.live.client.connection import Connection
 from belated.live.client.encoding import actions_of, dumps, facts, given, moment, plain, settings_of
 from belated.live.client.withdrawals import Withdrawals, logger
 from belated.live.errors import NotFoundError, StoreError, UnavailableError
+from belated.live.names import id_of, name_of
 
 if TYPE_CHECKING:
     import polars as pl
@@ -50,7 +51,7 @@ class Client:
         timeout: float | timedelta = 5.0,
         **settings: Any,
     ) -> None:
-        self.name = name_of(name)
+        self.name = name_of("the learner's name", name)
         settings = given(**settings_of({"window": window} | settings))
         self._connection = Connection(url, self.name, token, _seconds(timeout), settings)
         self._withdrawals = Withdrawals(self._connection)

@@ -16,8 +16,8 @@ from typing import Any
 
 from belated.core.errors import quote
 from belated.live.errors import RefusalError
+from belated.live.names import MOST_ACTIONS
 
-MOST_ACTIONS = 1000
 _DEEPEST = 16  # more than the service takes, and enough to stop at a cycle
 _LARGEST_INTEGER = 10**300  # likewise, and short enough to write
 _encode = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode

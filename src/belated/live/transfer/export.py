@@ -15,16 +15,16 @@ import polars as pl
 from polars.io.plugins import register_io_source
 
 from belated.core.csv import to_csv
-from belated.core.errors import BelatedError, quote
-from belated.core.files import StrPath, atomically
+from belated.core.errors import BelatedError
+from belated.core.files import StrPath
 from belated.live.store.database import Database
 from belated.live.store.log import EventLog, learner_names
 from belated.live.store.rows import Record
+from belated.live.transfer import target
 from belated.tables.names import listed
 
 FORMAT = 1  # rises when a column changes its meaning or goes
 _PART, _PART_SIZE = 10_000, 16_000_000  # rows held in memory at once, and their characters
-_SQLITE = b"SQLite format 3\0"  # how every SQLite file starts
 _COLUMNS: dict[str, Any] = {
     "id": pl.String,
     "at": pl.Datetime("us", "UTC"),
@@ -52,12 +52,10 @@ _json = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
 
 def export(database: Database, name: str, path: StrPath, *, now: float | None = None) -> int:
     """Write a row for each slot, in order of time, and return how many. `now` ends windows."""
-    write = _parquet if _suffix(path) == ".parquet" else _csv
+    write = _parquet if target.suffix_of(path) == ".parquet" else _csv
     log = EventLog.find(database, name)
     closed = (time.time() if now is None else now) - log.settings.window
-    with atomically(path) as file:
-        if Path(path).exists() and not _replaceable(Path(path)):
-            raise BelatedError(f"{str(path)!r} is a database or not a file; export to another")
+    with target.opened(path) as file:
         return write(_parts(log, closed), file, Path(path).resolve().parent)
 
 
@@ -69,22 +67,6 @@ def only_learner(database: Database) -> str:
     if len(names) > 1:
         raise BelatedError(f"the database has the learners {listed(names)}; choose one with --name")
     return names[0]
-
-
-def _suffix(path: Any) -> str:
-    suffix = (
-        Path(path).suffix.lower() if isinstance(path, str) or hasattr(path, "__fspath__") else ""
-    )
-    if suffix not in (".parquet", ".csv"):
-        raise BelatedError(f"cannot export to {quote(str(path))}; end its name in .parquet or .csv")
-    return suffix
-
-
-def _replaceable(path: Path) -> bool:
-    if not path.is_file():
-        return False
-    with path.open("rb") as file:
-        return file.read(len(_SQLITE)) != _SQLITE
 
 
 def _parts(log: EventLog, closed: float) -> Iterator[pl.DataFrame]:

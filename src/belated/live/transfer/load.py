@@ -19,7 +19,8 @@ from belated.live.bulk import check_text
 from belated.live.engine import Engine
 from belated.live.errors import RefusalError, StoreError, UnavailableError
 from belated.live.model.counter import retired
-from belated.live.requests import Settings, name_of, parse
+from belated.live.names import name_of
+from belated.live.requests import Settings, parse
 from belated.live.store.database import Database
 from belated.live.store.log import EventLog
 from belated.live.store.rows import ActionSet

@@ -15,7 +15,8 @@ from belated.live.entries import stored_request
 from belated.live.errors import RefusalError
 from belated.live.facts import facts
 from belated.live.fields import LAST_MOMENT
-from belated.live.requests import MOST_ACTIONS, Decide, Reward, parse
+from belated.live.names import MOST_ACTIONS
+from belated.live.requests import Decide, Reward, parse
 from belated.live.transfer.censoring import judged
 from belated.tables.names import plain
 from belated.tables.spelling import SECONDS_A_DAY

@@ -10,8 +10,9 @@ from pydantic.alias_generators import to_camel
 
 from belated.core.errors import quote
 from belated.live.entries import Ask
-from belated.live.fields import MOST_SLOTS, Amount, Flag, Id, Text
-from belated.live.requests import MOST_ACTIONS, Decide, Rank, Request, parse
+from belated.live.fields import Amount, Flag, Id, Text
+from belated.live.names import MOST_ACTIONS, MOST_SLOTS
+from belated.live.requests import Decide, Rank, Request, parse
 from belated.live.service.personalizer.features import Features
 
 

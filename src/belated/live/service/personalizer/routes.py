@@ -12,7 +12,7 @@ from belated.core.errors import quote
 from belated.live.engine import Engine
 from belated.live.entries import Ask, Mark, Report
 from belated.live.errors import ConflictError, NotFoundError
-from belated.live.requests import id_of
+from belated.live.names import id_of
 from belated.live.service import schema
 from belated.live.service.bodies import read
 from belated.live.service.paths import decoded

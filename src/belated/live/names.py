@@ -1,0 +1,92 @@
+"""The rules for names, ids and lists of actions. The client shares them, so this stays light."""
+
+import numbers
+import re
+from collections import Counter
+from typing import Any
+
+from belated.core.errors import quote
+from belated.live.errors import RefusalError
+
+LONGEST_KEY = 256  # characters of an id, key or action, which are indexed or kept in memory
+MOST_ACTIONS, MOST_SLOTS = 1000, 50
+NAME = r"[A-Za-z0-9][A-Za-z0-9_.:@-]{0,127}"
+_NAME = re.compile(NAME)
+_DOT_SEGMENTS = (".", "..")  # clients drop these from a URL, even when they are percent-encoded
+
+
+def is_name(value: Any) -> bool:
+    """Say whether something may be a learner's name."""
+    return isinstance(value, str) and _NAME.fullmatch(value) is not None
+
+
+def is_id(value: Any) -> bool:
+    """Say whether something may be the id of a decision, journey or subject.
+
+    >>> [is_id(value) for value in ("#1001", "a/b c", "..", "two\\nlines", 7)]
+    [True, True, False, False, False]
+    """
+    return (
+        isinstance(value, str)
+        and 0 < len(value) <= LONGEST_KEY
+        and value.isprintable()
+        and value not in _DOT_SEGMENTS
+    )
+
+
+def learner_name(value: Any) -> str:
+    """Return a learner's name, or raise a `ValueError`."""
+    if is_name(value):
+        return str(value)
+    raise _unfit(value, "up to 128 letters, digits and _.:@- that start with a letter or digit")
+
+
+def identifier(value: Any) -> str:
+    """Return the id of a decision, journey or subject, or raise a `ValueError`."""
+    if is_id(value):
+        return str(value)
+    raise _unfit(value, f"1 to {LONGEST_KEY} printable characters, other than . and ..")
+
+
+def _unfit(value: Any, rule: str) -> ValueError:
+    if isinstance(value, numbers.Integral):
+        return ValueError(f"should be text, not {quote(value)}; put it in quotation marks")
+    return ValueError(f"should be {rule}, not {quote(value)}")
+
+
+def name_of(what: str, given: Any) -> str:
+    """Return the checked name of a learner."""
+    try:
+        return learner_name(given)
+    except ValueError as error:
+        raise RefusalError(f"{what} {error}") from None
+
+
+def id_of(what: str, given: Any) -> str:
+    """Return the checked id of a decision, journey or subject."""
+    try:
+        return identifier(given)
+    except ValueError as error:
+        raise RefusalError(f"{what} {error}") from None
+
+
+def check_once(names: list[str], what: str, fix: str) -> None:
+    """Refuse a name that is repeated."""
+    if len(set(names)) < len(names):
+        [(twice, _)] = Counter(names).most_common(1)
+        raise RefusalError(f"{what} {quote(twice)} is repeated; {fix}")
+
+
+def check_offered(field: str, chosen: list[Any], names: list[str]) -> None:
+    """Refuse a field's actions unless they are among those offered."""
+    for name in chosen:
+        if name not in names:
+            raise RefusalError(f"{field} is {quote(name)}, which is not among the actions; add it")
+
+
+def check_room(slots: int, names: list[str]) -> None:
+    """Refuse more slots than there are actions."""
+    if slots > len(names):
+        raise RefusalError(
+            f"there are {slots} slots and only {len(names)} actions; offer more, or fill fewer"
+        )

@@ -90,7 +90,7 @@ def _steps(agent, per_state):
 
 
 def write_learners(database):
-    """Store every kind of event, in four learners."""
+    """Store every kind of event, in five learners."""
     now = [START]
     opened = {"clock": lambda: now[0], "seed": 0}
     with belated.Learner(database, "offers", "1d", holdout=0.1, half_life="30d", **opened) as shop:
@@ -129,6 +129,15 @@ def write_learners(database):
         pages.decide(articles, id="unseen", deferred=True)
         pages.decide(articles, id="lost")
         pages.withdraw("lost")
+    daily = {"period": "1d", "timezone": "Europe/Vienna"}
+    with belated.Learner(database, "ads", "7d", **daily, **opened) as ads:
+        for day in range(4):
+            for state in ("east", "west"):
+                ads.decide(["radio", "podcast"], state=state, subject="listener")
+                ads.total(100.0 + day, at=now[0] - 24 * HOUR, state=state)
+            now[0] += 24 * HOUR
+        ads.total(90.0, at=now[0] - 48 * HOUR, state="east")  # a correction
+        ads.decide(["radio", "podcast"], state="east", id="held")
 
 
 def write_dump(path):

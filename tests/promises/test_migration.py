@@ -60,7 +60,7 @@ def test_a_migration_that_is_killed_leaves_format_1_whole(old, moment):
     opened(address).close()
     after = run("SELECT * FROM events ORDER BY learner, number")
     assert (after, run("SELECT * FROM belated_version")) == (
-        [(*row, *[None] * 5) for row in before],
+        [(*row, *[None] * 6) for row in before],
         [("2",)],
     )
 

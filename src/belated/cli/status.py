@@ -46,8 +46,10 @@ def command(
         found: Any
         if id is not None:
             found = engine.lookup(name := name or only_learner(engine.database), id)
-            now = _predictions(engine, name, found["actions"], found["context"])
-            parts = [*text.decision(found), text.predictions(now)]
+            parts = [text.decision(found)]
+            if not engine.settings(name).period:
+                now = _predictions(engine, name, found["actions"], found["context"])
+                parts += ["What the model now makes of that context:", text.predictions(now)]
         elif subject is not None:
             found = engine.lookup_subject(name or only_learner(engine.database), subject)
             parts = [text.decisions(found)]

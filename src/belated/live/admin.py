@@ -52,7 +52,8 @@ def change(database: Database, name: str, request: Change) -> dict[str, Any]:
 def _check_same(log: EventLog, settings: Settings) -> bool:
     for field, stored in log.settings:
         if stored != getattr(settings, field):
-            fix = "use another name" if field == "horizon" else "change it with change() or PATCH"
+            can_change = field in Change.model_fields
+            fix = "change it with change() or PATCH" if can_change else "use another name"
             raise ConflictError(
                 f"the learner {quote(log.learner.name)} exists with {field}={stored}, "
                 f"not {getattr(settings, field)}; give the same, or {fix}"

@@ -25,6 +25,10 @@ Choice = tuple[tuple[tuple[str, float | None], ...], bool | None, float | None]
 UNMADE: Choice = ((("", None),), None, None)
 
 
+class NoModelError(Exception):
+    """A choice must wait for a fit."""
+
+
 class Question(NamedTuple):
     """A decision that is yet to be made."""
 

@@ -25,9 +25,10 @@ from belated.live.model.fitter import Fit
 from belated.live.model.models import Models
 from belated.live.model.tallies import Tallies
 from belated.live.names import id_of, is_name, name_of
-from belated.live.reports import explain, status
+from belated.live.reports import explain, periods, status
 from belated.live.reports.latest import Latest
 from belated.live.requests import Change, Decide, Predict, Settings
+from belated.live.rules.kinds import refuse_with_period
 from belated.live.store.database import Database
 from belated.live.store.log import DELETED, EventLog, learner_names, learner_rows
 from belated.live.store.rows import LearnerRow, Record
@@ -96,6 +97,10 @@ class Engine:
             {"name": name, **dict(rows[name].settings)} for name in sorted(rows) if is_name(name)
         ]
 
+    def settings(self, name: str) -> Settings:
+        """Return a learner's settings."""
+        return self._log(name).settings
+
     def open(self, name: str, settings: Settings) -> bool:
         """Create a learner. The answer is False if it exists with these settings."""
         return admin.create(self.database, self._name(name), settings, self._rng.bytes(16).hex())
@@ -120,7 +125,7 @@ class Engine:
 
         with sharing():
             mailing = bulk.Mailing.of(actions, contexts, ids, subjects, default)
-            mailing.check(log := self._log(name))
+            mailing.check(log := self._log_of_rewards(name, "bulk decisions"))
             fit = self._models.current(log)
             entries = mailing.entries(range(len(mailing.ids)))
             chosen, chances = list[str](), list[float]()
@@ -134,7 +139,7 @@ class Engine:
         """Record each row's reward, and return their statuses."""
         with sharing():
             reports = bulk.reports_of(rows)
-            bulk.check_reports(self._log(name), self.time(), reports)
+            bulk.check_reports(self._log_of_rewards(name, "rewards"), self.time(), reports)
             return [answer for chunk in self.append(name, reports) for answer in chunk]
 
     def append(self, name: str, entries: Iterable[Entry]) -> Iterator[list[Any]]:
@@ -143,11 +148,12 @@ class Engine:
 
     def predict(self, name: str, request: Predict) -> list[dict[str, Any]]:
         """Say what the model makes of a context, after any fit that is due."""
-        return explain.predict(self._models.current(log := self._log(name)), log.settings, request)
+        log = self._log_of_rewards(name, "predictions")
+        return explain.predict(self._models.current(log), log.settings, request)
 
     def chances(self, name: str, request: Decide) -> dict[str, float]:
         """Return each action's probability, by the model that is choosing now."""
-        log = self._log(name)
+        log = self._log_of_rewards(name, "context")
         fit = self._models.serving(log.learner, log.learner.time(self.time()))
         fit = fit or self._models.current(log)
         return explain.chances(fit, log.settings, request, request.default)
@@ -220,16 +226,22 @@ class Engine:
         if not (by is None or isinstance(by, str)):
             raise RefusalError(f"by should be a key of the context, not {quote(by)}")
         with sharing():
+            if (log := self._log(name)).settings.period:
+                return self._period_status(log, by)
             return status.status(*self._counted(name), by)
 
     def overview(self, name: str, glance: bool) -> dict[str, Any]:
         """Return the status, with what else the page shows."""
         with sharing():
+            if (log := self._log(name)).settings.period:
+                return self._period_status(log, periods.STATE)
             return status.overview(*self._counted(name), glance=glance)
 
     def counts(self, name: str) -> dict[str, Any]:
         """Return the part of the status that needs no fit."""
         with sharing():
+            if (log := self._log(name)).settings.period:
+                return self._period_status(log, None)
             log, tallies = self._counter(name).count(clock := self.time())
             return status.counts(log, tallies, self._models.known(log.learner), clock)
 
@@ -263,6 +275,12 @@ class Engine:
         log, tallies = self._counter(name).count(clock := self.time())
         return log, tallies, self._models.for_status(log, log.learner.time(clock)), clock
 
+    def _period_status(self, log: EventLog, by: str | None) -> dict[str, Any]:
+        if not self._threads:
+            self.retire(log.learner.name)
+        fit = self._models.current_of_totals(log, log.learner.time(clock := self.time()))
+        return periods.status(log, fit, clock, by)
+
     def _name(self, name: str) -> str:
         if os.getpid() != self._process:
             raise BelatedError("this learner was opened before a fork; open one in each process")
@@ -270,6 +288,10 @@ class Engine:
 
     def _log(self, name: str) -> EventLog:
         return EventLog.find(self.database, self._name(name))
+
+    def _log_of_rewards(self, name: str, wanted: str) -> EventLog:
+        refuse_with_period((log := self._log(name)).settings, wanted)
+        return log
 
     def _counter(self, name: str) -> Counter:
         fresh = Counter(self.database, self._name(name)), 0.0
@@ -292,7 +314,8 @@ class Engine:
                     self.retire(after.name, asked=False)
                 return
             self._models.notice(after)
-            if before.last_event // SNAPSHOT_EVERY < after.last_event // SNAPSHOT_EVERY:
+            passed = before.last_event // SNAPSHOT_EVERY < after.last_event // SNAPSHOT_EVERY
+            if passed and not after.settings.period:
                 counter = self._counter(after.name)  # so that a status never has far to catch up
                 if not counter.lock.locked():
                     self._threads.start(lambda: counter.count(self.time()))

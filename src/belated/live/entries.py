@@ -1,13 +1,15 @@
 """Checked requests, in the light form in which they wait for a commit."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from datetime import datetime
 from functools import lru_cache
 from typing import Any, NamedTuple
 
 from belated.live.answers import default_ranking
 from belated.live.names import id_of
-from belated.live.requests import Action, Decide, Predict, Rank, Reward
+from belated.live.requests import Action, Decide, Predict, Rank, Reward, Total
 from belated.live.store.rows import ActionSet, encoded
+from belated.totals.history import ALL
 
 _FEW = 64  # plain names, whose set is worth remembering
 
@@ -26,13 +28,15 @@ class Ask(NamedTuple):
     probability: float | None = None
     deferred: bool = False
     slots: tuple[tuple[str, ...], ...] = ()  # of a ranking: the actions that each may not take
+    state: str | None = None  # where the learner has a period
 
     @classmethod
     def of(cls, body: Decide) -> "Ask":
         """Return the entry for a request's body."""
         fields = body.subject, body.journey, body.default, body.taken
-        request = stored_request(body.context, *fields, deferred=body.deferred)
-        return cls(body.id, action_set(body), request, *fields, deferred=body.deferred)
+        more: dict[str, Any] = {"deferred": body.deferred, "state": body.state}
+        request = stored_request(body.context, *fields, **more)
+        return cls(body.id, action_set(body), request, *fields, **more)
 
     @classmethod
     def of_ranking(cls, body: Rank, places: Sequence[dict[str, Any]] = ()) -> "Ask":
@@ -102,7 +106,29 @@ class Finish(NamedTuple):
         return cls(id_of("the journey", journey))
 
 
-Entry = Ask | Report | Mark | Finish
+class Statement(NamedTuple):
+    """A period's total. A time with no offset is in the learner's zone."""
+
+    value: float
+    at: float | datetime
+    state: str = ALL
+    replace: bool = False
+
+    @classmethod
+    def of(cls, body: Total) -> "Statement":
+        """Return the entry for a request's body."""
+        return cls(body.value, body.at, body.state or ALL, body.replace)
+
+
+class Usage(NamedTuple):
+    """The actions that a past log gives a state in a period, with their decisions if known."""
+
+    actions: Mapping[str, int | None]
+    at: float | datetime
+    state: str = ALL
+
+
+Entry = Ask | Report | Mark | Finish | Statement | Usage
 
 
 def action_set(body: Predict) -> ActionSet:
@@ -131,6 +157,7 @@ def stored_request(
     *,
     deferred: bool = False,
     slots: int | list[dict[str, Any]] = 0,
+    state: str | None = None,
 ) -> str:
     """Return a decision's request as the log keeps it: without its id, actions or empty fields."""
     fields: dict[str, Any] = {"context": context} if context else {}
@@ -146,4 +173,6 @@ def stored_request(
         fields["deferred"] = True
     if slots:
         fields["slots"] = slots
+    if state:
+        fields["state"] = state
     return encoded(fields)

@@ -15,7 +15,7 @@ from functools import partial
 from belated.live.background import logger
 from belated.live.errors import NotFoundError, StoreError, UnavailableError
 from belated.live.model import counter
-from belated.live.store import snapshots
+from belated.live.store import periods, snapshots
 from belated.live.store.backend import Transaction
 from belated.live.store.database import Database
 from belated.live.store.log import DELETED, PAGE, EventLog, learner_row
@@ -201,6 +201,8 @@ def _delete_page(log: EventLog, transaction: Transaction) -> bool:
             wanted = f"learner = ? AND {key} BETWEEN ? AND ?"
             transaction.run(f"DELETE FROM {table} WHERE {wanted}", learner, *found[0], *found[-1])
             return True
+    if periods.delete_page(transaction, learner):
+        return True
     for table in ("retired", "snapshots"):
         transaction.run(f"DELETE FROM {table} WHERE learner = ?", learner)
     transaction.run("DELETE FROM learners WHERE id = ?", learner)

@@ -5,15 +5,16 @@ import numbers
 import re
 from collections.abc import Callable
 from contextlib import suppress
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, date, datetime, timedelta, tzinfo
 from decimal import Decimal
-from functools import partial
+from functools import cache, partial
 from typing import Annotated, Any
+from zoneinfo import available_timezones
 
 import numpy as np
 from pydantic import PlainValidator
 
-from belated.core.errors import BelatedError, quote
+from belated.core.errors import BelatedError, quote, suggest
 from belated.core.options import LARGEST_VALUE
 from belated.history.spans import LONGEST, read_span
 from belated.live.names import LONGEST_KEY, MOST_SLOTS, identifier
@@ -22,6 +23,7 @@ LONGEST_HORIZON = 100
 DAY = 86_400  # seconds
 _DIGITS = 9  # so that processes agree, though their sums were rounded in different orders
 _SHORTEST_SPAN = 0.001
+_LONGEST_PERIOD = 364  # days
 LAST_MOMENT = 253_402_214_400  # the end of the year 9999
 _LEAP = re.compile(r"(?<=\d\d:\d\d):60")
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
@@ -96,6 +98,49 @@ def _moment(value: Any) -> float:
     )
 
 
+def _local_moment(value: Any) -> float | datetime:
+    """Return seconds since the epoch, or with no offset a time that awaits the learner's zone."""
+    with suppress(ValueError, OverflowError):
+        return _moment(value)
+    with suppress(ValueError):
+        time = datetime.fromisoformat(str(value).upper()) if isinstance(value, str | date) else None
+        if time and not time.tzinfo and 1970 < time.year < 9999:
+            return time
+    raise ValueError(
+        "should be a date or a time since 1971, such as 2026-01-31 or 2026-01-31T09:30:00Z, "
+        f"or seconds since the epoch, not {quote(value)}"
+    )
+
+
+def _period(value: Any) -> float:
+    seconds = _span(value)
+    ratio = max(seconds / DAY, DAY / seconds)
+    if abs(ratio - round(ratio)) > 1e-9 * ratio or seconds > _LONGEST_PERIOD * DAY:
+        raise ValueError(
+            f"should be up to {_LONGEST_PERIOD} whole days, or divide a day evenly, such as 1h, "
+            f"1d, 1w or 4w, not {quote(value)}"
+        )
+    return seconds
+
+
+def _zone(value: Any) -> str:
+    name = str(value) if isinstance(value, tzinfo) else value
+    if not isinstance(name, str) or (name != "UTC" and name not in _zones()):
+        hint = suggest(name, sorted(_zones())) if isinstance(name, str) else ""
+        raise ValueError(f"is {quote(value)};{hint} give an IANA name, such as Europe/Berlin")
+    return name
+
+
+@cache
+def _zones() -> set[str]:
+    return available_timezones() - {"localtime"}  # which differs between machines
+
+
+def _state(value: Any) -> str:
+    is_whole = isinstance(value, numbers.Integral) and not isinstance(value, bool)
+    return identifier(str(value) if is_whole else value)
+
+
 def rfc3339(seconds: float) -> str:
     """Write a time in UTC."""
     return datetime.fromtimestamp(seconds, UTC).isoformat().replace("+00:00", "Z")
@@ -120,3 +165,7 @@ Steps = Annotated[int, checked_by(partial(_count, most=LONGEST_HORIZON), int)]
 Slots = Annotated[int, checked_by(partial(_count, most=MOST_SLOTS), int)]
 Span = Annotated[float, checked_by(_span, str | float)]
 Moment = Annotated[float, checked_by(_moment, datetime | float)]
+LocalMoment = Annotated[float | datetime, checked_by(_local_moment, date | datetime | float)]
+Period = Annotated[float, checked_by(_period, str | float)]
+Zone = Annotated[str, checked_by(_zone, str)]
+State = Annotated[str, checked_by(_state, str | int)]

@@ -3,14 +3,14 @@
 import time
 import weakref
 from collections.abc import Callable, Mapping, Sequence
-from datetime import datetime, timedelta
+from datetime import date, datetime, timedelta
 from typing import TYPE_CHECKING, Any, Self
 
 from belated.core.files import StrPath
 from belated.core.options import Seed, checked
 from belated.live.answers import Decision, Ranking
 from belated.live.engine import Engine
-from belated.live.entries import Ask, Finish, Mark, Report
+from belated.live.entries import Ask, Finish, Mark, Report, Statement
 from belated.live.names import name_of
 from belated.live.requests import (
     Change,
@@ -20,6 +20,7 @@ from belated.live.requests import (
     Reward,
     Settings,
     SubjectReward,
+    Total,
     parse,
 )
 from belated.live.store.log import EventLog
@@ -47,6 +48,9 @@ class Learner:
         half_life: The time in which evidence loses half of its weight.
         retention: The age past which decisions are deleted. Their counts and lift are kept.
         explore: The share of decisions that is spread evenly. By default, 0.01.
+        period: Makes it learn from `total`, such as each "1d"'s revenue, and not from rewards.
+            The window is then the longest lag.
+        timezone: Where a period starts at midnight, such as "Europe/Berlin". By default, UTC.
         defer_vacuum: Whether erasures leave the rewriting of a SQLite file to `belated vacuum`.
         clock: Returns seconds since the epoch. With it, the model is fitted inside the calls
             and not beside them, so that a simulation is repeatable.
@@ -65,14 +69,20 @@ class Learner:
         half_life: Any = None,
         retention: Any = None,
         explore: Any = None,
+        period: Any = None,
+        timezone: Any = None,
         defer_vacuum: bool = False,
         clock: Callable[[], float] = time.time,
         seed: Seed | None = None,
     ) -> None:
         self.name = name_of("the learner's name", name)
         given = _given(window=window, horizon=horizon, holdout=holdout, half_life=half_life)
-        given |= _given(retention=retention, explore=explore)
-        parse(Settings, {"window": 0.001} | given)  # before a file is made
+        given |= _given(retention=retention, explore=explore, period=period, timezone=timezone)
+        # Before a file is made. A stored learner may have the period that its zone needs.
+        parse(
+            Settings,
+            {"window": 0.001} | ({"period": "1d"} if timezone and not window else {}) | given,
+        )
         self._engine = engine = Engine(
             database, create=window is not None, clock=clock, seed=seed, defer_vacuum=defer_vacuum
         )
@@ -95,6 +105,7 @@ class Learner:
         subject: str | None = None,
         default: str | None = None,
         taken: str | None = None,
+        state: str | int | None = None,
         deferred: bool = False,
     ) -> Decision:
         """Choose among names, or `{"id": name, "features": {...}, "cost": number}`.
@@ -107,9 +118,11 @@ class Learner:
             subject: The person decided for, who can be held out or forgotten.
             default: The action that the holdout gets. Without it, that is chosen at random.
             taken: An action that was chosen elsewhere, to be recorded and learned from.
+            state: With a period, the region or category whose held action is wanted.
             deferred: Whether it counts only once `activate` says that it was shown.
         """
         given = _given(id=id, journey=journey, subject=subject, default=default, taken=taken)
+        given |= _given(state=state)
         request = parse(
             Decide, {"actions": actions, "context": context, "deferred": deferred} | given
         )
@@ -189,6 +202,24 @@ class Learner:
         report = Report.of_subject(subject, parse(SubjectReward, given))
         return str(self._engine.call(self.name, report))
 
+    def total(
+        self,
+        value: float,
+        *,
+        at: date | str | float,
+        state: str | int | None = None,
+        replace: bool = False,
+    ) -> str:
+        """Record the amount for a period, and return "counted", "duplicate" or "corrected".
+
+        Args:
+            at: Any time in the period. A date, or a time with no offset, is in the learner's zone.
+            state: The one that it is for. Without it, the amount is for all.
+            replace: Whether a value that the period has had before takes effect again.
+        """
+        given = {"value": value, "at": at, "state": state, "replace": replace}
+        return str(self._engine.call(self.name, Statement.of(parse(Total, given))))
+
     def decide_many(
         self,
         actions: Sequence[str | Mapping[str, Any]],
@@ -247,7 +278,7 @@ class Learner:
         return self._engine.status(self.name, by)
 
     def export(self, path: StrPath) -> int:
-        """Write every decision to a Parquet or CSV file, and return the number of rows."""
+        """Write every decision, or period, to a Parquet or CSV file. Return the number of rows."""
         from belated.live.transfer.export import export  # Polars is slow to import
 
         self._engine.retire(self.name)

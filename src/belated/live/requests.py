@@ -8,6 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_valida
 
 from belated.core.errors import quote, suggest
 from belated.history.spans import span
+from belated.live.calendar import Calendar
 from belated.live.errors import RefusalError
 from belated.live.facts import Facts, too_many
 from belated.live.fields import (
@@ -15,17 +16,22 @@ from belated.live.fields import (
     Amount,
     Flag,
     Id,
+    LocalMoment,
     Moment,
+    Period,
     Share,
     Slots,
     Span,
+    State,
     Steps,
     Text,
+    Zone,
     checked_by,
     text,
 )
 from belated.live.names import MOST_ACTIONS, check_offered, check_once, check_room
 from belated.rewards.model import EXPLORE
+from belated.totals.history import MOST_LAGS
 
 MOST_VALUES, MOST_LISTED = 20_000, 400_000  # of all the actions' features, as for one in `facts`
 
@@ -47,6 +53,36 @@ class Settings(Request):
     half_life: Span | None = None
     retention: Span | None = None
     explore: Share = EXPLORE
+    period: Period | None = None
+    timezone: Zone = "UTC"
+
+    @property
+    def calendar(self) -> Calendar:
+        """The periods, if there are any."""
+        assert self.period
+        return Calendar(self.period, self.timezone)
+
+    @model_validator(mode="after")
+    def _suits_the_period(self) -> Self:
+        if not self.period:
+            if self.timezone != "UTC":
+                raise ValueError("timezone says where a period starts; give a period, such as 1d")
+        elif self.holdout:
+            raise ValueError(
+                "a learner with a period has no holdout, since a total mixes everyone's revenue; "
+                "offer the usual action among the others, and call status() for its effect"
+            )
+        elif self.horizon:
+            raise ValueError(
+                "a learner with a period has no horizon; call decide with state= and subject=, "
+                "and it plans for the long run"
+            )
+        elif self.window > MOST_LAGS * self.period:
+            raise ValueError(
+                f"a window of {span(self.window / DAY)} is over {MOST_LAGS} periods of "
+                f"{span(self.period / DAY)}; shorten it, or lengthen the period"
+            )
+        return self
 
     @model_validator(mode="after")
     def _retains_the_window(self) -> Self:
@@ -116,6 +152,7 @@ class Decide(Predict):
     subject: Id | None = None
     default: Text | None = None
     taken: Text | None = None
+    state: State | None = None
     deferred: Flag = False
 
     @model_validator(mode="after")
@@ -162,6 +199,15 @@ class Reward(Request):
     at: Moment | None = None
     replace: Flag = False
     action: Text | None = None
+
+
+class Total(Request):
+    """The amount for the period that holds `at`, for one state or for all."""
+
+    value: Amount
+    at: LocalMoment
+    state: State | None = None
+    replace: Flag = False
 
 
 class SubjectReward(Reward):

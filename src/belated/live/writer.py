@@ -16,13 +16,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from belated.live import choosing, holding
 from belated.live.answers import Decision
-from belated.live.choosing import choose
+from belated.live.choosing import NoModelError
 from belated.live.entries import Ask, Entry
 from belated.live.errors import NotFoundError, UnavailableError
 from belated.live.model.fitter import Fit
 from belated.live.model.models import Models
 from belated.live.rules.batch import Batch
+from belated.live.rules.decisions import Choose
 from belated.live.store.database import CLOSED, Database
 from belated.live.store.log import EventLog, learner_row
 from belated.live.store.rows import LearnerRow
@@ -38,7 +40,7 @@ class _Job(NamedTuple):
     entries: Sequence[Entry]
     answer: Any = None  # its future
     bulk: bool = False  # whether it is a chunk of a bulk call, or else one request
-    fit: Fit | None = None  # that it has waited for
+    fit: Any = None  # that it has waited for
 
 
 class Writer:
@@ -82,7 +84,8 @@ class Writer:
         if self._callers <= 1 and self._queue.empty() and self._working.acquire(blocking=False):
             try:
                 self._caller = threading.get_ident()
-                answers = self._commit([_Job(name, (entry,))]) if self._open else None
+                with suppress(NoModelError):
+                    answers = self._commit([_Job(name, (entry,))]) if self._open else None
             finally:
                 self._caller = None
                 self._working.release()
@@ -155,7 +158,9 @@ class Writer:
         if not jobs:
             return
         try:
-            if (answers := self._commit(jobs)) is None:
+            try:
+                answers = self._commit(jobs)
+            except NoModelError:
                 self._wait_for_model(jobs)
                 return
         except Exception as error:
@@ -172,20 +177,17 @@ class Writer:
             else:
                 job.answer.set_result(answer)
 
-    def _commit(self, jobs: list[_Job]) -> list[Any] | None:
-        """Return each job's answer, or None if there is no model to choose by yet."""
-        entries, fit = [entry for job in jobs for entry in job.entries], jobs[0].fit
+    def _commit(self, jobs: list[_Job]) -> list[Any]:
+        """Return each job's answer, or raise `NoModelError` with nothing stored."""
+        entries = [entry for job in jobs for entry in job.entries]
         with self._database.writing() as transaction:
             learner, clock = learner_row(transaction, jobs[0].name, lock=True), self._clock()
-            if any(map(_chooses, jobs)) and not (fit and fit.learner.uid == learner.uid):
-                fit = self._models.serving(learner, learner.time(clock))
-                if fit is None:
-                    return None
             log = EventLog(self._database, learner, transaction)
+            choose = self._chooser(log, learner.time(clock), jobs)
             # They are put back only after the commit, since some may be new.
             seen, set_ids = self._set_ids.pop(learner.name, (learner, {}))
             set_ids = set_ids if learner.continues(seen) and len(set_ids) < _MOST_SETS else {}
-            batch = Batch(log, clock, entries, partial(choose, learner, fit, self._rng), set_ids)
+            batch = Batch(log, clock, entries, choose, set_ids)
             written = batch.write(transaction)
         if len(self._set_ids) >= _MOST_SETS:
             self._set_ids.clear()
@@ -194,6 +196,16 @@ class Writer:
             return [batch.answers]
         self._wrote(learner, written)
         return [Decision(*one) if type(one) is tuple else one for one in batch.answers]
+
+    def _chooser(self, log: EventLog, now: float, jobs: list[_Job]) -> Choose:
+        learner, fit = log.learner, jobs[0].fit
+        fit = fit if fit and fit.learner.uid == learner.uid else None
+        if log.settings.period:
+            fit = fit or self._models.of_totals(learner, now)
+            return partial(holding.choose, log, now, fit, self._rng)
+        if any(map(_chooses, jobs)) and not (fit := fit or self._models.serving(learner, now)):
+            raise NoModelError
+        return partial(choosing.choose, learner, fit, self._rng)
 
     def _wait_for_model(self, jobs: list[_Job]) -> None:
         if (fitted := self._models.fresh(jobs[0].name)).done():
@@ -205,7 +217,7 @@ class Writer:
             self._parked += len(parked)
         fitted.add_done_callback(partial(self._resume, parked))
 
-    def _resume(self, jobs: list[_Job], fitted: Future[Fit]) -> None:
+    def _resume(self, jobs: list[_Job], fitted: Future[Any]) -> None:
         for job in jobs:
             if error := fitted.exception():
                 job.answer.set_exception(error)

@@ -33,7 +33,13 @@ def examples(whole, learner):
             body = content and content["application/json"]["example"]
             if name == "decide":
                 body = body | {"journey": "trip", "subject": "ann"}
-            calls.append(Call(name, method, path, parameters, body))
+            if name == "total":  # which only a learner with a period takes
+                daily = parameters | {"name": f"{learner}-daily"}
+                settings = {"window": "30d", "period": "1d"}
+                calls.append(Call("create", "put", "/v1/learners/{name}", daily, settings))
+                calls.append(Call(name, method, path, daily, body))
+            else:
+                calls.append(Call(name, method, path, parameters, body))
     places = {name: place for place, name in enumerate([*FIRST, None, *LAST])}
     return sorted(calls, key=lambda call: places.get(call.name, places[None]))
 

@@ -3,7 +3,7 @@
 import numbers
 import weakref
 from collections.abc import Mapping, Sequence
-from datetime import datetime, timedelta
+from datetime import date, datetime, timedelta
 from typing import TYPE_CHECKING, Any, Self
 
 from belated.core.errors import BelatedError, quote
@@ -75,11 +75,14 @@ class Client:
         subject: str | None = None,
         default: str | None = None,
         taken: str | None = None,
+        state: str | int | None = None,
         deferred: bool = False,
     ) -> Decision:
         """Choose an action. In an outage, return `default`, with `fallback` true."""
         request = _question(actions, context) | {"deferred": plain(deferred, "deferred")}
-        request |= given(journey=journey, subject=subject, default=default, taken=taken)
+        request |= given(
+            journey=journey, subject=subject, default=default, taken=taken, state=state
+        )
         decision: Decision = self._choices.choose(request, id)
         return decision
 
@@ -143,6 +146,19 @@ class Client:
         self._withdrawals.settle(call, subjects=[subject])
         return str(self._connection.send(call, "POST", route, body).content()["status"])
 
+    def total(
+        self,
+        value: float,
+        *,
+        at: date | str | float,
+        state: str | int | None = None,
+        replace: bool = False,
+    ) -> str:
+        """Record a period's amount. If the first answer is lost, the status is "duplicate"."""
+        body = {"value": plain(value, "value"), "replace": plain(replace, "replace")}
+        body |= given(at=moment(at), state=state)
+        return str(self._ask("POST", "/totals", dumps(body))["status"])
+
     def decide_many(
         self,
         actions: Sequence[str | Mapping[str, Any]],
@@ -193,7 +209,7 @@ class Client:
         return dict(self._ask("GET", "" if by is None else f"?by={segment(id_of('by', by))}"))
 
     def export(self, path: StrPath) -> int:
-        """Write every decision to a Parquet or CSV file here, and return the number of rows."""
+        """Write every decision, or period, to a Parquet or CSV file here. Return the rows."""
         return download.export(self._connection, path)
 
     def delete(self) -> None:

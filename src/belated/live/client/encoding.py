@@ -9,7 +9,7 @@ import numbers
 import sys
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from datetime import datetime, timedelta
+from datetime import date, timedelta, tzinfo
 from decimal import Decimal
 from itertools import islice
 from typing import Any
@@ -53,13 +53,15 @@ def _action(action: Any, place: str) -> Any:
 
 
 def moment(at: Any) -> Any:
-    """Return a `datetime` as text, which the service refuses if it has no offset."""
-    return at.isoformat() if isinstance(at, datetime) else at
+    """Return a date or a time as text. The service judges whether it needs an offset."""
+    return at.isoformat() if isinstance(at, date) else at
 
 
 def settings_of(settings: Mapping[str, Any]) -> dict[str, Any]:
     """Return the settings, with lengths of time in seconds. None is kept."""
     lengths = "window", "half_life", "retention", "period"
+    if isinstance(zone := settings.get("timezone"), tzinfo):
+        settings = {**settings, "timezone": str(zone)}
     return {
         name: one.total_seconds()
         if isinstance(one, timedelta) and name in lengths

@@ -5,10 +5,12 @@ import time
 from collections.abc import Callable
 from concurrent.futures import Future
 from dataclasses import dataclass, field
+from typing import Any
 
 from belated.live.background import Threads, logger
 from belated.live.errors import NotFoundError
 from belated.live.model.fitter import Fit, Fitter
+from belated.live.model.periods import PeriodFit
 from belated.live.store.database import Database
 from belated.live.store.log import EventLog
 from belated.live.store.rows import LearnerRow
@@ -24,7 +26,8 @@ class _Slot:
     fitter: Fitter = field(default_factory=Fitter)
     serving: Fit | None = None
     reported: Fit | None = None  # for the latest status
-    fitting: Future[Fit] | None = None
+    of_totals: PeriodFit | None = None  # in place of those two, where there is a period
+    fitting: Future[Any] | None = None
     took: float = 0.0  # seconds, for the last fit
     rested: float = 0.0  # when the next may start
     failed: bool = False
@@ -48,12 +51,23 @@ class Models:
             return None
         return None if not self._threads and fit.is_due(learner, now) else fit
 
-    def fresh(self, name: str) -> Future[Fit]:
-        """Start a fit now, unless one is under way, and return its future."""
+    def of_totals(self, learner: LearnerRow, now: float) -> PeriodFit | None:
+        """Likewise, with a period. A choice is then held for long, so no old fit may make it."""
+        fit = self._slot(learner.name).of_totals
+        return None if fit is None or fit.is_due(learner, now) else fit
+
+    def current_of_totals(self, log: EventLog, now: float) -> PeriodFit:
+        """Return a fit that knows every total. It is made on this thread, if need be."""
+        fit = self.of_totals(log.learner, now) or PeriodFit.of(log, now)
+        self._slot(log.learner.name).of_totals = fit
+        return fit
+
+    def fresh(self, name: str) -> Future[Any]:
+        """Start a fit of the learner's kind, unless one is under way, and return its future."""
         slot = self._slot(name)
         if self._threads:
             return self._start(name, slot, self._threads)
-        (done := Future[Fit]()).set_result(self._fit(name, slot))
+        (done := Future[Any]()).set_result(self._fit(name, slot))
         return done
 
     def current(self, log: EventLog) -> Fit:
@@ -62,7 +76,7 @@ class Models:
         for _ in range(2):  # one that is under way may have started too soon
             if slot.serving and not self._is_behind(slot.serving, learner):
                 return slot.serving
-            fit = self.fresh(learner.name).result()
+            fit: Fit = self.fresh(learner.name).result()
         return fit
 
     def notice(self, learner: LearnerRow) -> None:
@@ -111,13 +125,13 @@ class Models:
             learner, learner.time(self._clock())
         )
 
-    def _start(self, name: str, slot: _Slot, threads: Threads) -> Future[Fit]:
+    def _start(self, name: str, slot: _Slot, threads: Threads) -> Future[Any]:
         with self._lock:
             if slot.fitting is None:
                 slot.fitting = threads.start(lambda: self._fit_beside(name, slot))
             return slot.fitting
 
-    def _fit_beside(self, name: str, slot: _Slot) -> Fit:
+    def _fit_beside(self, name: str, slot: _Slot) -> Fit | PeriodFit:
         started, rest, slot.failed = time.monotonic(), _LONGEST_REST, True
         try:
             fit = self._fit(name, slot)
@@ -134,9 +148,13 @@ class Models:
             with self._lock:
                 slot.fitting, slot.rested = None, time.monotonic() + rest
 
-    def _fit(self, name: str, slot: _Slot) -> Fit:
+    def _fit(self, name: str, slot: _Slot) -> Fit | PeriodFit:
         log = EventLog.find(self._database, name)
-        slot.serving = fit = slot.fitter.for_choices(log, log.learner.time(self._clock()))
+        now = log.learner.time(self._clock())
+        if log.settings.period:
+            slot.serving = None  # of a deleted learner that had the name
+            return self.current_of_totals(log, now)
+        slot.serving = fit = slot.fitter.for_choices(log, now)
         if slot.reported and not log.learner.continues(slot.reported.learner):
             slot.reported = None  # it may know of a subject that has been forgotten
         self._make_room()

@@ -72,4 +72,5 @@ def described(record: Record, now: float) -> dict[str, Any]:
         "active": record.active,
         "subject": row.subject,
         "journey": row.journey,
+        "state": row.state,
     }

@@ -8,7 +8,7 @@ from belated.core.errors import quote
 from belated.display.table import estimate, render, rounded
 from belated.history.spans import span
 from belated.live.fields import DAY
-from belated.live.reports import verdict
+from belated.live.reports import period_words, verdict
 from belated.live.reports.explain import PAGE_OF_SUBJECT
 from belated.live.reports.latest import flattened, key_of
 from belated.live.reports.status import COUNTS
@@ -18,10 +18,36 @@ Found = Mapping[str, Any]
 
 _WIDTH = 100
 _ESTIMATE = "estimate", "95% interval"
+_EFFECT = ["action", "periods", "adds", "95% interval", "clear"]
 
 
 def status(found: Found, by: str | None) -> Iterator[str]:
     """Yield the paragraphs of a status."""
+    yield from _of_totals(found) if found["period"] else _of_rewards(found, by)
+    yield from (f"Warning: {warning}" for warning in found["warnings"])
+
+
+def _of_totals(found: Found) -> Iterator[str]:
+    period, window, counts = _span(found["period"]), _span(found["window"]), period_words.COUNTS
+    yield f"{found['name']}: period {period} ({found['timezone']}), window {window}"
+    yield textwrap.fill(" ".join(period_words.verdict(found)), _WIDTH)
+    yield render(list(counts), [[f"{found[key]:,}" for key in counts]], left=0)
+    if rows := [_effect(one) for one in found["actions"]]:
+        yield render(_EFFECT, rows, left=1)
+    segments = found.get("segments", ())
+    if rows := [[state["value"], *_effect(one)] for state in segments for one in state["actions"]]:
+        yield render(["state", *_EFFECT], rows, left=2)
+    if found["lag"]:
+        yield period_words.lag(found)
+    if rows := [[one["state"] or "all", one["action"], one["until"]] for one in found["held"]]:
+        yield render(["state", "holds", "chooses again"], rows, left=3)
+
+
+def _effect(one: Found) -> list[str]:
+    return [one["action"], f"{one['periods']:,}", *_cells(one), "yes" if one["clear"] else "no"]
+
+
+def _of_rewards(found: Found, by: str | None) -> Iterator[str]:
     settings = [f"window {_span(found['window'])}"]
     settings += [f"horizon {found['horizon']}"] * bool(found["horizon"])
     settings += [f"holdout {share(found['holdout'])}"] * bool(found["holdout"])
@@ -56,13 +82,13 @@ def status(found: Found, by: str | None) -> Iterator[str]:
         ) + " Provisional: most decisions can still earn more." * lift["provisional"]
     if found["stopped"]:
         yield f"Warning: {verdict.stopped(found)}"
-    yield from (f"Warning: {warning}" for warning in found["warnings"])
 
 
-def decision(found: Found) -> Iterator[str]:
-    """Yield the paragraphs of a lookup."""
+def decision(found: Found) -> str:
+    """Return a table of a lookup."""
     slots = found["ranking"] or [found]
     rows = [[key, found[key]] for key in ("subject", "journey") if found[key]]
+    rows += [["for state", found["state"]]] * bool(found["state"])
     rows += [["at", moment(found["at"])], ["state", _state(found)]]
     rows += [["offered", one if isinstance(one, str) else one["id"]] for one in found["actions"]]
     rows += [
@@ -78,8 +104,7 @@ def decision(found: Found) -> Iterator[str]:
     for one in found["rewards"]:
         earned = f"{plain(one['value'])} for {one['action']} at {moment(one['at'])}"
         rows.append(["late reward" if one["late"] else "reward", earned])
-    yield render(["id", found["id"]], rows, left=2)
-    yield "What the model now makes of that context:"
+    return render(["id", found["id"]], rows, left=2)
 
 
 def decisions(found: Sequence[Found]) -> str:

@@ -64,12 +64,12 @@ def about_matching(tallies: Tallies, unmatched: int) -> Iterator[str]:
 def about_model(model: RewardModel, names: list[str]) -> Iterator[str]:
     if model.left_out:
         yield (
-            f"The model is short of room, and leaves out all or part of {_some(model.left_out)}. "
+            f"The model is short of room, and leaves out all or part of {some(model.left_out)}. "
             "Send fewer keys, values or actions, or group the rare ones."
         )
     if doubted := sorted(compress(names, model.doubted(of_actions(names)))):
         yield (
-            f"A few amounts of {_some(doubted)} are far beyond the rest. They count only in part "
+            f"A few amounts of {some(doubted)} are far beyond the rest. They count only in part "
             "until more like them come. If one is a mistake, correct it with replace."
         )
 
@@ -88,6 +88,7 @@ def about_store(log: EventLog, clock: float, unvacuumed: bool) -> Iterator[str]:
         )
 
 
-def _some(names: list[str]) -> str:
+def some(names: list[str]) -> str:
+    """Return the first few names, quoted, and the number of the rest."""
     more = f" and {len(names) - _MOST_NAMED:,} more" if len(names) > _MOST_NAMED else ""
     return ", ".join(map(quote, names[:_MOST_NAMED])) + more

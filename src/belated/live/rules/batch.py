@@ -3,14 +3,15 @@
 from collections.abc import Sequence
 from typing import Any
 
-from belated.live.entries import Ask, Entry, Finish, Mark, Report
+from belated.live.entries import Ask, Entry, Finish, Mark, Report, Statement, Usage
 from belated.live.errors import ConflictError, NotFoundError, RefusalError, TooManyError
-from belated.live.rules import marks, rewards, subjects
+from belated.live.rules import kinds, marks, periods, rewards, subjects
 from belated.live.rules.decisions import Choose, Decider
 from belated.live.rules.draft import Draft
 from belated.live.store.backend import Transaction
 from belated.live.store.log import EventLog
 from belated.live.store.rows import LearnerRow
+from belated.totals.history import ALL
 
 
 class Batch:
@@ -20,7 +21,7 @@ class Batch:
 
     Attributes:
         answers: For each entry, a decision's id, action and probability, or a `Ranking`, or a
-            reward's status, or None, or the refusal.
+            reward's or a total's status, or None, or the refusal.
     """
 
     def __init__(
@@ -33,17 +34,22 @@ class Batch:
     ) -> None:
         self.answers: list[Any] = [None] * len(entries)
         self._draft = draft = Draft(log, clock, set_ids)
-        draft.load({one.id for one in entries if not isinstance(one, Finish) and one.id})
+        draft.load({one.id for one in entries if isinstance(one, Ask | Report | Mark) and one.id})
         draft.load_journeys(
             {one.journey for one in entries if isinstance(one, Ask | Finish) and one.journey}
         )
         decider = Decider(draft, choose, self.answers)
         for place, entry in enumerate(entries):
             try:
+                kinds.check(log.settings, entry)
                 if isinstance(entry, Ask):
+                    if log.settings.period:
+                        periods.admit(draft, entry.state or ALL)
                     decider.ask(place, entry)
                     continue
-                if not entry[0] or entry[0] in decider.open:
+                if isinstance(entry, Report | Mark | Finish) and (
+                    not entry[0] or entry[0] in decider.open
+                ):
                     decider.settle()
                 self.answers[place] = _apply(draft, entry)
             except (ConflictError, NotFoundError, TooManyError) as refusal:
@@ -59,10 +65,16 @@ class Batch:
 
     def write(self, transaction: Transaction) -> LearnerRow:
         """Add the new events to the transaction, and return the learner's new row."""
+        if self._draft.log.settings.period:
+            periods.count_decisions(self._draft)
         return self._draft.write(transaction)
 
 
-def _apply(draft: Draft, entry: Report | Mark | Finish) -> str | None:
+def _apply(draft: Draft, entry: Report | Mark | Finish | Statement | Usage) -> str | None:
+    if isinstance(entry, Statement):
+        return periods.record_total(draft, entry)
+    if isinstance(entry, Usage):
+        return periods.record_usage(draft, entry)
     if isinstance(entry, Report):
         return rewards.record(draft, entry) if entry.id else subjects.record(draft, entry)
     if isinstance(entry, Mark):

@@ -75,7 +75,7 @@ class Decider:
                 ask.journey, ask.subject or (_subject_of(steps) if steps else None),
                 *slots[0], held_out, holdout, encoded(earlier) if earlier else None,
                 draft.set_id(offered, number), len(ask.request) + len(offered.content),
-                ask.deferred or None, encoded(slots) if ask.slots else None,
+                ask.deferred or None, encoded(slots) if ask.slots else None, None, ask.state,
             )  # fmt: skip
             new.append(event)
             for one in draft.by_id[id]:  # a reward for an action that is not shown goes on waiting

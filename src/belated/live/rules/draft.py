@@ -24,7 +24,7 @@ class Draft:
         self.by_id: dict[str, tuple[Event, ...]] = {}
         self.by_journey: dict[str | None, list[Event]] = {}
         self.joined: dict[int, str] = {}
-        self.duplicates = 0
+        self.duplicates = self.reports = 0  # the second counts those that are not events
         self._set_ids, self._new_sets = set_ids, list[tuple[int, int, str, str]]()
         self._by_subject, self._sorted = defaultdict[str | None, list[Event]](list), 0
 
@@ -79,7 +79,7 @@ class Draft:
     def write(self, transaction: Transaction) -> LearnerRow:
         """Add the new events to the transaction, and return the learner's new row."""
         learner = self.learner
-        if not (self.new or self.duplicates):
+        if not (self.new or self.duplicates or self.reports):
             return learner
         if self._new_sets:
             columns = "learner", "id", "digest", "content"
@@ -94,7 +94,7 @@ class Draft:
         counters = (
             learner.last_event + len(self.new),
             self.stamp,
-            learner.reports + sum(event.kind == REWARD for event in self.new),
+            learner.reports + self.reports + sum(event.kind == REWARD for event in self.new),
             learner.duplicates + self.duplicates,
         )
         transaction.run(

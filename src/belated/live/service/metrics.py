@@ -18,6 +18,7 @@ from prometheus_client.registry import Collector
 
 from belated.core.errors import BelatedError
 from belated.live.engine import Engine
+from belated.live.reports import period_words
 from belated.live.reports.status import COUNTS
 from belated.live.service.waiting import reading
 
@@ -79,8 +80,9 @@ class _Learners(Collector):
 
     def collect(self) -> Iterator[Metric]:
         yield GaugeMetricFamily("belated_database_up", "1 if the database answered.", int(self.up))
-        for key, meaning in COUNTS.items():  # gauges, since forgetting a subject lowers them
-            yield self._gauge(key, meaning, [status[key] for status in self.statuses])
+        # Gauges, since forgetting a subject lowers them. Each kind of learner has its own.
+        for key, meaning in (period_words.COUNTS | COUNTS).items():
+            yield self._gauge(key, meaning, [status.get(key) for status in self.statuses])
         warnings = [len(status["warnings"]) for status in self.statuses]
         yield self._gauge("warnings", "Warnings in the status.", warnings)
         owed = [status["vacuum_owed"] for status in self.statuses]
@@ -93,8 +95,9 @@ class _Learners(Collector):
                 chosen.add_metric([status["name"], one["action"]], one["decisions"])
         yield chosen
 
-    def _gauge(self, key: str, meaning: str, values: Sequence[float]) -> Metric:
+    def _gauge(self, key: str, meaning: str, values: Sequence[float | None]) -> Metric:
         gauge = GaugeMetricFamily(f"belated_{key}", meaning, labels=["learner"])
         for status, value in zip(self.statuses, values, strict=True):
-            gauge.add_metric([status["name"]], value)
+            if value is not None:
+                gauge.add_metric([status["name"]], value)
         return gauge

@@ -14,10 +14,10 @@ from fastapi.responses import HTMLResponse
 from belated.core.pages import templates
 from belated.live.engine import Engine
 from belated.live.errors import RefusalError
-from belated.live.reports import verdict, wording
+from belated.live.reports import period_words, verdict, wording
 from belated.live.reports.latest import flattened, key_of
 from belated.live.reports.status import COUNTS
-from belated.live.service import charts, inquiries
+from belated.live.service import charts, inquiries, period_charts
 from belated.live.service.waiting import reading
 
 LEARNERS_A_PAGE = 10
@@ -35,9 +35,8 @@ async def show(engine: Engine, request: Request) -> Response:
     alone = "learner" in query or len(names) == 1
     glance = alone and not query.get("by")
     learners = [await reading(engine.overview, name, glance) for name in chosen]
-    asked = (
-        await reading(inquiries.answers, engine, learners[0], query) if alone and learners else {}
-    )
+    takes_questions = alone and learners and not learners[0]["period"]
+    asked = await reading(inquiries.answers, engine, learners[0], query) if takes_questions else {}
     later = [name for name in names if chosen and name > chosen[-1]]
     shown = {
         "names": names,
@@ -86,6 +85,7 @@ def _parts() -> tuple[jinja2.Template, dict[str, str], str]:
     pages.globals.update(
         charts=charts, counts=COUNTS, words=verdict, field=inquiries.FIELD, flattened=flattened
     )
+    pages.globals.update(period_charts=period_charts, period_words=period_words)
     for write in (
         wording.amount,
         wording.commas,

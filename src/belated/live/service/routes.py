@@ -10,7 +10,7 @@ from pydantic_core import to_json
 from belated.core.errors import quote
 from belated.live.answers import Decision, Ranking
 from belated.live.engine import Engine
-from belated.live.entries import Ask, Finish, Mark, Report
+from belated.live.entries import Ask, Finish, Mark, Report, Statement
 from belated.live.errors import RefusalError
 from belated.live.requests import (
     Change,
@@ -22,6 +22,7 @@ from belated.live.requests import (
     RewardMany,
     Settings,
     SubjectReward,
+    Total,
 )
 from belated.live.service import download, schema
 from belated.live.service.bodies import read, read_bulk
@@ -65,6 +66,12 @@ def add_routes(app: FastAPI, engine: Engine) -> None:
         """Credit a subject's latest active decision within the window."""
         report = Report.of_subject(decoded(subject), await read(SubjectReward, request))
         return JSONResponse({"status": await outcome(engine.submit(name, report))}, 202)
+
+    @app.post(_LEARNER + "/totals", **described(202, Total, schema.TotalReceipt))
+    async def total(name: str, request: Request) -> Response:
+        """Report a period's amount, to a learner with a period. A new value corrects the last."""
+        statement = Statement.of(await read(Total, request))
+        return JSONResponse({"status": await outcome(engine.submit(name, statement))}, 202)
 
     @app.post(_LEARNER + "/decisions/{id}/activate", **described(202, answer=schema.Activated))
     async def activate(name: str, id: str) -> Response:
@@ -121,7 +128,7 @@ def add_routes(app: FastAPI, engine: Engine) -> None:
 
     @app.get(_LEARNER + "/export", **schema.described_file(download.MEDIA_TYPES.values()))
     async def export(name: str, format: _Format = "parquet") -> Response:
-        """Apply the retention, and download a row for each decision or slot."""
+        """Apply the retention, and download a row for each decision, slot or period."""
         return download.Download(engine, name, format, downloads)
 
     @app.delete(_LEARNER + "/subjects/{subject}", **described(204))
@@ -142,7 +149,7 @@ def add_routes(app: FastAPI, engine: Engine) -> None:
         """Change the window, holdout, half-life, retention or exploration."""
         return JSONResponse(await changing(engine.change, name, await read(Change, request)))
 
-    @app.get(_LEARNER, **described(200, answer=schema.Status))
+    @app.get(_LEARNER, **described(200, answer=schema.Status | schema.PeriodStatus))
     async def status(name: str, by: str | None = None) -> Response:
         """Get the counts, estimates, lift and warnings. `by` a key, it has `segments` too."""
         return JSONResponse(await reading(engine.status, name, by))

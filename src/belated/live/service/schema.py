@@ -20,6 +20,7 @@ from belated.live.requests import (
     RewardMany,
     Settings,
     SubjectReward,
+    Total,
 )
 from belated.live.service.personalizer.requests import (
     EventReward,
@@ -39,6 +40,7 @@ _EXAMPLES: dict[type[Request], dict[str, Any]] = {
     Decide: {"actions": ["coupon", "reminder"], "context": {"country": "DE"}, "id": "visit-1"},
     Reward: {"value": 19.9, "key": "order-1"},
     SubjectReward: {"value": 19.9, "key": "order-1", "at": "2026-01-31T09:30:00Z"},
+    Total: {"value": 18250.5, "at": "2026-01-31"},
     Rank: {"actions": ["news", "sport", "travel"], "slots": 2, "id": "page-1"},
     Predict: {"actions": ["coupon", "reminder"], "context": {"country": "DE"}},
     DecideMany: {
@@ -130,6 +132,7 @@ class Lookup(Decision):
     active: bool
     subject: str | None
     journey: str | None
+    state: str | None
 
 
 class Activated(BaseModel):
@@ -148,6 +151,12 @@ class Receipt(BaseModel):
     """What became of a reward."""
 
     status: Outcome
+
+
+class TotalReceipt(BaseModel):
+    """What became of a total."""
+
+    status: Literal["counted", "duplicate", "corrected"]
 
 
 class Finished(BaseModel):
@@ -236,6 +245,8 @@ class Listed(BaseModel):
     half_life: float | None
     retention: float | None
     explore: float
+    period: float | None
+    timezone: str
 
 
 class Status(Listed):
@@ -263,6 +274,86 @@ class Status(Listed):
     last_decision: datetime | None
     stopped: bool
     segments: list[Segment] = Field([], description="Only with `by`.")
+    warnings: list[str]
+
+
+class Effect(BaseModel):
+    """What an action adds to a period's total beyond the average action, less its cost."""
+
+    action: str
+    periods: int
+    decisions: int
+    estimate: float | None
+    low: float | None
+    high: float | None
+    best: float | None = Field(description="The chance that it is best in the long run.")
+    clear: bool
+
+
+class Lag(BaseModel):
+    """The share of an effect that shows after 0, 1, ... periods, and the median lag in periods."""
+
+    median: float
+    low: float
+    high: float
+    shares: list[float]
+
+
+class Epoch(BaseModel):
+    """A state's action, from the period that starts at `since` to before that at `until`."""
+
+    state: str | None
+    action: str
+    since: str
+    until: str
+
+
+class Held(Epoch):
+    """What a state holds now."""
+
+    probability: float
+
+
+class Run(Epoch):
+    """Periods in a row in which a state had an action."""
+
+    periods: int
+
+
+class FittedPeriod(BaseModel):
+    """A period's total, which is null if it is missing, beside the model's estimate of it."""
+
+    period: str
+    total: float | None
+    estimate: float | None
+    low: float | None
+    high: float | None
+
+
+class StateEffects(BaseModel):
+    """The effects in one state."""
+
+    value: str
+    decisions: int
+    best: str | None
+    actions: list[Effect]
+
+
+class PeriodStatus(Listed):
+    """A learner with a period now."""
+
+    decisions: int
+    totals: int
+    missing: int
+    duplicates: int
+    vacuum_owed: bool
+    actions: list[Effect]
+    plans: bool
+    lag: Lag | None
+    held: list[Held]
+    fit: list[FittedPeriod]
+    schedule: list[Run]
+    segments: list[StateEffects] = Field([], description="Only with `by=state`.")
     warnings: list[str]
 
 

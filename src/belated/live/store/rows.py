@@ -32,7 +32,7 @@ class LearnerRow(NamedTuple):
     uid: str  # tells it from a deleted learner that had its name and id
     last_event: int  # numbers the events, under a lock
     last_stamp: float
-    reports: int  # how many of the events were rewards
+    reports: int  # how many rewards have come, or with a period how many totals and past usages
     duplicates: int
     generation: int  # rises when events are deleted, or the settings change
 
@@ -85,6 +85,7 @@ class Event(NamedTuple):
     deferred: bool | None = None  # true or null
     ranking: str | None = None  # JSON: each slot's action and probability
     item: str | None = None  # the action that a reward named
+    state: str | None = None  # of a decision, where the learner has a period
 
     @property
     def slots(self) -> list[Any]:

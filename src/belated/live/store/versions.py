@@ -13,6 +13,7 @@ TABLE = "belated_version"  # not Alembic's default, which another application ma
 QUERY = f"SELECT version_num FROM {TABLE}"
 MIGRATIONS = Path(__file__).with_name("migrations")
 TABLES = {"learners", "events", "action_sets", "retired", "unvacuumed", "snapshots"}
+TABLES |= {"states", "exposures", "moves", "totals"}
 
 _ALEMBIC = threading.Lock()  # it keeps the running migration in global variables
 

@@ -1,9 +1,10 @@
-"""Add sets of actions, rankings, deferral, rewards by subject, retired counts and owed vacuums.
+"""Add sets of actions, rankings, deferral, rewards by subject, totals, and housekeeping's tables.
 
 Decisions of format 1 keep their actions inside their requests, so the events are not rewritten.
 """
 
 import time
+from typing import Any
 
 import sqlalchemy as sa
 from alembic import op
@@ -24,6 +25,7 @@ def upgrade() -> None:
     op.add_column("events", sa.Column("deferred", sa.Boolean))
     op.add_column("events", sa.Column("ranking", sa.Text))
     op.add_column("events", sa.Column("item", sa.Text))
+    op.add_column("events", sa.Column("state", sa.Text))
     op.drop_index("decisions_by_subject")
     for name, given, columns in [
         ("decisions_by_action_set", "action_set IS NOT NULL", ["action_set"]),
@@ -55,6 +57,7 @@ def upgrade() -> None:
         sa.Column("part", sa.Text, primary_key=True),
         sa.Column("content", sa.LargeBinary, nullable=False),
     )
+    _add_periods()
     _unmark_joined_rewards()
     _thaw_stamps()
     if (
@@ -66,6 +69,41 @@ def upgrade() -> None:
         )
     else:
         _copy_grants(["action_sets", "retired", "unvacuumed", "snapshots"])
+        _copy_grants(["states", "exposures", "moves", "totals"])
+
+
+def _add_periods() -> None:
+    def key(name: str) -> sa.Column[Any]:
+        kind = sa.BigInteger if name == "period" else sa.Text
+        return sa.Column(name, kind, primary_key=True, autoincrement=False)
+
+    op.create_table(
+        "states",
+        *(_learner(), key("state")),
+        sa.Column("action", sa.Text),
+        sa.Column("probability", sa.Double),
+        sa.Column("since", sa.BigInteger),
+        sa.Column("until", sa.BigInteger),
+        sa.Column("offered", sa.Text),
+    )
+    op.create_table(
+        "exposures",
+        *(_learner(), key("period"), key("state"), key("action")),
+        sa.Column("decisions", sa.BigInteger),
+    )
+    op.create_table(
+        "moves",
+        *(_learner(), key("state"), key("action"), key("successor")),
+        sa.Column("often", sa.BigInteger, nullable=False),
+    )
+    op.create_table(
+        "totals",
+        *(_learner(), key("period"), key("state")),
+        sa.Column("value", sa.Double, nullable=False),
+        sa.Column("first", sa.Double, nullable=False),
+        sa.Column("stamp", sa.Double, nullable=False),
+        sa.Column("earlier", sa.Text, nullable=False),
+    )
 
 
 def _copy_grants(tables: list[str]) -> None:

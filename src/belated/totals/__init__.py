@@ -1,0 +1,1 @@
+"""Learning from each period's total, with no reward tied to any decision."""

@@ -1,0 +1,242 @@
+"""From a history to a regression: the totals, and the columns that may explain them.
+
+Shapes: S states, A actions, T periods, G series of totals, and J groups of states in a series.
+Totals by state have G = S and J = 1. Overall totals have G = 1, and J = S if there is room.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from belated.core.arrays import Bools, Floats, Ints
+from belated.totals.history import ALL, MEMORY, History
+
+_MOST_CELLS = 800_000  # states × actions × periods, so that the largest fit takes seconds
+_MOST_COLUMNS = 160  # of one series; beyond that, the smallest states form one group
+_BUSY = 5  # decisions in a period and state, which are then visitors and not retries
+_HARMONICS = 6  # of a cycle: all that a week of days has, and swings of four hours in a day
+_LARGEST = 1e100  # so that squares and sums stay finite
+_FARTHEST = 1e4  # spreads from the median; a total beyond that would cost the others precision
+
+
+class Usage(NamedTuple):
+    """How the actions were used.
+
+    Attributes:
+        amounts: (S, A, periods). Each action's share of the state's decisions, times the number
+            of decisions over its mean where they are `counted`.
+        unknown: (S, periods). The state had had no decision yet.
+        volumes: (S,). The decisions in a typical period.
+        uses: (S, A). The periods in which the action was in force, with the present one.
+        counted: The decisions are for visitors, so each adds to the total.
+    """
+
+    amounts: Floats
+    unknown: Bools
+    volumes: Floats
+    uses: Floats
+    counted: bool
+
+
+class Design(NamedTuple):
+    """A regression for each series, in units of that series' spread.
+
+    Attributes:
+        totals: (G, T), in the user's units, from the period `first`. A missing one is NaN.
+        values: (G, T). The settled totals, less `centres`, over `spreads`. A missing one is 0.
+        unsettled: (G, T). The variance that a restatement may add, which is ∞ if missing.
+        sizes: (G,). The typical size of a total, in spreads.
+        decay: (T,). The weight of each period's evidence.
+        cycles: (C, T). Sines and cosines, scaled by their prior deviations.
+        columns: (G, 2J + JA, lags + T). For each group, the time before its first decision; then
+            the number of its decisions; then its use of each action.
+        groups: (S,). Each state's place among the GJ groups.
+        weights: (S,). Each state's part of its series.
+    """
+
+    states: list[str]
+    actions: list[str]
+    series: list[str]
+    usage: Usage
+    first: int
+    totals: Floats
+    values: Floats
+    unsettled: Floats
+    centres: Floats
+    spreads: Floats
+    sizes: Floats
+    decay: Floats
+    cycles: Floats
+    columns: Floats
+    groups: Ints
+    weights: Floats
+
+    @property
+    def groups_each(self) -> int:
+        """The number J of groups in a series."""
+        return int(self.columns.shape[1]) // (len(self.actions) + 2)
+
+
+def build(history: History) -> Design:
+    """Return the regression for the latest periods of a history."""
+    reported = {total.state for total in history.totals} - {ALL}
+    named = {row.state for row in history.exposures} | {*history.offered} | reported
+    states = sorted(named - {ALL}) or [ALL]
+    offered = {action for costs in history.offered.values() for action in costs}
+    actions = sorted({row.action for row in history.exposures} | offered)
+    series = states if reported else [ALL]
+
+    earliest = history.now - min(MEMORY, _MOST_CELLS // (len(states) * max(len(actions), 1)))
+    periods = (total.period for total in history.totals if earliest <= total.period < history.now)
+    first = min(periods, default=history.now - 1)
+    totals, firsts, ages = _statements(history, series, first)
+    settled, deviations = _settle(totals, firsts, ages)
+    centres, spreads = np.array([_centre_and_spread(row) for row in settled]).T
+    seen = ~np.isnan(totals)
+    sizes = np.maximum(np.abs(centres), spreads)
+    if (silent := ~seen.any(axis=1)).any() and not silent.all():
+        sizes[silent] = spreads[silent] = np.median(sizes[~silent])
+    values = np.clip((settled - centres[:, None]) / spreads[:, None], -_FARTHEST, _FARTHEST)
+    unsettled = np.minimum(deviations / spreads[:, None], _FARTHEST) ** 2
+
+    usage = _usage(history, states, actions, first - history.lags)
+    if reported:
+        groups, weights = np.arange(len(states)), np.ones(len(states))
+    else:
+        rank = np.argsort(np.argsort(-usage.volumes, kind="stable"))
+        groups = np.minimum(rank, _MOST_COLUMNS // (len(actions) + 2) - 1)
+        weights = usage.volumes if usage.counted else np.ones(len(states))
+        weights = weights / weights.sum()
+    elapsed = np.arange(totals.shape[1])[::-1]
+    return Design(
+        states=states,
+        actions=actions,
+        series=series,
+        usage=usage,
+        first=first,
+        totals=totals,
+        values=np.where(seen, values, 0.0),
+        unsettled=np.where(seen, unsettled, np.inf),
+        centres=centres,
+        spreads=spreads,
+        sizes=sizes / spreads,
+        decay=0.5 ** (elapsed / (history.half_life or np.inf)),
+        cycles=_cycles(np.arange(first, history.now), history.week),
+        columns=_columns(usage, groups, weights, len(series)),
+        groups=groups,
+        weights=weights,
+    )
+
+
+def _statements(history: History, series: list[str], first: int) -> Floats:
+    """Return the totals, their first statements and their ages, as (3, G, T)."""
+    place = {state: index for index, state in enumerate(series)}
+    table = np.full((len(series), history.now - first, 3), np.nan)
+    for total in history.totals:
+        if first <= total.period < history.now and total.state in place:
+            table[place[total.state], total.period - first] = total.value, total.first, total.age
+    return np.clip(table.transpose(2, 0, 1), -_LARGEST, _LARGEST)
+
+
+def _settle(totals: Floats, firsts: Floats, ages: Floats) -> tuple[Floats, Floats]:
+    """Return what each total is likely to become, and the deviation of that, both (G, T).
+
+    If most totals are restated, those younger than the usual restatement are provisional. Past
+    restatements give the median relative change from a first statement, and its scatter.
+    """
+    seen = ~np.isnan(totals)
+    restated = seen & (totals != firsts)
+    if not restated.any():
+        return totals, np.zeros_like(totals)
+    usual = np.quantile(ages[restated], 0.5, method="higher")
+    due = seen & (np.arange(totals.shape[1])[::-1] >= usual)
+    young = seen & (ages < usual - 0.5)  # the hour of a daily job may vary
+    mature = restated & ~young
+    if 2 * restated.sum() < due.sum():
+        return totals, np.zeros_like(totals)
+    sizes = np.array([np.hypot(*_centre_and_spread(row)) for row in totals])[:, None]
+    scalable = mature & (np.abs(firsts) > 1 / _LARGEST)
+    ratio = np.median(totals[scalable] / firsts[scalable]) if scalable.any() else 1.0
+    expected = np.clip(firsts * ratio, -_LARGEST, _LARGEST)
+    errors = np.minimum(np.abs(totals - expected) / sizes, _FARTHEST)
+    scatter = 1.5 * np.median(errors[mature]) * sizes
+    # A total that is partly restated lies between its first statement and its last.
+    deviations = scatter + np.where(restated, np.abs(totals - expected), 0.0)
+    return np.where(young & ~restated, expected, totals), np.where(young, deviations, 0.0)
+
+
+def _centre_and_spread(totals: Floats) -> tuple[float, float]:
+    """Return the median and a robust deviation, which is positive even if most totals agree."""
+    seen = totals[~np.isnan(totals)]
+    centre = float(np.median(seen)) if len(seen) else 0.0
+    gaps = np.abs(seen - centre)
+    gaps = gaps[gaps > max(1e-12 * abs(centre), 1 / _LARGEST)]
+    if len(gaps) < 3:  # too few to outvote a mistyped one
+        return centre, max(0.1 * abs(centre), 1 / _LARGEST) if centre else 1.0
+    return centre, 1.5 * float(np.median(gaps))
+
+
+def _usage(history: History, states: list[str], actions: list[str], start: int) -> Usage:
+    """Return the use of the actions in the periods from `start` to the last finished one."""
+    place = {ALL: len(states)} | {state: index for index, state in enumerate(states)}
+    column = {action: index for index, action in enumerate(actions)}
+    # Slot 0 holds each state's last exposure before the start, and the last slot is the present.
+    length = history.now - start + 2
+    calls = np.zeros((len(states) + 1, len(actions), length))
+    imported = np.zeros((len(states) + 1, length), dtype=bool)
+    latest = {row.state: row.period for row in sorted(history.exposures, key=lambda row: row.period)
+              if row.period < start}  # fmt: skip
+    for period, state, action, decisions in history.exposures:
+        if start <= period <= history.now or period == latest.get(state):
+            slot = max(period - start + 1, 0)
+            calls[place[state], column[action], slot] += 1 if decisions is None else decisions
+            imported[place[state], slot] |= decisions is None
+    busy = (calls.sum(axis=1) * ~imported).max(axis=0) >= _BUSY
+    # An action for all states applies to each that has none of its own in that period.
+    shared = ~calls[:-1].any(axis=1)
+    calls = calls[:-1] + shared[:, None] * calls[-1] / len(states)
+    imported = imported[:-1] | (shared & imported[-1])
+
+    counts = calls.sum(axis=1)
+    known = ((counts > 0) & ~imported).any(axis=0)
+    if any(move.state != move.successor for move in history.moves):
+        busy = known  # a subject is in one state at a time, however few decisions there are
+    since = np.maximum.accumulate(busy)
+    counted = bool(busy.any() and 2 * busy.sum() >= (known & since).sum())
+    visits = since & ~imported & counted
+    typical = visits.copy() if counted else counts > 0
+    typical[:, 0] = typical[:, -1] = False
+    volumes = (counts * typical).sum(axis=1) / np.maximum(typical.sum(axis=1), 1)
+    volumes = np.where(volumes > 0, volumes, np.maximum(counts.max(axis=1), 1 / length))
+
+    last = np.maximum.accumulate(np.where(counts > 0, np.arange(length), 0), axis=1)
+    shares = calls / np.where(counts > 0, counts, 1.0)[:, None]
+    held = np.take_along_axis(shares, last[:, None], axis=2)
+    unknown = ~held.any(axis=1)
+    amounts = np.where(visits[:, None], calls / volumes[:, None, None], held)
+    uses = np.where(visits[:, None], shares, held).sum(axis=2)
+    return Usage(amounts[..., 1:-1], unknown[:, 1:-1], volumes, uses, counted)
+
+
+def _columns(usage: Usage, groups: Ints, weights: Floats, series: int) -> Floats:
+    members = (np.arange(groups.max() + 1)[:, None] == groups) * weights
+    unknown = members @ usage.unknown
+    amounts = np.tensordot(members, usage.amounts, 1)
+    # The number of decisions is taken about its mean, which the base absorbs.
+    numbers = amounts.sum(axis=1) + unknown - members.sum(axis=1)[:, None]
+    parts = (unknown, numbers, amounts)
+    length = unknown.shape[1]
+    return np.concatenate(
+        [part.reshape(series, part.size // (series * length), length) for part in parts], axis=1
+    )
+
+
+def _cycles(periods: Ints, week: float) -> Floats:
+    """Return the harmonics of a week and of a day that are at least two periods long."""
+    waves = [
+        wave(2 * np.pi * harmonic * (periods % length) / length) / harmonic
+        for length in (week, week / 7)
+        for harmonic in range(1, min(_HARMONICS, int(length / 2)) + 1)
+        for wave in (np.sin, np.cos)
+    ]
+    return np.array(waves).reshape(len(waves), len(periods))

@@ -1,0 +1,255 @@
+"""The posterior of the lag, the actions' effects and the base, given the totals."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import numpy as np
+
+from belated.core.arrays import Bools, Floats
+from belated.totals import lags, noise, planning, regression
+from belated.totals.design import Design, build
+from belated.totals.history import ALL, History
+
+_LEAST_TOTALS = 5  # periods; fewer say next to nothing of the noise
+_HOLD = 0.7  # of the lag's width
+_SHARPEN = 1.0
+_FALSE_ALARMS = 0.05  # shared among the actions
+_DISCOUNTED = 3.0  # times the usual variance, from which a total is reported as an outlier
+
+
+class Hold(NamedTuple):
+    """An action that was drawn with a `probability`, to be held for `periods`, from this one."""
+
+    action: str
+    probability: float
+    periods: int
+
+
+class Effect(NamedTuple):
+    """What an action adds to a period's total beyond the average action, net of its cost.
+
+    It is `clear` if it differs from zero by more than chance would give any of the actions.
+    `best` is the chance that no other action is better in the long run.
+    """
+
+    action: str
+    estimate: float
+    low: float
+    high: float
+    clear: bool
+    best: float
+
+
+class Lag(NamedTuple):
+    """The share of an effect that shows after 0, 1, ... periods, and its median's interval."""
+
+    shares: Floats
+    median: float
+    low: float
+    high: float
+
+
+class Fitted(NamedTuple):
+    """For each period from `first` to the last finished one. A missing total is NaN."""
+
+    first: int
+    totals: Floats
+    means: Floats
+    lows: Floats
+    highs: Floats
+
+
+class TotalsModel:
+    """An immutable fit. The same history always gives the same one.
+
+    Attributes:
+        informed: There are a few totals, and a decision that could have affected one.
+        plans: Actions move subjects between states, so they are chosen for the long run.
+        warnings: What the user should know of the fit, in whole sentences.
+    """
+
+    def __init__(self, history: History) -> None:
+        self._design = design = build(history)
+        self._states = {state: index for index, state in enumerate(design.states)}
+        self._actions = {action: index for index, action in enumerate(design.actions)}
+        self._costs, self._offered = _offers(history, design)
+        seen = np.isfinite(design.unsettled)
+        self._reported = seen.any(axis=1)[design.groups // design.groups_each]
+        decided = design.usage.amounts.any(axis=(0, 1)).cumsum()[history.lags :] > 0
+        self.informed = bool(seen.any(axis=0).sum() >= _LEAST_TOTALS and (seen & decided).any())
+        self.plans = False
+        self.warnings: list[str] = []
+
+        rng = np.random.default_rng(0)
+        self._posterior = regression.fit(design, rng) if self.informed else None
+        if self._posterior is None:
+            laws, log_prior = lags.candidates(history.lags)
+            laws = laws[rng.choice(len(laws), regression.DRAWS, p=np.exp(log_prior))]
+        else:
+            laws = self._posterior.laws
+            self._values = self._long_run(history, self._posterior, rng)
+            self.warnings = _warnings(design, self._posterior)
+        low, median, high = np.quantile(lags.medians(laws), [0.025, 0.5, 0.975], method="nearest")
+        self.lag = Lag(laws.mean(axis=0), float(median), float(low), float(high))
+        self._holds = np.maximum(np.round(_HOLD * lags.widths(laws)), 1)
+
+    def choose(
+        self, state: str, costs: Mapping[str, float], explore: float, rng: np.random.Generator
+    ) -> Hold:
+        """Draw one of the actions in `costs`. The state and the actions may be new.
+
+        Each action is tried once. After that it is drawn with its chance of being the best, and
+        held for about as long as a drawn law of the lag takes to show its effect.
+        """
+        chances = (1 - explore) * self._chances(state, costs) + explore / len(costs)
+        pick = rng.choice(len(costs), p=chances)
+        return Hold([*costs][pick], min(float(chances[pick]), 1.0), int(rng.choice(self._holds)))
+
+    def effects(self, state: str = ALL) -> list[Effect]:
+        """Return the effects in a state, or summed over all. There are none until `informed`."""
+        if self._posterior is None or (state != ALL and state not in self._states):
+            return []
+        usage, rows = self._design.usage, self._rows(state)
+        used, offered = usage.uses[rows] > 0, self._offered[rows]
+        listed, tried = used | offered, usage.uses.any(axis=0)
+        costs = self._costs[rows] * usage.volumes[rows, None]
+        draws = _contrasts(self._posterior.effects[:, rows] - costs, listed, tried)
+        values = _contrasts(self._values[:, rows] - costs, listed, tried)
+        winners = np.where(offered.any(axis=0), values, -np.inf).argmax(axis=1)
+        best = np.bincount(winners, minlength=len(tried)) / len(winners)
+        shown = np.flatnonzero(listed.any(axis=0))
+        tail = _FALSE_ALARMS / (2 * len(shown))
+        least, low, high, most = np.quantile(draws, [tail, 0.025, 0.975, 1 - tail], axis=0)
+        clear = ((least > 0) | (most < 0)) & tried & (tried[shown].sum() > 1)
+        table = zip(*(row.tolist() for row in (draws.mean(axis=0), low, high, clear, best)),
+                    strict=True)  # fmt: skip
+        effects = [Effect(action, *row) for action, row in zip(self._actions, table, strict=True)]
+        return [effects[index] for index in shown]
+
+    def fitted(self, state: str = ALL) -> Fitted:
+        """Return the totals beside the fit, for a state with totals of its own, or for all.
+
+        The interval is that of a total, given the other periods. A sum over states is missing if
+        any of them is, from that state's first total on.
+        """
+        design = self._design
+        rows = [
+            index
+            for index, name in enumerate(design.series)
+            if state in (name, ALL) and np.isfinite(design.unsettled[index]).any()
+        ]
+        if self._posterior is None or not rows:
+            return Fitted(design.first, *np.zeros((4, 0)))
+        means, deviations, shocks = np.zeros((3, len(rows), design.totals.shape[1]))
+        for place, row in enumerate(rows):
+            found, residuals = self._posterior.noises[row], self._posterior.residuals[row]
+            levels, uncertainties = noise.other_levels(residuals, found.variances, found.drift)
+            fit = design.values[row] - residuals + levels
+            means[place] = design.centres[row] + design.spreads[row] * fit
+            deviations[place] = design.spreads[row] * found.sigma * np.sqrt(1 + uncertainties)
+            shocks[place] = noise.surprises(residuals, found)
+        deviations = np.minimum(deviations, 1e150)
+        totals = design.totals[rows]
+        begun = np.maximum.accumulate(~np.isnan(totals), axis=1)
+        begun |= ~begun.any(axis=0)
+        deviations *= begun
+        variances = (deviations * (noise.correlations(shocks) @ deviations)).sum(axis=0)
+        half, mean = 1.96 * np.sqrt(np.maximum(variances, 0)), means.sum(axis=0, where=begun)
+        return Fitted(design.first, totals.sum(axis=0, where=begun), mean, mean - half, mean + half)
+
+    def _rows(self, state: str) -> list[int]:
+        """Return the place of a known state, or for all, those of the states with totals."""
+        if state in self._states:
+            return [self._states[state]]
+        return [int(row) for row in np.flatnonzero(self._reported)]
+
+    def _long_run(
+        self, history: History, posterior: regression.Posterior, rng: np.random.Generator
+    ) -> Floats:
+        """Return draws (D, S, A) of what a period of each action adds, now and later."""
+        design, values = self._design, posterior.effects
+        counts = planning.count_moves(history, design.states, design.actions)
+        self.plans = planning.actions_matter(counts)
+        if self.plans:
+            volumes = design.usage.volumes[:, None]
+            values = values * self._reported[:, None]
+            worths = values + (posterior.worths * self._reported)[..., None]
+            rewards, leave = worths / volumes - self._costs, planning.leaving(history)
+            futures = planning.futures(counts, rewards, self._offered, leave, rng)
+            values = values[: len(futures)] + futures * volumes
+        self._overall = values[:, self._reported].sum(axis=1)
+        return values
+
+    def _chances(self, state: str, costs: Mapping[str, float]) -> Floats:
+        """Return the chance of taking each action in `costs`, before any even exploration."""
+        usage = self._design.usage
+        columns = [self._actions.get(action, -1) for action in costs]
+        row = self._states.get(state)
+        uses = usage.uses.sum(axis=0)
+        if self._posterior is None and state != ALL:
+            uses = 0 * uses if row is None else usage.uses[row]
+        uses = np.append(uses, 0)[columns]
+        if self._posterior is None or uses.min() == 0:
+            least = uses == uses.min()
+            return np.asarray(least / least.sum())
+        if row is not None:
+            values, volume = self._values[:, row], usage.volumes[row]
+        elif state == ALL:
+            values, volume = self._overall, usage.volumes[self._reported].sum()
+        else:
+            values, volume = self._posterior.newcomer, np.median(usage.volumes)
+        prices = np.array([*costs.values()], dtype=np.float64)
+        net = values[:, columns] - volume * (prices - prices.min())
+        net = net.mean(axis=0) + _SHARPEN * (net - net.mean(axis=0))
+        return np.bincount(net.argmax(axis=1), minlength=len(costs)) / len(net)
+
+
+def _offers(history: History, design: Design) -> tuple[Floats, Bools]:
+    """Return each action's cost, and whether it is offered, both (S, A).
+
+    A state with no offer of its own has the one for all states, or else every action.
+    """
+    offers = [history.offered.get(state) or history.offered.get(ALL, {}) for state in design.states]
+    costs = [[offer.get(action, 0.0) for action in design.actions] for offer in offers]
+    offered = [[action in offer or not offer for action in design.actions] for offer in offers]
+    return np.array(costs, dtype=np.float64), np.array(offered, dtype=bool)
+
+
+def _contrasts(values: Floats, listed: Bools, tried: Bools) -> Floats:
+    """Return values (D, S, A) less each state's mean over tried actions, summed over states."""
+    compared = listed & tried
+    weights = compared / np.maximum(compared.sum(axis=1, keepdims=True), 1)
+    means = np.einsum("dsa,sa->ds", values, weights)
+    return np.asarray(np.einsum("dsa,sa->da", values, listed) - means @ listed)
+
+
+def _warnings(design: Design, posterior: regression.Posterior) -> list[str]:
+    """Return a sentence for each sign that the model is out of its depth."""
+    warnings = []
+    length = posterior.laws.shape[1]
+    late = posterior.laws[:, 2 * length // 3 :].sum(axis=1)
+    if length > 2 and np.mean(late > 0.15) > 0.9:
+        warnings.append(
+            "Much of the effect shows near the end of the window, so some may come after it and "
+            "be credited to the wrong action. Use a longer window."
+        )
+    amounts = design.usage.amounts
+    shares = amounts / np.maximum(amounts.sum(axis=1, keepdims=True), 1e-300)
+    active = amounts.any(axis=1, keepdims=True)
+    changes = shares.max(axis=2, where=active, initial=0) - shares.min(2, where=active, initial=1)
+    if len(design.actions) > 1 and changes.max() < 0.05:
+        warnings.append(
+            "No state has changed its mix of actions, so their effects cannot be told from the "
+            "base. Let the learner choose among them for some periods."
+        )
+    variances = np.array([each.variances for each in posterior.noises])
+    outliers = int(
+        (np.isfinite(variances) & (variances > _DISCOUNTED))[design.unsettled == 0].sum()
+    )
+    if outliers:
+        subject = "1 total is" if outliers == 1 else f"{outliers} totals are"
+        warnings.append(
+            f"{subject} far from the fit, and given little weight. A holiday needs nothing, but "
+            "send a mistyped total again with the right value."
+        )
+    return warnings

@@ -1,7 +1,9 @@
 """`evaluate` and `rehearse`: read a table or a learner's log, and hand it to `offline`."""
 
 import dataclasses
+import os
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from datetime import date, timedelta
 from typing import Any
 
@@ -62,7 +64,7 @@ def evaluate(
     if name is None and flags.get("action") is not None:
         layout = _layout(flags | {"policy": columns})
         days = _days(window, layout.unit)
-        history = read_log(log, layout, days)
+        history = _table(log, layout, days)
         estimates = estimate(history, days, _MOST_ACTIONS)
         proposed, days = days is None and history.timed, estimates.window
         warnings = [*cautions(history := comparable(history, days), estimates)]
@@ -106,7 +108,7 @@ def rehearse(
         raise BelatedError("a rehearsal takes no policy of yours; give it to evaluate")
     layout = _layout(flags)
     days = _days(window, layout.unit)
-    history = read_log(log, layout, days)
+    history = _table(log, layout, days)
     if out is not None:
         make_folder(out)
     found = result.rehearse(
@@ -171,11 +173,39 @@ def _policies(
     return [one for one in given if isinstance(one, str)], functions
 
 
+def _table(log: Any, layout: Layout, days: float | None) -> Log:
+    """Read a table. The usual advice for a database, to export it, does not suit totals."""
+    try:
+        return read_log(log, layout, days)
+    except BelatedError:
+        if isinstance(log, str | os.PathLike):
+            with suppress(OSError):
+                _refuse_totals(log)
+        raise
+
+
+def _refuse_totals(path: StrPath) -> None:
+    from belated.live.rules.kinds import refuse_with_period
+    from belated.live.store.database import Database
+    from belated.live.store.log import learner_rows
+    from belated.live.transfer.target import is_database
+
+    if is_database(path):
+        try:
+            with Database(path, create=False) as store:
+                learners = learner_rows(store)
+        except BelatedError:
+            return
+        if learners and all(one.settings.period for one in learners):
+            refuse_with_period(learners[0].settings, "evaluation")
+
+
 def _learner(
     database: Any, name: str | None, window: Window | None, flags: list[str]
 ) -> tuple[Log, float]:
     """Return a learner's log, and the window in days: the learner's, unless one is given."""
     from belated.live.errors import UnavailableError
+    from belated.live.rules.kinds import refuse_with_period
     from belated.live.store.database import Database
     from belated.live.store.log import EventLog, learner_names
     from belated.live.transfer.export import only_learner
@@ -197,6 +227,7 @@ def _learner(
         if name is not None and name not in (names := learner_names(store)):
             raise BelatedError(f"there is no learner {quote(name)}; choose among {listed(names)}")
         events = EventLog.find(store, name or only_learner(store))
+        refuse_with_period(events.settings, "evaluation")
         own = events.settings.window / SECONDS_A_DAY
         if (days := _days(window, "d") or own) > own * (1 + 1e-9):
             raise BelatedError(f"the learner's window is {span(own)}; give --window no more")

@@ -22,7 +22,7 @@ _FLAGS = dict.fromkeys(_YES.split(), True) | dict.fromkeys(_NO.split(), False)
 # Not the single letters and short words: in a context, "F" is a sex and "NO" may be Norway.
 _TRUTHS = "true false wahr falsch vrai faux verdadero verdadeiro vero falso waar onwaar"
 _CODE = r"^(?:0\d+|\d{16,})$"  # a postcode, or more digits than a float holds
-_DASHES = ["-", "–", "—"]  # how accounts write "nothing"
+DASHES = ["-", "–", "—"]  # how accounts write "nothing"
 _ROUNDED = r"^\d[.,]\d+[eE]\+?\d\d$"  # what a spreadsheet or a float leaves of a long id
 _LONGEST_CODE = 40  # characters, in a message
 _MOST_SEARCHED = 1000  # values, for one like a misspelt one; the search is slow
@@ -125,7 +125,7 @@ def amounts(sheet: Sheet, column: str) -> pl.Series:
     cells = sheet.column(column)
     bare = sheet
     if is_text(cells):
-        text = cells.cast(pl.String).replace(_DASHES, None)
+        text = cells.cast(pl.String).replace(DASHES, None)
         signs = text.str.extract(_CURRENCY, 0)
         if signs.count():
             if (other := signs != signs.drop_nulls()[0]).any():
@@ -173,7 +173,7 @@ def facts(sheet: Sheet, column: str) -> pl.Series:
         return text.str.to_lowercase().replace_strict(_FLAGS, default=None, return_dtype=pl.Boolean)
     if is_text(sheet.column(column)) and given.str.contains(_CODE).any():
         return text
-    given = given.filter(~given.is_in(_DASHES))
+    given = given.filter(~given.is_in(DASHES))
     return amounts(sheet, column) if len(given) and are_numbers(given).all() else text
 
 

@@ -4,14 +4,13 @@ from collections.abc import Iterable, Sequence
 
 import polars as pl
 
-from belated.core.errors import BelatedError, quote
 from belated.tables import others
 from belated.tables.limits import MAX_ROWS, check_size
 from belated.tables.names import positions
 from belated.tables.sheet import Sheet
 
 _SUM = "totals?|sum|summe|gesamt|totale|totaal|somme|итого|合计|合計"
-_TOTAL = rf"(?i)^(?:grand |sub-? ?)?(?:{_SUM})(?: ?\(.*\))? ?:?$"
+TOTAL = rf"(?i)^(?:grand |sub-? ?)?(?:{_SUM})(?: ?\(.*\))? ?:?$"
 _STATISTIC = r"(?i)^(?:average|avg|mean|median|count|total .*):?$"
 _FOOTER_ROWS = 5  # a total, and a few statistics beside it
 
@@ -47,12 +46,13 @@ def gather(
             room -= len(first[-1])
         start += len(block)
     table = pl.concat(parts)
-    _refuse_summaries(path, pl.concat(labels), table["row"])
+    summaries = _summaries(pl.concat(labels), table["row"])
     keep = [at for at in keep if wanted or header[at] or table[str(at)].count()]
     columns = tuple(table[str(at)] for at in keep)
     head = pl.concat(first)
     sample = others.as_text((names[at] for at in rest), (head[str(at)] for at in rest))
-    return Sheet(path, tuple(names[at] for at in keep), columns, table["row"], decimal_mark, sample)
+    kept = tuple(names[at] for at in keep)
+    return Sheet(path, kept, columns, table["row"], decimal_mark, sample, summaries)
 
 
 def _data_rows(block: pl.DataFrame, header: Sequence[str], start: int) -> pl.DataFrame:
@@ -72,7 +72,7 @@ def _data_rows(block: pl.DataFrame, header: Sequence[str], start: int) -> pl.Dat
 
 def _summary_labels(data: pl.DataFrame) -> pl.DataFrame:
     """Return the row, column and text of each cell that reads like "Total" or "Mean"."""
-    label = f"{_TOTAL}|{_STATISTIC}"
+    label = f"{TOTAL}|{_STATISTIC}"
     text = data.select("row", pl.col(pl.String))
     if text.width == 1:
         text = text.with_columns(none=pl.lit(None, pl.String))
@@ -81,13 +81,9 @@ def _summary_labels(data: pl.DataFrame) -> pl.DataFrame:
     return cells.filter(pl.col("label").str.contains(label))
 
 
-def _refuse_summaries(path: str, labels: pl.DataFrame, rows: pl.Series) -> None:
-    """Refuse a row that sums up others. "Average" may be a category, but then it recurs."""
-    leads = (pl.col("column") == "0") & pl.col("label").str.contains(_TOTAL)
+def _summaries(labels: pl.DataFrame, rows: pl.Series) -> dict[int, str]:
+    """Find the rows that sum up others. "Average" may be a category, but then it recurs."""
+    leads = (pl.col("column") == "0") & pl.col("label").str.contains(TOTAL)
     ends = pl.col("row").is_in(rows.tail(_FOOTER_ROWS).to_list())
-    found = labels.filter(leads | (ends & pl.struct("column", "label").is_unique())).sort("row")
-    if len(found):
-        raise BelatedError(
-            f"{path}, row {found['row'][0]}: {quote(found['label'][0])} looks like a summary of "
-            "other rows; delete the row or, if it is data, reword that cell"
-        )
+    found = labels.filter(leads | (ends & pl.struct("column", "label").is_unique()))
+    return dict(found.select("row", "label").unique("row", keep="first").sort("row").rows())

@@ -46,6 +46,11 @@ def read_dates(columns: Sequence[Column], order: Order | None = None) -> list[pl
     Each gives `time`, which is null for a blank or a placeholder such as 9999-12-31; `zone`, in
     minutes east of Greenwich; and `bare`, which says that the cell has no time of day.
     """
+    return [*map(_with_bare, read_times(columns, order))]
+
+
+def read_times(columns: Sequence[Column], order: Order | None = None) -> list[pl.DataFrame]:
+    """Likewise, but `zone` is null where a cell gives none, and `bare` goes by spelling alone."""
     cells = [sheet.column(name) for sheet, name in columns]
     typed = {at: _typed(one) for at, one in enumerate(cells) if one.dtype in (pl.Date, pl.Datetime)}
     spelt = {at: column for at, column in enumerate(columns) if at not in typed}
@@ -55,7 +60,7 @@ def read_dates(columns: Sequence[Column], order: Order | None = None) -> list[pl
         if (outside := ~dates["time"].is_between(_FIRST_DAY, _END_DAY)).any():
             problem = f"is not in the years {_YEARS[0]} to {_YEARS[1]}, which can be read"
             raise sheet.fault(name, outside, f"{problem}; correct it")
-    return [*map(_with_bare, found)]
+    return found
 
 
 def _with_bare(dates: pl.DataFrame) -> pl.DataFrame:

@@ -30,12 +30,30 @@ class Frame(Protocol):
 Source: TypeAlias = str | os.PathLike[str] | Frame | Sequence[Mapping[str, Any]]
 
 
-def read_sheet(source: Source, wanted: Sequence[str] = (), encoding: str | None = None) -> Sheet:
+def read_sheet(
+    source: Source,
+    wanted: Sequence[str] = (),
+    encoding: str | None = None,
+    *,
+    summaries: bool = False,
+) -> Sheet:
     """Read the table in a file or frame, keeping only the `wanted` columns if any are named.
 
     A path is literal: never a pattern or a URL. `encoding` is that of a text file, and is detected
-    if it is left out. Any fault in the source is a `BelatedError`.
+    if it is left out. Any fault in the source is a `BelatedError`. So is a row such as "Total",
+    unless the caller will deal with the sheet's `summaries`.
     """
+    sheet = _read_source(source, wanted, encoding)
+    if sheet.summaries and not summaries:
+        row, label = min(sheet.summaries.items())
+        raise BelatedError(
+            f"{sheet.path}, row {row}: {quote(label)} looks like a summary of other rows; "
+            "delete the row or, if it is data, reword that cell"
+        )
+    return sheet
+
+
+def _read_source(source: Source, wanted: Sequence[str], encoding: str | None) -> Sheet:
     check_encoding(encoding)
     if not isinstance(source, str | os.PathLike):
         return read_frame(source, wanted)

@@ -26,6 +26,7 @@ class Sheet:
     decimal_mark: str | None  # for a column whose own cells leave it open, such as 1,234
     # The first rows of the columns that were not asked for, as text. They only inform messages.
     others: pl.DataFrame = field(default_factory=pl.DataFrame)
+    summaries: dict[int, str] = field(default_factory=dict)  # labels such as "Total", by row
 
     def __len__(self) -> int:
         return len(self.rows)

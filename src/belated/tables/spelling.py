@@ -81,8 +81,9 @@ def _counted(cells: pl.DataFrame) -> pl.DataFrame:
         pl.when(number.is_between(*_EXCEL_RANGE)).then((number - _EXCEL_EPOCH) * SECONDS_A_DAY),
         *(pl.when(count.is_between(*_UNIX_RANGE)).then(count) for count in unix),
     )
+    zone = pl.when(number >= _UNIX_RANGE[0]).then(0)
     return cells.with_columns(
-        a=1970, b=1, c=1, seconds=seconds.round(3), order=pl.lit("ymd"), zone=None, bare=False
+        a=1970, b=1, c=1, seconds=seconds.round(3), order=pl.lit("ymd"), zone=zone, bare=False
     )
 
 

@@ -56,10 +56,12 @@ def record_usage(draft: Draft, entry: Usage) -> str:
     """Likewise, of the actions that a past log says a period had."""
     tables = PeriodTables(draft.log)
     period = _period(draft, tables, entry)
-    if (used := tables.used(period, entry.state)) == entry.actions.keys():
+    used = tables.used(period, entry.state)
+    actions = {name: count or used.get(name) for name, count in entry.actions.items()}
+    if actions == used:
         return "duplicate"
     admit(draft, entry.state)
-    tables.use(period, entry.state, entry.actions)
+    tables.use(period, entry.state, actions)
     draft.reports += 1
     return "corrected" if used else "counted"
 

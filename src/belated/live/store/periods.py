@@ -84,9 +84,9 @@ class PeriodTables:
             *(state, action, successor, often),
         )
 
-    def used(self, period: int, state: str) -> set[str]:
-        """Return the actions that a state had in a period."""
-        return {one for (one,) in self._run(f"SELECT action FROM exposures {_CELL}", period, state)}
+    def used(self, period: int, state: str) -> dict[str, int | None]:
+        """Return the actions that a state had in a period, with their decisions."""
+        return dict(self._run(f"SELECT action, decisions FROM exposures {_CELL}", period, state))
 
     def use(self, period: int, state: str, actions: Mapping[str, int | None]) -> None:
         """Replace those, each with its number of decisions."""

@@ -1,4 +1,4 @@
-"""Write a learner's decisions to Parquet or CSV, a part at a time."""
+"""Write a learner's decisions, or its periods, to Parquet or CSV, a part at a time."""
 
 import codecs
 import io
@@ -21,6 +21,7 @@ from belated.live.store.database import Database
 from belated.live.store.log import EventLog, learner_names
 from belated.live.store.rows import Record
 from belated.live.transfer import target
+from belated.live.transfer.periods.stored import Stored
 from belated.tables.names import listed
 
 FORMAT = 1  # rises when a column changes its meaning or goes
@@ -46,17 +47,23 @@ _COLUMNS: dict[str, Any] = {
     "slot": pl.Int64,
     "active": pl.Boolean,
 }
-_EMPTY = pl.DataFrame(schema=_COLUMNS)
 _json = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
 
 
 def export(database: Database, name: str, path: StrPath, *, now: float | None = None) -> int:
-    """Write a row for each slot, in order of time, and return how many. `now` ends windows."""
+    """Write a row for each slot, in order of time, and return how many. `now` ends windows.
+
+    A learner with a period has a row for each period, state and action.
+    """
     write = _parquet if target.suffix_of(path) == ".parquet" else _csv
     log = EventLog.find(database, name)
     closed = (time.time() if now is None else now) - log.settings.window
     with target.opened(path) as file:
-        return write(_parts(log, closed), file, Path(path).resolve().parent)
+        folder = Path(path).resolve().parent
+        if log.settings.period:
+            rows = Stored.of(log).spreadsheet(log.settings.calendar)
+            return write(rows.iter_slices(_PART), rows.schema, file, folder)
+        return write(_parts(log, closed), pl.Schema(_COLUMNS), file, folder)
 
 
 def only_learner(database: Database) -> str:
@@ -129,10 +136,10 @@ class _Relay(io.RawIOBase):
             raise
 
 
-def _parquet(frames: Iterator[pl.DataFrame], file: BinaryIO, _: Path) -> int:
+def _parquet(frames: Iterator[pl.DataFrame], schema: pl.Schema, file: BinaryIO, _: Path) -> int:
     relay: Any = _Relay(frames, file)
     try:
-        whole = register_io_source(relay.frames, schema=_COLUMNS)
+        whole = register_io_source(relay.frames, schema=schema)
         whole.sink_parquet(relay, row_group_size=_PART, metadata={"belated.export": str(FORMAT)})
     except (pl.exceptions.PolarsError, OSError):
         if not relay.failure:
@@ -142,16 +149,16 @@ def _parquet(frames: Iterator[pl.DataFrame], file: BinaryIO, _: Path) -> int:
     return int(relay.rows)
 
 
-def _csv(frames: Iterator[pl.DataFrame], file: BinaryIO, folder: Path) -> int:
+def _csv(frames: Iterator[pl.DataFrame], schema: pl.Schema, file: BinaryIO, folder: Path) -> int:
     """The header comes last, since any row may call for a byte-order mark before it."""
     rows, plain = 0, True
-    at = pl.col("at").dt.to_string("%Y-%m-%dT%H:%M:%S%.6fZ")
+    at = pl.col(_COLUMNS["at"]).dt.to_string("%Y-%m-%dT%H:%M:%S%.6fZ")
     # Beside the file, since the system's temporary folder is often small, or held in memory.
     with tempfile.TemporaryFile(dir=folder) as body:
         for frame in frames:
             body.write(text := to_csv(frame.with_columns(at), header=False))
             rows, plain = rows + len(frame), plain and text.isascii()
-        file.write((b"" if plain else codecs.BOM_UTF8) + to_csv(_EMPTY))
+        file.write((b"" if plain else codecs.BOM_UTF8) + to_csv(schema.to_frame()))
         body.seek(0)
         shutil.copyfileobj(body, file)
     return rows

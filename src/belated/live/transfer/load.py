@@ -124,10 +124,25 @@ def _about_rates(log: Log, rows: pl.DataFrame, window: float) -> Iterator[str]:
         )
 
 
+def find_settings(address: StrPath, name: str) -> Settings | None:
+    """Return a learner's settings, or None if there is no such learner. Nothing is created."""
+    name = name_of("the learner's name", name)
+    try:
+        return _settings_of(address, name)
+    except (StoreError, UnavailableError):
+        raise
+    except BelatedError:
+        return None
+
+
+def _settings_of(address: StrPath, name: str) -> Settings:
+    with Database(address, create=False) as database:
+        return EventLog.find(database, name).settings
+
+
 def _window_of(address: StrPath, name: str) -> float:
     try:
-        with Database(address, create=False) as database:
-            return EventLog.find(database, name).settings.window / SECONDS_A_DAY
+        return _settings_of(address, name).window / SECONDS_A_DAY
     except (StoreError, UnavailableError):
         raise
     except BelatedError as error:

@@ -15,7 +15,7 @@ _SQLITE = b"SQLite format 3\0"  # how every SQLite file starts
 def opened(path: StrPath) -> Iterator[BinaryIO]:
     """Yield a file that takes the path once it is whole. It never replaces a database."""
     with atomically(path) as file:
-        if Path(path).exists() and not _replaceable(Path(path)):
+        if Path(path).exists() and (is_database(path) or not Path(path).is_file()):
             raise BelatedError(f"{str(path)!r} is a database or not a file; export to another")
         yield file
 
@@ -30,8 +30,9 @@ def suffix_of(path: Any) -> str:
     return suffix
 
 
-def _replaceable(path: Path) -> bool:
-    if not path.is_file():
+def is_database(path: StrPath) -> bool:
+    """Say whether a path is that of a SQLite file."""
+    if not Path(path).is_file():
         return False
-    with path.open("rb") as file:
-        return file.read(len(_SQLITE)) != _SQLITE
+    with Path(path).open("rb") as file:
+        return file.read(len(_SQLITE)) == _SQLITE

@@ -165,6 +165,8 @@ def daily(*cells):
         (PLAIN + "01/02/2025,a,1\n02/02/2025,a,1\n", "1d", "--date-order"),
         (PLAIN + "2025-03-10,a,1\n2025-03-10,b,2\n", "1d", "row 3: .* total 2, and 1 in row 2"),
         (PLAIN + "2025-03-10 09:00,a,1\n2025-03-10 10:00,a,1\n", "1d", "row 3: .*single decisions"),
+        (PLAIN + "".join(f"2025-03-10 0{n}:00,a,1\n" for n in range(9)), "1d", "rows in a period"),
+        (PLAIN + "2025-03-10,a,980 €\n2025-03-11,a,1.200 €\n", "1d", "row 3, .*could mean"),
         (PLAIN + "2025-03-10,a,1\n" * 3, "1d", "row 4: .*single decisions"),
         (PLAIN + "2025-03-03,a,1\n2025-03-10,a,1\n", "1d", "7 days or more apart"),
         (PLAIN + "2025-01-01,a,1\n2025-02-01,a,1\n", "1w", "31 days or more apart"),

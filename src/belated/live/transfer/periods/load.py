@@ -80,6 +80,7 @@ def load(
             stored = Stored.of(EventLog.find(database, name))
     calendar = settings.calendar
     rows, notes = read_rows(path, columns, stored)
+    merging.check_density(rows, calendar, notes)
     rows, steps = dated(rows, calendar, now, notes)
     merging.check_repeats(rows, steps, notes)
     given = rows.drop_nulls("total")

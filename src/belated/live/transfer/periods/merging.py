@@ -2,16 +2,31 @@
 
 import polars as pl
 
-from belated.core.errors import quote
+from belated.core.errors import BelatedError, quote
 from belated.live.calendar import Calendar
+from belated.live.fields import DAY
 from belated.live.transfer.periods.rows import Notes
 from belated.live.transfer.periods.stored import KEY
 from belated.totals.history import ALL
 
 _BEYOND_CHANCE = 3  # periods that show a pattern, after which it is how the sheet is kept
+_SPARE_STEPS = 3  # the partial ones at both ends, and a change of clocks
 _STEP_KEY = "step", "state"
 _STATE, _TOTAL = pl.col("state"), pl.col("total")
 _HAS_TOTAL = _TOTAL.is_not_null()
+_NO_LOGS = (
+    "a learner with a period takes no log of single decisions or orders; add them up to a row for "
+    "each period, give --state if a column tells them apart, or import them into a learner with "
+    "no period"
+)
+
+
+def check_density(rows: pl.DataFrame, calendar: Calendar, notes: Notes) -> None:
+    """Refuse more times than the periods can hold, since dating each of them would take long."""
+    time, step = pl.col("time"), min(calendar.period / DAY, 1)
+    room = ((time.max() - time.min()) / step + _SPARE_STEPS) * _STATE.n_unique()
+    if rows.select(time.n_unique() > room).item():
+        raise BelatedError(f"{notes.path} has several rows in a period, and {_NO_LOGS}")
 
 
 def check_repeats(rows: pl.DataFrame, steps: Calendar, notes: Notes) -> None:
@@ -20,12 +35,8 @@ def check_repeats(rows: pl.DataFrame, steps: Calendar, notes: Notes) -> None:
     third_copy = pl.int_range(pl.len()).over(*_STEP_KEY, "action") > 1
     counted_twice = pl.col("decisions").n_unique().over(*_STEP_KEY, "action") > 1
     if len(found := rows.filter(second_time | third_copy | counted_twice)):
-        raise notes.fault(
-            found["row"][0],
-            f"{_place(found, steps)} has several rows, and a learner with a period takes no log of "
-            "single decisions or orders; add them up to a row for each period, give --state if "
-            "a column tells them apart, or import them into a learner with no period",
-        )
+        problem = f"{_place(found, steps)} has several rows, and {_NO_LOGS}"
+        raise notes.fault(found["row"][0], problem)
 
 
 def exposures_of(rows: pl.DataFrame, notes: Notes) -> pl.DataFrame:

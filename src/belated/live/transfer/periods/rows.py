@@ -1,7 +1,7 @@
 """Read the cells of a spreadsheet of periods, actions and totals."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import polars as pl
 
@@ -152,7 +152,7 @@ def _typed_by_hand(
     states = actions = blank = pl.repeat(None, len(sheet), dtype=pl.String, eager=True)
     totals = blank.cast(pl.Float64)
     if columns.value:
-        totals = cells.amounts(sheet, columns.value)
+        totals = _totals(sheet, columns.value)
         dashes = sheet.rows.filter(cells.marked(sheet.column(columns.value), cells.DASHES))
         notes.warn(dashes, "Dashes were read as missing totals", "Write 0 where nothing came in.")
     if columns.action:
@@ -175,6 +175,14 @@ def _typed_by_hand(
             f"the learner has the states {listed(sorted(stored.states))}; add --state COLUMN"
         )
     return {"state": states, "action": actions, "decisions": blank.cast(pl.Int64), "total": totals}
+
+
+def _totals(sheet: Sheet, column: str) -> pl.Series:
+    """Return amounts. Online spreadsheets put commas between cells even where 1.200 is 1200."""
+    has_commas = sheet.column(column).cast(pl.String, strict=False).str.contains(",").any()
+    if sheet.decimal_mark == "." and not has_commas:
+        sheet = replace(sheet, decimal_mark=None)
+    return cells.amounts(sheet, column)
 
 
 def _states(sheet: Sheet, column: str, stored: Stored) -> pl.Series:

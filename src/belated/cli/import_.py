@@ -30,7 +30,7 @@ _OTHERWISE = (
 )
 
 
-@flags.with_optional_shape
+@flags.with_shape
 def command(
     database: flags.Database,
     log: flags.Log,
@@ -97,11 +97,12 @@ def _load_decisions(
     from belated.history.layout import Layout
     from belated.history.spans import read_span
     from belated.live.transfer.load import load
+    from belated.live.transfer.periods.rows import is_export
 
-    if "action" not in shape:
+    if is_export(log, shape):
         raise BelatedError(
-            "--action is missing; name the log's column of what was chosen or, to start a learner "
-            "from an export of totals, add --period and --window"
+            f"{log} is an export of totals, which only a learner with a period takes; "
+            "give a new --name, with the --period, --window and --timezone of its learner"
         )
     layout = Layout(**shape)
     days = None if window is None else read_span(window, layout.unit)

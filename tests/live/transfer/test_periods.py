@@ -214,9 +214,10 @@ def test_an_export_comes_back_as_the_same_tables(request, kind, seed):
         list(engine.append("shop", entries))
         export(engine.database, "shop", path := ["out.csv", "out.parquet"][seed % 2])
     before = tables(database, "shop")
-    for name in ("shop", "copy"):
+    flags = {"shop": Columns(action="action"), "copy": Columns("period", "action", "total")}
+    for name, columns in flags.items():
         given = {"period": period, "window": "7d", "timezone": "Europe/Berlin"}
-        load(database, name, path, Columns(), **given, clock=lambda: NOW)
+        load(database, name, path, columns, **given, clock=lambda: NOW)
     assert tables(database, "shop") == before
     assert tables(database, "copy")[:2] == before[:2]
 
@@ -226,7 +227,7 @@ def test_a_learner_with_nothing_yet_exports_only_its_columns(file):
     with Engine("shop.db", clock=lambda: NOW) as engine:
         engine.open("shop", Settings(window="7d", period="1d"))
     assert belated(f"export shop.db {file}") == f"Wrote 0 rows to {file}\n"
-    assert "Read 0 rows." in belated(f"import shop.db {file} --name shop")
+    assert "Read 0 rows." in belated(f"import shop.db {file} --name shop --action action")
 
 
 def test_the_commands_tell_a_learner_with_a_period_from_others():
@@ -248,11 +249,11 @@ def test_the_commands_tell_a_learner_with_a_period_from_others():
         f"{start} shop {FLAGS} --context region": "as --state",
         f"{start} shop {FLAGS} --event-is-bad": "negative totals",
         f"{start} shop --action ad": "needs dates",
-        f"{start} shop": "Unless it is the export",
+        f"{start} shop --action action": "for an export with the columns",
+        "import shop.db out.parquet --name new --action action": "is an export of totals",
         f"{start} new {FLAGS} --period 1d": "add --window",
         f"{start} new {FLAGS} --window 7d --state region": "--state is for a learner with a period",
         f"{start} new {FLAGS} --window 7d --timezone UTC": "--timezone is for a learner with a",
-        f"{start} new --window 7d": "--action is missing",
     }.items():
         with pytest.raises(BelatedError, match=message):
             belated(line)

@@ -23,7 +23,7 @@ from belated.live.store.log import EventLog
 from belated.live.transfer.load import find_settings
 from belated.live.transfer.periods import merging
 from belated.live.transfer.periods.dating import check_spacing_of_totals, dated
-from belated.live.transfer.periods.rows import Columns, Notes, read_rows
+from belated.live.transfer.periods.rows import Columns, Notes, columns_of, read_rows
 from belated.live.transfer.periods.stored import KEY, Stored
 from belated.totals.history import ALL, MEMORY
 
@@ -78,7 +78,7 @@ def load(
     if existing:
         with Database(address, create=False) as database:
             stored = Stored.of(EventLog.find(database, name))
-    calendar = settings.calendar
+    calendar, columns = settings.calendar, columns_of(path, columns)
     rows, notes = read_rows(path, columns, stored)
     merging.check_density(rows, calendar, notes)
     rows, steps = dated(rows, calendar, now, notes)

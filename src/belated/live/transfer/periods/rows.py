@@ -1,7 +1,9 @@
 """Read the cells of a spreadsheet of periods, actions and totals."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import polars as pl
 
@@ -19,7 +21,7 @@ from belated.tables.names import NoColumnError, listed, plain
 from belated.tables.sheet import is_text
 from belated.totals.history import ALL, MOST_ACTIONS, MOST_STATES
 
-_FLAGS = "--decided DATE_COLUMN --action COLUMN --value COLUMN"
+_EXPORTED = {"decided": "period", "action": "action", "value": "total", "state": "state"}
 _EVERY_STATE = rf"{TOTAL}|^(?:all|overall)$"
 _FIRST_DAY = 365  # 1971, as for a live total
 _MOST_DECISIONS = 2**53  # a float holds every count up to here
@@ -37,11 +39,6 @@ class Columns:
     encoding: str | None = None
 
     def __post_init__(self) -> None:
-        if self.named and not (self.decided and (self.action or self.value)):
-            raise BelatedError(
-                f"a learner with a period needs dates, with actions or totals; give {_FLAGS}, "
-                "or for an export name no column"
-            )
         keys = [*map(plain, self.named)]
         if twice := [name for name in self.named if keys.count(plain(name)) > 1]:
             raise BelatedError(f"two flags name column {quote(twice[0])}; give each its own")
@@ -74,6 +71,27 @@ class Notes:
     def fault(self, row: int, problem: str) -> BelatedError:
         """Return an error about a row."""
         return BelatedError(f"{self.path}, row {row}: {problem}")
+
+
+def is_export(path: StrPath, flags: Mapping[str, Any]) -> bool:
+    """Say whether a file has the columns of an export, and the flags name no others."""
+    if all(flags.get(flag) in (None, column) for flag, column in _EXPORTED.items()):
+        with suppress(NoColumnError):
+            read_sheet(path, COLUMNS, flags.get("encoding"), summaries=True)
+            return True
+    return False
+
+
+def columns_of(path: StrPath, given: Columns) -> Columns:
+    """Return the columns to read, which name none for an export."""
+    if is_export(path, vars(given)):
+        return Columns(date_order=given.date_order, encoding=given.encoding)
+    if not given.decided:
+        raise BelatedError(
+            "a learner with a period needs dates; add --decided COLUMN and --value COLUMN or, for "
+            f"an export with the columns {listed(COLUMNS)}, give only --action action"
+        )
+    return given
 
 
 def read_rows(path: StrPath, columns: Columns, stored: Stored) -> tuple[pl.DataFrame, Notes]:
@@ -111,14 +129,7 @@ def read_rows(path: StrPath, columns: Columns, stored: Stored) -> tuple[pl.DataF
 
 
 def _sheet(path: StrPath, columns: Columns) -> Sheet:
-    try:
-        sheet = read_sheet(path, columns.named or COLUMNS, columns.encoding, summaries=True)
-    except NoColumnError as error:
-        if columns.named:
-            raise
-        raise BelatedError(
-            f"{error}. Unless it is the export of a learner with a period, give {_FLAGS}"
-        ) from None
+    sheet = read_sheet(path, columns.named or COLUMNS, columns.encoding, summaries=True)
     if columns.named and not len(sheet):
         raise BelatedError(f"{sheet.path} has no rows below its header; add one for each period")
     return sheet

@@ -11,8 +11,9 @@ from belated.totals.design import Design, build
 from belated.totals.history import ALL, History
 
 _LEAST_TOTALS = 5  # periods; fewer say next to nothing of the noise
-_HOLD = 0.7  # of the lag's width
-_SHARPEN = 1.0
+_HOLD = 0.7  # of the lag's width: shorter epochs blur together, and longer ones meet more drift
+_BOLDNESS = 3  # the power of the odds; with 1, a few dozen epochs are mostly spent exploring
+_TINY = 1e-300  # so that equal values still vote
 _FALSE_ALARMS = 0.05  # shared among the actions
 _DISCOUNTED = 3.0  # times the usual variance, from which a total is reported as an outlier
 
@@ -50,7 +51,7 @@ class Lag(NamedTuple):
 
 
 class Fitted(NamedTuple):
-    """For each period from `first` to the last finished one. A missing total is NaN."""
+    """For each period from `first` to the last finished one. What is unknown is NaN."""
 
     first: int
     totals: Floats
@@ -91,19 +92,29 @@ class TotalsModel:
             self.warnings = _warnings(design, self._posterior)
         low, median, high = np.quantile(lags.medians(laws), [0.025, 0.5, 0.975], method="nearest")
         self.lag = Lag(laws.mean(axis=0), float(median), float(low), float(high))
-        self._holds = np.maximum(np.round(_HOLD * lags.widths(laws)), 1)
+        self._widths = lags.widths(laws)
 
     def choose(
         self, state: str, costs: Mapping[str, float], explore: float, rng: np.random.Generator
     ) -> Hold:
         """Draw one of the actions in `costs`. The state and the actions may be new.
 
-        Each action is tried once. After that it is drawn with its chance of being the best, and
-        held for about as long as a drawn law of the lag takes to show its effect.
+        Each action is tried once. After that, each draw of the posterior votes for its best action,
+        and for an epoch about as long as its lag takes to show an effect. A vote weighs as much as
+        is at stake in that draw, so the chance that no action matters sways neither.
         """
-        chances = (1 - explore) * self._chances(state, costs) + explore / len(costs)
+        uses = self._uses(state, costs)
+        if self._posterior is None or uses.min() == 0:
+            odds, width = 1.0 * (uses == uses.min()), self._widths.mean()
+        else:
+            values = self._net_values(state, costs, self._posterior)
+            stakes = values.std(axis=1) + _TINY
+            stakes = np.minimum(stakes / np.quantile(stakes, 0.95), 1)  # no few draws decide
+            odds = np.bincount(values.argmax(axis=1), stakes, len(costs)) ** _BOLDNESS
+            width = np.average(self._widths[: len(stakes)], weights=stakes)
+        chances = (1 - explore) * odds / odds.sum() + explore / len(costs)
         pick = rng.choice(len(costs), p=chances)
-        return Hold([*costs][pick], min(float(chances[pick]), 1.0), int(rng.choice(self._holds)))
+        return Hold([*costs][pick], min(float(chances[pick]), 1.0), round(_HOLD * float(width)))
 
     def effects(self, state: str = ALL) -> list[Effect]:
         """Return the effects in a state, or summed over all. There are none until `informed`."""
@@ -138,8 +149,14 @@ class TotalsModel:
             for index, name in enumerate(design.series)
             if state in (name, ALL) and np.isfinite(design.unsettled[index]).any()
         ]
-        if self._posterior is None or not rows:
+        if not rows:
             return Fitted(design.first, *np.zeros((4, 0)))
+        totals = design.totals[rows]
+        begun = np.maximum.accumulate(~np.isnan(totals), axis=1)
+        begun |= ~begun.any(axis=0)
+        summed = totals.sum(axis=0, where=begun)
+        if self._posterior is None:
+            return Fitted(design.first, summed, *np.full((3, len(summed)), np.nan))
         means, deviations, shocks = np.zeros((3, len(rows), design.totals.shape[1]))
         for place, row in enumerate(rows):
             found, residuals = self._posterior.noises[row], self._posterior.residuals[row]
@@ -148,14 +165,10 @@ class TotalsModel:
             means[place] = design.centres[row] + design.spreads[row] * fit
             deviations[place] = design.spreads[row] * found.sigma * np.sqrt(1 + uncertainties)
             shocks[place] = noise.surprises(residuals, found)
-        deviations = np.minimum(deviations, 1e150)
-        totals = design.totals[rows]
-        begun = np.maximum.accumulate(~np.isnan(totals), axis=1)
-        begun |= ~begun.any(axis=0)
-        deviations *= begun
+        deviations = np.minimum(deviations, 1e150) * begun
         variances = (deviations * (noise.correlations(shocks) @ deviations)).sum(axis=0)
         half, mean = 1.96 * np.sqrt(np.maximum(variances, 0)), means.sum(axis=0, where=begun)
-        return Fitted(design.first, totals.sum(axis=0, where=begun), mean, mean - half, mean + half)
+        return Fitted(design.first, summed, mean, mean - half, mean + half)
 
     def _rows(self, state: str) -> list[int]:
         """Return the place of a known state, or for all, those of the states with totals."""
@@ -177,31 +190,30 @@ class TotalsModel:
             rewards, leave = worths / volumes - self._costs, planning.leaving(history)
             futures = planning.futures(counts, rewards, self._offered, leave, rng)
             values = values[: len(futures)] + futures * volumes
-        self._overall = values[:, self._reported].sum(axis=1)
         return values
 
-    def _chances(self, state: str, costs: Mapping[str, float]) -> Floats:
-        """Return the chance of taking each action in `costs`, before any even exploration."""
-        usage = self._design.usage
-        columns = [self._actions.get(action, -1) for action in costs]
-        row = self._states.get(state)
+    def _uses(self, state: str, costs: Mapping[str, float]) -> Floats:
+        """Return the periods of use of each action in `costs`: until `informed`, in this state."""
+        usage, row = self._design.usage, self._states.get(state)
         uses = usage.uses.sum(axis=0)
-        if self._posterior is None and state != ALL:
+        if not self.informed and state != ALL:
             uses = 0 * uses if row is None else usage.uses[row]
-        uses = np.append(uses, 0)[columns]
-        if self._posterior is None or uses.min() == 0:
-            least = uses == uses.min()
-            return np.asarray(least / least.sum())
-        if row is not None:
-            values, volume = self._values[:, row], usage.volumes[row]
+        return np.append(uses, 0)[[self._actions.get(action, -1) for action in costs]]
+
+    def _net_values(
+        self, state: str, costs: Mapping[str, float], posterior: regression.Posterior
+    ) -> Floats:
+        """Return draws (D, len(costs)) of the long-run values of known actions, less their cost."""
+        volumes = self._design.usage.volumes
+        if (row := self._states.get(state)) is not None:
+            values, volume = self._values[:, row], volumes[row]
         elif state == ALL:
-            values, volume = self._overall, usage.volumes[self._reported].sum()
+            values, volume = self._values[:, self._reported].sum(1), volumes[self._reported].sum()
         else:
-            values, volume = self._posterior.newcomer, np.median(usage.volumes)
+            values, volume = posterior.newcomer, np.median(volumes)
         prices = np.array([*costs.values()], dtype=np.float64)
-        net = values[:, columns] - volume * (prices - prices.min())
-        net = net.mean(axis=0) + _SHARPEN * (net - net.mean(axis=0))
-        return np.bincount(net.argmax(axis=1), minlength=len(costs)) / len(net)
+        columns = [self._actions[action] for action in costs]
+        return np.asarray(values[:, columns] - volume * (prices - prices.min()))
 
 
 def _offers(history: History, design: Design) -> tuple[Floats, Bools]:

@@ -20,8 +20,8 @@ FORMAT_1 = Path(__file__).with_name("format_1")
 
 
 def agents(setting=""):
-    paths = sorted((FORMAT_1 / "agents").glob(f"{setting}*.npz"))
-    return pytest.mark.parametrize("path", paths, ids=lambda path: path.stem)
+    paths = sorted(FORMAT_1.parent.glob(f"format_*/agents/{setting}*.npz"))
+    return pytest.mark.parametrize("path", paths, ids=lambda path: f"{path.parts[-3]}-{path.stem}")
 
 
 def load(path):
@@ -40,7 +40,11 @@ def test_each_kind_of_agent_has_a_sample():
 @agents()
 def test_a_saved_agent_loses_nothing_in_loading(path, tmp_path):
     load(path).save(tmp_path / "again.npz")
-    np.testing.assert_equal(archive.load(tmp_path / "again.npz"), archive.load(path))
+    again, saved = archive.load(tmp_path / "again.npz"), archive.load(path)
+    if FORMAT_1 in path.parents:  # format 2 adds these
+        again[1]["options"].pop("radius_scale", None)
+        again[1]["learned"].pop("scales", None)
+    np.testing.assert_equal(again, saved)
 
 
 @agents("episodic")
@@ -118,6 +122,17 @@ def test_a_database_holds_the_counts_of_its_retired_decisions(database):
     assert [status[key] for key in ("decisions", "retired", "retention")] == [101, 100, 7200]
     assert made["long"] - status["rewards"] in (0, 1)
     assert [status["lift"][arm] for arm in ("holdout", "learner")] == [0, pytest.approx(1, abs=0.5)]
+
+
+@pytest.mark.parametrize("version", [2])
+def test_a_database_holds_its_totals_and_held_actions(database):
+    now = samples.START + (43 + 4 * 24) * samples.HOUR
+    with belated.Learner(database, "ads", clock=lambda: now) as ads:
+        status = ads.status()
+        assert ads.decide(["radio", "podcast"], state="east").action == ads.lookup("held")["action"]
+        assert ads.total(103.0, at=now - 48 * samples.HOUR, state="east") == "duplicate"
+    assert [status[key] for key in ("timezone", "decisions", "totals")] == ["Europe/Vienna", 9, 8]
+    assert [one["total"] for one in status["fit"]][:4] == [200, 202, 204, 193]
 
 
 @pytest.mark.parametrize("version", [1, 2])

@@ -116,7 +116,7 @@ def test_a_damaged_file_is_not_worth_a_retry(sqlite):
         learner.decide_many(AB, [{}] * 3000)
     content = Path(sqlite).read_bytes()
     Path(sqlite).write_bytes(content[:100_000] + b"\xff" * (len(content) - 100_000))
-    with Learner(sqlite) as learner, pytest.raises(StoreError, match=r"malformed.*backup"):
+    with pytest.raises(StoreError, match=r"malformed.*backup"), Learner(sqlite) as learner:
         learner.decide(AB)
 
 

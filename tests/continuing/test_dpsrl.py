@@ -9,6 +9,7 @@ from belated.continuing.planning import blocks, rewards
 from belated.continuing.problems.garnet import garnet
 from belated.continuing.problems.tabular import Tabular
 from belated.core.mdp import tables
+from tests.continuing import naive
 
 
 def summed(pairs, totals, channels, dim):
@@ -48,7 +49,7 @@ def test_the_delay_and_the_rewards_are_recovered_from_one_total(lag, least, most
 
 
 @pytest.mark.parametrize("problem", ["garnet", "riverswim-continuing", "storefront"])
-def test_with_one_total_it_beats_ducrl2_with_a_total_for_each_state(problem):
+def test_with_one_total_it_beats_ducrl2_at_the_theorems_constants(problem):
     ours = regret(f"{problem}:feedback=total", "dpsrl", "constant:20")
     assert ours < regret(problem, "ducrl2", "constant:20") / 3
 
@@ -97,6 +98,53 @@ def test_units_do_not_matter(feedback, factor, shift):
     assert 1 / 2 < other / factor / plain < 2
 
 
+def moved(offset=0, penalty=0, pair=0, feedback="total"):
+    mdp = garnet(5, 3).tables
+    means = mdp.means + offset - penalty * np.eye(15)[pair].reshape(mdp.means.shape)
+    paid = means.ravel().repeat(np.diff(mdp.rows))
+    return Tabular(mdp._replace(means=means, rewards=paid, bernoulli=False), feedback=feedback)
+
+
+@pytest.mark.parametrize(
+    ("offset", "feedback"), [(5, "total"), (100, "total"), (-1e6, "total"), (100, "per-state")]
+)
+def test_a_base_under_every_reward_costs_no_more_than_twice_the_regret(offset, feedback):
+    plain, based = (
+        regret(problem, "dpsrl", "constant:20", 50_000, 2)
+        for problem in (moved(), moved(offset, feedback=feedback))
+    )
+    assert based < 2 * plain
+
+
+@pytest.mark.parametrize(
+    ("offset", "pair", "feedback"), [(0, 0, "total"), (100, 7, "total"), (0, 14, "per-state")]
+)
+def test_a_large_penalty_does_not_hide_the_small_differences(offset, pair, feedback):
+    problem = moved(offset, 1000, pair, feedback)
+    final = belated.run(problem, "dpsrl", "constant:20", 100_000, 2).summary()["final"][0]
+    assert final - offset > 0.95 * (problem.optimum - offset)
+
+
+def test_an_agent_with_narrower_regressions_continues_exactly_after_loading(tmp_path):
+    agent, problem, late = belated.DPSRL(5, 3, seed=0), garnet(5, 3), [0, 0, 0, 1]
+    agent.act(0)
+    agent.observe(-1000, 0)
+    naive.play(agent, problem, late, 1500)
+    agent.save(tmp_path / "agent.npz")
+    assert agent._rewards._narrower[0].visits.sum() > 500
+    loaded = belated.load(tmp_path / "agent.npz")
+    assert naive.play(loaded, problem, late, 1500) == naive.play(agent, problem, late, 1500)
+
+
+def test_act_and_observe_decide_as_the_compiled_loop_does_at_every_scale():
+    class Stepped(belated.DPSRL):
+        def act(self, state):  # any override makes the lab take one step at a time
+            return super().act(state)
+
+    results = belated.run(moved(100, 1000), [belated.DPSRL, Stepped], "constant:3", 3000, 1)
+    np.testing.assert_allclose(*results.summary()["regret"])
+
+
 def test_one_total_cannot_follow_totals_by_state_but_the_reverse_can():
     by_state, overall = belated.DPSRL(2, 2), belated.DPSRL(2, 2)
     for agent, reward in ((by_state, [1, 0]), (overall, 1), (overall, [1, 2])):
@@ -105,7 +153,7 @@ def test_one_total_cannot_follow_totals_by_state_but_the_reverse_can():
     by_state.act(0)
     with pytest.raises(BelatedError, match="go on giving a vector"):
         by_state.observe(1, 0)
-    assert overall._blocks.extremes.tolist() == [1, 3]
+    assert overall._rewards._widest.extremes.tolist() == [1, 3]
 
 
 def test_data_that_cannot_tell_the_delay_leave_a_long_one_plausible():

@@ -140,3 +140,22 @@ def test_the_lab_gives_it_the_true_d():
 def test_the_lab_refuses_what_the_paper_does_not_cover(problem, delay, message):
     with pytest.raises(BelatedError, match=message):
         belated.run(problem, "ducrl2", delay)
+
+
+def test_radius_scale_multiplies_both_radii_and_is_saved(tmp_path):
+    belated.DUCRL2(3, 2, radius_scale=0.25).save(tmp_path / "agent.npz")
+    scaled, whole = belated.load(tmp_path / "agent.npz"), belated.DUCRL2(3, 2)
+    for agent in (scaled, whole):
+        for _ in range(20):
+            agent._absorb(np.array([0, 1]), np.array([0]), np.array([[0.5, 0, 0]]))
+            agent._plan()
+    sets = zip(scaled._confidence_set(), whole._confidence_set(), [1, 1, 0.25, 0.25], strict=True)
+    for ours, theorems, factor in sets:
+        np.testing.assert_allclose(ours, factor * theorems)
+    assert (scaled.options["radius_scale"], whole.options["radius_scale"]) == (0.25, 1)
+
+
+@pytest.mark.parametrize("scale", [0, -1, math.nan, math.inf, "small"])
+def test_radius_scale_must_be_a_positive_number(scale):
+    with pytest.raises(BelatedError, match="radius_scale"):
+        belated.DUCRL2(3, 2, radius_scale=scale)

@@ -61,6 +61,7 @@ def write_agents():
     for name, make in continuing.items():
         _steps(make(2, 2, seed=0), per_state=True).save(f"continuing-{name}.npz")
     _steps(belated.DPSRL(2, 2, 0), per_state=False).save("continuing-one-total.npz")
+    _steps(belated.DPSRL(2, 2, 0), per_state=False, first=-100.0).save("continuing-scales.npz")
 
 
 def _episodes(agent):
@@ -78,12 +79,13 @@ def _rounds(agent):
     return agent
 
 
-def _steps(agent, per_state):
-    """The last action is left awaiting its outcome."""
+def _steps(agent, per_state, first=0.0):
+    """`first` is added to the first reward. The last action is left awaiting its outcome."""
     env = Copying()
     state, _ = env.reset(seed=0)
     for _ in range(STEPS):
         following, reward, *_ = env.step(agent.act(state))
+        reward, first = reward + first, 0.0
         agent.observe(reward * np.eye(2)[state] if per_state else reward, state := following)
     agent.act(state)
     return agent

@@ -13,7 +13,7 @@ from belated.core.errors import BelatedError
 from belated.core.files import StrPath, atomically
 
 FORMAT = "belated-agent"
-VERSION = 1
+VERSION = 2  # 2 adds keys, and an agent starts any that a file lacks at its default
 
 Snapshot = dict[str, Any]
 

@@ -11,7 +11,7 @@ from belated.core import archive
 from belated.core.arrays import Floats, Ints
 from belated.core.compiled import kernel
 from belated.core.errors import BelatedError
-from belated.core.options import Count, Fraction, NonNegative, Reward, Seed, checked
+from belated.core.options import Count, Fraction, NonNegative, Positive, Reward, Seed, checked
 
 _ROUNDING = 1e-6  # the share by which a sum of parts in single precision may miss the whole
 _LEEWAY = 10  # a d that was guessed too low by less than this factor does not stop a run
@@ -29,6 +29,7 @@ class DUCRL2(ContinuingAgent):
         delta: δ, the chance that the regret bound fails.
         low: The least reward of a step.
         high: The greatest.
+        radius_scale: A multiplier on the radii (5) and (6). Below 1, the regret bound is void.
     """
 
     name = "ducrl2"
@@ -44,6 +45,7 @@ class DUCRL2(ContinuingAgent):
         delta: Fraction = 0.05,
         low: Reward = 0.0,
         high: Reward = 1.0,
+        radius_scale: Positive = 1.0,
     ) -> None:
         if spillover is None:
             raise BelatedError(
@@ -54,7 +56,8 @@ class DUCRL2(ContinuingAgent):
             raise BelatedError(f"low should be below high, which is {high}, not {low}")
         super().__init__(states, actions, seed)
         self._options = {"spillover": spillover, "delta": delta, "low": low, "high": high}
-        self._spillover = spillover
+        self._options["radius_scale"] = radius_scale
+        self._spillover, self._radius_scale = spillover, radius_scale
         self._credited = np.zeros((states, actions))  # the numerator of r̂
         self._appearances = np.zeros((states, actions))  # E: the epochs in which a pair appeared
         self._this_epoch = np.zeros((2, states))  # each state's visits, and its Σx
@@ -75,7 +78,7 @@ class DUCRL2(ContinuingAgent):
         learned = self._transitions, self._credited, self._appearances
         by_pair, laws = np.empty((3, self.states, self.actions)), np.empty(self._transitions.shape)
         _estimate(*learned, (self._steps + 1) / delta, spillover, low, high, by_pair, laws)
-        return by_pair[0], laws, by_pair[1], by_pair[2]
+        return by_pair[0], laws, self._radius_scale * by_pair[1], self._radius_scale * by_pair[2]
 
     def _credit(self, states: Ints, actions: Ints, arrived: Floats) -> None:
         if arrived.shape[1] < self.states and self._spillover:
@@ -128,7 +131,7 @@ class UCRL2(DUCRL2):
         high: Reward = 1.0,
     ) -> None:
         super().__init__(states, actions, 0.0, seed, delta=delta, low=low, high=high)
-        del self._options["spillover"]
+        del self._options["spillover"], self._options["radius_scale"]
 
 
 @kernel

@@ -4,7 +4,8 @@ import math
 
 import numpy as np
 
-from belated.continuing.agents.sampling import Sampling, top_and_range
+from belated.continuing.agents.sampling import Sampling
+from belated.continuing.planning.regression import top_and_range
 from belated.continuing.types import Epoch
 from belated.core import archive
 from belated.core.arrays import Floats, Ints

@@ -7,7 +7,6 @@ import numpy as np
 from belated.continuing.agents.agent import ContinuingAgent
 from belated.continuing.planning.value_iteration import iterate
 from belated.continuing.types import Epoch
-from belated.core import ranges
 from belated.core.arrays import Floats, Ints
 from belated.core.compiled import kernel
 
@@ -24,17 +23,16 @@ _TINY = 1e-300  # all the gamma draws of a pair can round to 0
 class Sampling(ContinuingAgent):
     """Posterior sampling with Dirichlet transitions. A subclass draws the rewards."""
 
-    def _best_for(self, rewards: Floats, steps: int) -> Epoch:
-        """Draw transitions, and return the epoch of their best policy. `rewards` are in ranges."""
+    def _best_for(self, rewards: Floats, steps: int, resolution: float = 1.0) -> Epoch:
+        """Draw transitions, and return the epoch of their best policy.
+
+        `rewards` are in ranges, and `resolution` is the share of the range in which most differ.
+        """
         drawn = self._rng.standard_gamma(self._transitions + 1 / self.states)
-        policy, tolerance = np.empty(self.states, np.int64), _PRECISION / math.sqrt(self._steps + 1)
+        policy = np.empty(self.states, np.int64)
+        tolerance = _PRECISION * resolution / math.sqrt(self._steps + 1)
         _solve_drawn(self._transitions, drawn, rewards, tolerance, policy)
         return self._until_doubled(policy, steps)
-
-
-def top_and_range(lowest: float, highest: float) -> tuple[float, float]:
-    """Return the zero and the unit in which rewards are drawn, from the extremes seen."""
-    return (0.0, 1.0) if lowest > highest else (highest, ranges.unit(lowest, highest))
 
 
 @kernel

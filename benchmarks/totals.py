@@ -44,7 +44,9 @@ def scores(shop, seed):
 def alarms(shop, seed):
     """Whether any effect is called clear on the last day, and on any day."""
     player, clear = Player(seed), []
-    shop.play(player, seed, lambda: clear.append(any(one.clear for one in player.model().effects())))
+    shop.play(
+        player, seed, lambda: clear.append(any(one.clear for one in player.model().effects()))
+    )
     return {"clear at the end": clear[-1], "on any day": any(clear)}
 
 
@@ -72,7 +74,9 @@ def days_needed(size, lag, seed):
             raise ClearError
 
     try:
-        Shop(lognormal(lag), (0, size * Shop.noise), days=730).play(player := Player(seed), seed, look)
+        Shop(lognormal(lag), (0, size * Shop.noise), days=730).play(
+            player := Player(seed), seed, look
+        )
     except ClearError:
         return player.day
     return np.inf
@@ -99,7 +103,9 @@ def main():
                 for size in (0.5, 1, 2, 4):
                     days = [days_needed(size, lag, seed) for seed in seeds]
                     half, most = np.quantile(days, [0.5, 0.8], method="higher")
-                    print(f"lag {lag}, {size} noises: half by day {half}, 80% by {most}", flush=True)
+                    print(
+                        f"lag {lag}, {size} noises: half by day {half}, 80% by {most}", flush=True
+                    )
             continue
         found = [TRIALS[name](seed) for seed in seeds]
         columns = {key: np.array([one[key] for one in found], float) for key in found[0]}

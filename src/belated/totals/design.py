@@ -13,6 +13,8 @@ from belated.totals.history import ALL, MEMORY, History
 
 _MOST_CELLS = 800_000  # states × actions × periods, so that the largest fit takes seconds
 _MOST_COLUMNS = 160  # of one series; beyond that, the smallest states form one group
+_MOST_KEPT, _ROOM = 150, 600  # actions told apart: these, and at most _ROOM / √states
+OTHERS = ""  # the one action that stands for the rest
 _BUSY = 5  # decisions in a period and state, which are then visitors and not retries
 _HARMONICS = 6  # of a cycle: all that a week of days has, and swings of four hours in a day
 _LARGEST = 1e100  # so that squares and sums stay finite
@@ -82,8 +84,7 @@ def build(history: History) -> Design:
     reported = {total.state for total in history.totals} - {ALL}
     named = {row.state for row in history.exposures} | {*history.offered} | reported
     states = sorted(named - {ALL}) or [ALL]
-    offered = {action for costs in history.offered.values() for action in costs}
-    actions = sorted({row.action for row in history.exposures} | offered)
+    actions = _actions(history, min(_MOST_KEPT, int(_ROOM / np.sqrt(len(states)))))
     series = states if reported else [ALL]
 
     earliest = history.now - min(MEMORY, _MOST_CELLS // (len(states) * max(len(actions), 1)))
@@ -128,6 +129,14 @@ def build(history: History) -> Design:
     )
 
 
+def _actions(history: History, most: int) -> list[str]:
+    """Return the actions. Past `most`, those not offered and used longest ago become `OTHERS`."""
+    offered = {action for costs in history.offered.values() for action in costs}
+    last = {row.action: row.period for row in sorted(history.exposures, key=lambda row: row.period)}
+    ranked = sorted({*last, *offered}, key=lambda one: (one not in offered, -last.get(one, 0), one))
+    return sorted(ranked[:most] + [OTHERS] * (len(ranked) > most))
+
+
 def _statements(history: History, series: list[str], first: int) -> Floats:
     """Return the totals, their first statements and their ages, as (3, G, T)."""
     place = {state: index for index, state in enumerate(series)}
@@ -135,7 +144,7 @@ def _statements(history: History, series: list[str], first: int) -> Floats:
     for total in history.totals:
         if first <= total.period < history.now and total.state in place:
             table[place[total.state], total.period - first] = total.value, total.first, total.age
-    return np.clip(table.transpose(2, 0, 1), -_LARGEST, _LARGEST)
+    return np.asarray(np.clip(table.transpose(2, 0, 1), -_LARGEST, _LARGEST))
 
 
 def _settle(totals: Floats, firsts: Floats, ages: Floats) -> tuple[Floats, Floats]:
@@ -189,11 +198,11 @@ def _usage(history: History, states: list[str], actions: list[str], start: int) 
     for period, state, action, decisions in history.exposures:
         if start <= period <= history.now or period == latest.get(state):
             slot = max(period - start + 1, 0)
-            calls[place[state], column[action], slot] += 1 if decisions is None else decisions
+            calls[place[state], column.get(action, 0), slot] += decisions or 1  # OTHERS is first
             imported[place[state], slot] |= decisions is None
     busy = (calls.sum(axis=1) * ~imported).max(axis=0) >= _BUSY
     # An action for all states applies to each that has none of its own in that period.
-    shared = ~calls[:-1].any(axis=1)
+    shared = calls[:-1].sum(axis=1) == 0
     calls = calls[:-1] + shared[:, None] * calls[-1] / len(states)
     imported = imported[:-1] | (shared & imported[-1])
 
@@ -212,7 +221,7 @@ def _usage(history: History, states: list[str], actions: list[str], start: int) 
     last = np.maximum.accumulate(np.where(counts > 0, np.arange(length), 0), axis=1)
     shares = calls / np.where(counts > 0, counts, 1.0)[:, None]
     held = np.take_along_axis(shares, last[:, None], axis=2)
-    unknown = ~held.any(axis=1)
+    unknown = held.sum(axis=1) == 0
     amounts = np.where(visits[:, None], calls / volumes[:, None, None], held)
     uses = np.where(visits[:, None], shares, held).sum(axis=2)
     return Usage(amounts[..., 1:-1], unknown[:, 1:-1], volumes, uses, counted)

@@ -19,7 +19,7 @@ def candidates(lags: int) -> tuple[Floats, Floats]:
     """Return laws (K, lags + 1) and their log prior (K,), which is flat in the median's log."""
     laws = list(np.eye(2, lags + 1)[: lags + 1])
     odds = list(_SHIFTS[: lags + 1])
-    medians = np.geomspace(0.7, lags, 2 + int(np.log(lags) / np.log(_STEP))) if lags else []
+    medians = np.geomspace(0.7, max(lags, 1), lags and 2 + int(np.log(lags) / np.log(_STEP)))
     edges = np.r_[0, np.arange(lags + 1) + 0.5]
     for median in medians:
         for shape, weight in _SHAPES.items():

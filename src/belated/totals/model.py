@@ -7,7 +7,7 @@ import numpy as np
 
 from belated.core.arrays import Bools, Floats
 from belated.totals import lags, noise, planning, regression
-from belated.totals.design import Design, build
+from belated.totals.design import OTHERS, Design, build
 from belated.totals.history import ALL, History
 
 _LEAST_TOTALS = 5  # periods; fewer say next to nothing of the noise
@@ -75,7 +75,7 @@ class TotalsModel:
         self._actions = {action: index for index, action in enumerate(design.actions)}
         self._costs, self._offered = _offers(history, design)
         seen = np.isfinite(design.unsettled)
-        self._reported = seen.any(axis=1)[design.groups // design.groups_each]
+        self._reported = (seen.sum(axis=1) > 0)[design.groups // design.groups_each]
         decided = design.usage.amounts.any(axis=(0, 1)).cumsum()[history.lags :] > 0
         self.informed = bool(seen.any(axis=0).sum() >= _LEAST_TOTALS and (seen & decided).any())
         self.plans = False
@@ -89,7 +89,7 @@ class TotalsModel:
         else:
             laws = self._posterior.laws
             self._values = self._long_run(history, self._posterior, rng)
-            self.warnings = _warnings(design, self._posterior)
+            self.warnings = _warnings(history, design, self._posterior)
         low, median, high = np.quantile(lags.medians(laws), [0.025, 0.5, 0.975], method="nearest")
         self.lag = Lag(laws.mean(axis=0), float(median), float(low), float(high))
         self._widths = lags.widths(laws)
@@ -122,7 +122,7 @@ class TotalsModel:
             return []
         usage, rows = self._design.usage, self._rows(state)
         used, offered = usage.uses[rows] > 0, self._offered[rows]
-        listed, tried = used | offered, usage.uses.any(axis=0)
+        listed, tried = used | offered, usage.uses.sum(axis=0) > 0
         costs = self._costs[rows] * usage.volumes[rows, None]
         draws = _contrasts(self._posterior.effects[:, rows] - costs, listed, tried)
         values = _contrasts(self._values[:, rows] - costs, listed, tried)
@@ -135,7 +135,7 @@ class TotalsModel:
         table = zip(*(row.tolist() for row in (draws.mean(axis=0), low, high, clear, best)),
                     strict=True)  # fmt: skip
         effects = [Effect(action, *row) for action, row in zip(self._actions, table, strict=True)]
-        return [effects[index] for index in shown]
+        return [effects[index] for index in shown if effects[index].action != OTHERS]
 
     def fitted(self, state: str = ALL) -> Fitted:
         """Return the totals beside the fit, for a state with totals of its own, or for all.
@@ -235,9 +235,14 @@ def _contrasts(values: Floats, listed: Bools, tried: Bools) -> Floats:
     return np.asarray(np.einsum("dsa,sa->da", values, listed) - means @ listed)
 
 
-def _warnings(design: Design, posterior: regression.Posterior) -> list[str]:
+def _warnings(history: History, design: Design, posterior: regression.Posterior) -> list[str]:
     """Return a sentence for each sign that the model is out of its depth."""
     warnings = []
+    if left := {one for offer in history.offered.values() for one in offer} - {*design.actions}:
+        warnings.append(
+            f"The states are offered more actions than totals can tell apart, so {len(left):,} "
+            "are chosen blindly. Let states share actions, or give them learners of their own."
+        )
     length = posterior.laws.shape[1]
     late = posterior.laws[:, 2 * length // 3 :].sum(axis=1)
     if length > 2 and np.mean(late > 0.15) > 0.9:

@@ -140,4 +140,4 @@ def correlations(rows: Floats) -> Floats:
     rows = rows / np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1e-9)
     cosines = rows @ rows.T
     np.fill_diagonal(cosines, 1.0)
-    return cosines
+    return np.asarray(cosines)

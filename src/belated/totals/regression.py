@@ -16,7 +16,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from belated.core.arrays import Floats
+from belated.core.arrays import Floats, Ints
 from belated.totals import lags, noise
 from belated.totals.design import Design
 from belated.totals.noise import Noise
@@ -162,7 +162,7 @@ def weigh(grid: Grid, actions: int, log_prior: Floats) -> Floats:
 
 
 def draw(
-    grid: Grid, actions: int, which: Floats, own: Floats, common: Floats, rng: np.random.Generator
+    grid: Grid, actions: int, which: Ints, own: Floats, common: Floats, rng: np.random.Generator
 ) -> tuple[Floats, Floats, Floats]:
     """Draw once for each law `which`, ω and τ, all (D,).
 
@@ -260,7 +260,7 @@ def _units(design: Design, noises: Sequence[Noise]) -> Floats:
     own = np.array([each.sigma * np.sqrt(1 + each.drift) for each in noises])
     counts = np.isfinite(design.unsettled).sum(axis=1)
     typical = np.median((own / design.sizes)[2 * counts >= counts.max()])
-    return np.minimum(typical * design.sizes, 100 * own)  # one state may have a huge base
+    return np.asarray(np.minimum(typical * design.sizes, 100 * own))  # a base may be huge
 
 
 def _design_effect(design: Design, noises: Sequence[Noise], residuals: Sequence[Floats]) -> float:

@@ -88,6 +88,10 @@ class TestThroughEither:
         assert [*totals(ads).values()] == [0, None, 2, 3]
         assert ads.status()["missing"] == 1
 
+    def test_it_says_so_when_its_totals_are_too_old_to_be_read(self, ads):
+        ads.total(3, at="2019-01-01")
+        assert ["totals are older" in one for one in ads.status()["warnings"]] == [True]
+
     def test_a_state_holds_its_action_until_that_is_not_offered(self, ads):
         first = ads.decide(ADS, state=7)
         assert {ads.decide(ADS[::-1], state="7").action for _ in range(8)} == {first.action}

@@ -11,7 +11,7 @@ from belated.totals.design import OTHERS, Design, build
 from belated.totals.history import ALL, History
 
 _LEAST_TOTALS = 5  # periods; fewer say next to nothing of the noise
-_HOLD = 0.7  # of the lag's width: shorter epochs blur together, and longer ones meet more drift
+_FIRST_HOLD = 0.7  # of the lag's width, for an action's first epoch, when the lag may yet be none
 _BOLDNESS = 3  # the power of the odds; with 1, a few dozen epochs are mostly spent exploring
 _TINY = 1e-300  # so that equal values still vote
 _FALSE_ALARMS = 0.05  # shared among the actions
@@ -105,7 +105,7 @@ class TotalsModel:
         """
         uses = self._uses(state, costs)
         if self._posterior is None or uses.min() == 0:
-            odds, width = 1.0 * (uses == uses.min()), self._widths.mean()
+            odds, width = 1.0 * (uses == uses.min()), _FIRST_HOLD * self._widths.mean()
         else:
             values = self._net_values(state, costs, self._posterior)
             stakes = values.std(axis=1) + _TINY
@@ -114,7 +114,7 @@ class TotalsModel:
             width = np.average(self._widths[: len(stakes)], weights=stakes)
         chances = (1 - explore) * odds / odds.sum() + explore / len(costs)
         pick = rng.choice(len(costs), p=chances)
-        return Hold([*costs][pick], min(float(chances[pick]), 1.0), round(_HOLD * float(width)))
+        return Hold([*costs][pick], min(float(chances[pick]), 1.0), round(float(width)))
 
     def effects(self, state: str = ALL) -> list[Effect]:
         """Return the effects in a state, or summed over all. There are none until `informed`."""
@@ -122,10 +122,13 @@ class TotalsModel:
             return []
         usage, rows = self._design.usage, self._rows(state)
         used, offered = usage.uses[rows] > 0, self._offered[rows]
-        listed, tried = used | offered, usage.uses.sum(axis=0) > 0
+        listed, tried = used | offered, usage.amounts.sum(axis=(0, 2)) > 0
+        # The average leaves out retired actions, whose doubt would widen every interval for good.
+        enough = (offered & tried).sum(axis=1, keepdims=True) > 1
+        compared = np.where(enough, offered, listed) & tried
         costs = self._costs[rows] * usage.volumes[rows, None]
-        draws = _contrasts(self._posterior.effects[:, rows] - costs, listed, tried)
-        values = _contrasts(self._values[:, rows] - costs, listed, tried)
+        draws = _contrasts(self._posterior.effects[:, rows] - costs, listed, compared)
+        values = _contrasts(self._values[:, rows] - costs, listed, compared)
         winners = np.where(offered.any(axis=0), values, -np.inf).argmax(axis=1)
         best = np.bincount(winners, minlength=len(tried)) / len(winners)
         shown = np.flatnonzero(listed.any(axis=0))
@@ -227,9 +230,8 @@ def _offers(history: History, design: Design) -> tuple[Floats, Bools]:
     return np.array(costs, dtype=np.float64), np.array(offered, dtype=bool)
 
 
-def _contrasts(values: Floats, listed: Bools, tried: Bools) -> Floats:
-    """Return values (D, S, A) less each state's mean over tried actions, summed over states."""
-    compared = listed & tried
+def _contrasts(values: Floats, listed: Bools, compared: Bools) -> Floats:
+    """Return values (D, S, A) less each state's mean over `compared`, summed over states."""
     weights = compared / np.maximum(compared.sum(axis=1, keepdims=True), 1)
     means = np.einsum("dsa,sa->ds", values, weights)
     return np.asarray(np.einsum("dsa,sa->da", values, listed) - means @ listed)

@@ -1,5 +1,7 @@
 """A learner with a period, on the page, in the metrics and in `belated status`."""
 
+import time
+
 import pytest
 from typer.testing import CliRunner
 
@@ -14,7 +16,7 @@ from tests.live.test_totals import DAY, advertise
 @pytest.fixture
 def advertised(sqlite, clock):
     """Radio adds 8 a day in each of two states, whose names are markup."""
-    clock.now = 1.7e9
+    clock.now = time.time() - 41 * DAY  # the command reads the real clock
     with Learner(sqlite, "ads", "14d", period="1d", clock=clock, seed=0) as ads:
         advertise(ads, clock, 40, {(state, "radio"): 8 for state in MARKUP[:2]}, MARKUP[:2])
         ads.decide(MARKUP, state=MARKUP[0], id="today")
@@ -54,4 +56,4 @@ def test_the_command_shows_the_same(advertised):
 
     assert "ads: period 1 day (UTC), window 14 days" in shown()
     assert "chosen" in shown("--id", "today")
-    assert "state" in shown("--by", "state").split("\n\n")[4]
+    assert shown("--by", "state").count(MARKUP[1]) > shown().count(MARKUP[1])

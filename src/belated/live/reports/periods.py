@@ -14,7 +14,7 @@ from belated.live.model.periods import PeriodFit
 from belated.live.reports import warnings
 from belated.live.store.log import EventLog
 from belated.live.store.periods import PeriodTables
-from belated.totals.history import ALL, Exposure, History
+from belated.totals.history import ALL, MEMORY, Exposure, History
 
 if TYPE_CHECKING:
     from belated.totals.model import TotalsModel
@@ -61,6 +61,7 @@ def status(log: EventLog, fit: PeriodFit, clock: float, by: str | None) -> dict[
         "warnings": [
             *_about_feed(history, calendar),
             *model.warnings,
+            *_about_age(history, tables, model),
             *warnings.about_store(log, clock, unvacuumed),
         ],
     }
@@ -179,4 +180,13 @@ def _about_feed(history: History, calendar: Calendar) -> Iterator[str]:
         yield (
             f"The totals for {warnings.some([*map(calendar.label, early[::-1])])} were last sent "
             "well before the period ended, unlike the rest. If they are partial, send them again."
+        )
+
+
+def _about_age(history: History, tables: PeriodTables, model: "TotalsModel") -> Iterator[str]:
+    """Yield why a learner with old totals knows nothing."""
+    if not model.informed and tables.has_totals_before(history.now - MEMORY):
+        yield (
+            f"The model reads the latest {MEMORY:,} periods, and the totals are older. Send newer "
+            "ones, or check their dates."
         )

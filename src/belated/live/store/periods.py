@@ -115,6 +115,11 @@ class PeriodTables:
         found = self._run("SELECT state FROM totals WHERE learner = ? ORDER BY period LIMIT 1")
         return bool(found[0][0]) if found else None
 
+    def has_totals_before(self, period: int) -> bool:
+        """Say whether an earlier period has a total."""
+        wanted = "SELECT 1 FROM totals WHERE learner = ? AND period < ? LIMIT 1"
+        return bool(self._run(wanted, period))
+
     def exposures(self, first: float, last: float) -> list[Exposure]:
         """Return those of a range of periods, in order."""
         rows = self._between("exposures", "state, action, decisions", first, last)

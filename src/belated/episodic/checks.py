@@ -9,6 +9,7 @@ from belated.core.arrays import Floats, Ints, finite
 from belated.core.compiled import kernel
 from belated.core.errors import BelatedError, quote
 from belated.core.options import LARGEST_VALUE
+from belated.episodic.masks import Mask, booleans
 from belated.episodic.types import AnyFeatures, AnyPolicy, Episode, Policy
 from belated.features.finite import FiniteFeatures
 
@@ -26,16 +27,26 @@ class Checked(NamedTuple):
     policy_id: int | None
 
 
-def check_policy(policy: AnyPolicy) -> None:
-    """Refuse what cannot be called as a policy is."""
-    if not isinstance(policy, Policy):
-        try:
-            inspect.signature(policy).bind("step", "state", "rng")
-        except TypeError:
-            raise BelatedError(
-                f"{quote(policy)} is not a policy; give a function of (step, state, rng), "
-                "as agent.plan() returns"
-            ) from None
+def check_policy(policy: AnyPolicy) -> AnyPolicy:
+    """Return a policy as a function of (step, state, rng, mask), or refuse what is not one.
+
+    A user's policy is given `mask` only if it has a parameter of that name, after the other three.
+    """
+    if type(policy).__call__ is Policy.__call__:
+        return policy
+    try:
+        signature = inspect.signature(policy)
+        bound = signature.bind_partial("step", "state", "rng").arguments
+        declared = "mask" in signature.parameters and "mask" not in bound
+        signature.bind("step", "state", "rng", **({"mask": None} if declared else {}))
+    except TypeError:
+        raise BelatedError(
+            f"{quote(policy)} is not a policy; give a function of (step, state, rng), "
+            "as agent.plan() returns"
+        ) from None
+    if declared:
+        return lambda step, state, rng, mask: policy(step, state, rng, mask=mask)
+    return lambda step, state, rng, mask: policy(step, state, rng)
 
 
 def check_horizon(horizon: int | None) -> int:
@@ -73,6 +84,28 @@ def check_episode(episode: Episode, features: AnyFeatures, horizon: int) -> Chec
         )
     origin = episode.policy_id if isinstance(episode.policy_id, int | np.integer) else None
     return Checked(states, actions, rewards, bool(episode.terminated), origin)
+
+
+def check_masks(masks: Any, steps: int, actions: int) -> Mask | None:
+    """Return an episode's masks as (steps + 1, actions) booleans, with a True in every row.
+
+    Nothing is chosen in the last state, so an empty mask is taken there, and read as a full one.
+    An action that was taken need not be allowed: any policy may have played the episode.
+    """
+    if masks is None:
+        return None
+    allowed = booleans(masks)
+    if allowed.shape != (steps + 1, actions):
+        raise BelatedError(
+            f"the episode's masks have shape {allowed.shape}; give {(steps + 1, actions)}, "
+            "a row for each state with an entry for each action"
+        )
+    allowed[-1] |= not allowed[-1].any()
+    if not (some := allowed.any(axis=1)).all():
+        raise BelatedError(
+            f"the mask of step {some.argmin()} allows no action; only the last state's may be empty"
+        )
+    return allowed
 
 
 def _states(states: Any, features: AnyFeatures) -> Any:

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from belated.core.archive import Snapshot
 from belated.core.arrays import Floats, Ints
 from belated.core.compiled import kernel
+from belated.episodic.masks import Mask
 from belated.episodic.types import Actions, Policy
 from belated.features import angles, lattice
 from belated.features.continuous import ContinuousFeatures
@@ -30,7 +31,9 @@ class Tabulated(Policy):
     def __reduce__(self) -> tuple[Any, ...]:
         return Tabulated, (self.id, self.horizon, self.table, self._states, self._actions)
 
-    def _action(self, step: int, state: Any) -> Any:
+    def _action(
+        self, step: int, state: Any, rng: np.random.Generator | None, mask: Mask | None
+    ) -> Any:
         return self._actions.value(self.table[step, self._states.number(state)])
 
 
@@ -92,7 +95,9 @@ class Greedy(Policy):
     _values: Values = field(repr=False)
     _features: ContinuousFeatures = field(repr=False)
 
-    def _action(self, step: int, state: Any) -> Any:
+    def _action(
+        self, step: int, state: Any, rng: np.random.Generator | None, mask: Mask | None
+    ) -> Any:
         (known, salt), numbers = self._values, self._features._read(state)
         tie = abs(hash((salt, step, zlib.crc32(numbers.data)))) >> 16
         action = known.best(step, numbers, tie) if known else tie % self._features.actions

@@ -9,6 +9,7 @@ import numpy as np
 
 from belated.core.errors import BelatedError, not_an_environment
 from belated.episodic.checks import LONGEST_HORIZON, check_policy
+from belated.episodic.masks import Mask, booleans
 from belated.episodic.types import AnyPolicy, Episode
 
 if TYPE_CHECKING:
@@ -29,23 +30,25 @@ def rollout(
 
     Args:
         env: Reset, and then stepped.
-        policy: From an agent's `plan`, or any function of (step, state, rng).
+        policy: From an agent's `plan`, or any function of (step, state, rng). One that declares
+            `mask` also gets `info["action_mask"]` as booleans, or None where there is none.
         seed: Passed to `env.reset`. Give it for the first episode alone.
         horizon: The most steps to take, if not the policy's own horizon.
         rng: For a policy that draws its actions. By default, the environment's.
     """
-    check_policy(policy)
+    act = check_policy(policy)
     if not hasattr(env, "reset"):
         raise not_an_environment(env)
     horizon = horizon or getattr(policy, "horizon", None)
-    state, _ = env.reset(seed=None if seed is None else int(seed))
+    state, info = env.reset(seed=None if seed is None else int(seed))
     rng = rng or env.np_random
-    states, actions, rewards = [_kept(state)], [], []
+    states, actions, rewards, masks = [_kept(state)], [], [], [_mask(env, info)]
     for step in itertools.count():
-        action = policy(step, state, rng)
-        state, reward, terminated, truncated, _ = env.step(action)
+        action = act(step, state, rng, masks[-1])
+        actions.append(_kept(action))  # first, since an environment may clip it in place
+        state, reward, terminated, truncated, info = env.step(action)
         states.append(_kept(state))
-        actions.append(action)
+        masks.append(_mask(env, info))
         rewards.append(float(reward))
         if terminated or truncated or step + 1 == horizon:
             break
@@ -57,11 +60,37 @@ def rollout(
         np.array(rewards),
         bool(terminated),
         getattr(policy, "id", None),
+        _stacked_masks(masks),
     )
 
 
+def _mask(env: "Env[Any, Any]", info: Any) -> Mask | None:
+    """Return the mask that came with a state. Only a `Discrete` space's is one flat array."""
+    given = info.get("action_mask") if isinstance(info, dict) else None
+    if given is None:
+        return None
+    from gymnasium.spaces import Discrete
+
+    if not isinstance(space := env.action_space, Discrete):
+        return None
+    if (mask := booleans(given)).shape != (space.n,):
+        raise BelatedError(
+            f'info["action_mask"] has shape {mask.shape}; '
+            f"give one entry for each of the {space.n} actions"
+        )
+    return mask
+
+
+def _stacked_masks(masks: list[Mask | None]) -> Mask | None:
+    """Return a row for each state, in which a state that had no mask allows every action."""
+    some = next((mask for mask in masks if mask is not None), None)
+    if some is None:
+        return None
+    return np.array([np.ones_like(some) if mask is None else mask for mask in masks])
+
+
 def _kept(state: Any) -> Any:
-    """Some environments return one array, which they overwrite at each step."""
+    """Some environments and policies return one array, which they overwrite at each step."""
     if isinstance(state, np.ndarray):
         return state.copy()
     if isinstance(state, tuple) and all(isinstance(part, _NUMBER) for part in state):

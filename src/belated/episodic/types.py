@@ -8,13 +8,14 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from belated.core.errors import BelatedError, quote
+from belated.episodic.masks import Mask, check_mask
 from belated.features import Function, Grid
 from belated.features.finite import FiniteFeatures
 
 Actions = NDArray[np.int32]
 AnyFeatures = FiniteFeatures | Grid | Function
 AnyPolicy = Callable[..., Any]
-"""Any function of (step, state, rng) that returns an action."""
+"""Any function of (step, state, rng) that returns an action. It may also declare `mask`."""
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -23,6 +24,8 @@ class Episode:
 
     `terminated` says that the last state ends the task, so that nothing more could be earned.
     Leave it false for an episode that was only cut short, by a time limit for instance.
+
+    `masks` has a row for each state, with a boolean for each action: whether it is allowed there.
     """
 
     states: Any
@@ -30,6 +33,7 @@ class Episode:
     rewards: ArrayLike
     terminated: bool = False
     policy_id: int | None = None
+    masks: ArrayLike | None = None
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -43,15 +47,27 @@ class Policy:
     id: int
     horizon: int
 
-    def __call__(self, step: int, state: Any, rng: np.random.Generator | None = None) -> Any:
-        """Return the action for a state at a step, counted from 0. No `rng` is needed."""
+    def __call__(
+        self,
+        step: int,
+        state: Any,
+        rng: np.random.Generator | None = None,
+        mask: ArrayLike | None = None,
+    ) -> Any:
+        """Return the action for a state at a step, counted from 0. No `rng` is needed.
+
+        `mask` has a boolean for each action, and the action returned is one that it allows.
+        """
         if not isinstance(step, int | np.integer) or not 0 <= step < self.horizon:
             raise BelatedError(
                 f"step {quote(step)} is outside the horizon; steps run from 0 to {self.horizon - 1}"
             )
-        return self._action(int(step), state)
+        return self._action(int(step), state, rng, None if mask is None else check_mask(mask))
 
-    def _action(self, step: int, state: Any) -> Any:
+    def _action(
+        self, step: int, state: Any, rng: np.random.Generator | None, mask: Mask | None
+    ) -> Any:
+        """Choose an action. Only the subclass knows how long `mask` should be: see `check_mask`."""
         raise NotImplementedError
 
 

@@ -47,7 +47,7 @@ class Stepped:
 def from_env(env: Env) -> Tabular | Stepped:
     """Return an environment as a problem, whose horizon is its time limit."""
     for_env(env)  # unusable spaces are the first thing to mention
-    stepped = Stepped(env, _time_limit(env))
+    stepped = Stepped(env, time_limit(env))
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", ".*The infos returned by")  # nothing here reads them
         _try_a_step(env)
@@ -92,7 +92,8 @@ def _try_a_step(env: Env) -> None:
         ) from error
 
 
-def _time_limit(env: Env) -> int:
+def time_limit(env: Env) -> int:
+    """Return the most steps that an environment's wrappers allow in an episode."""
     limits, layer = [], env
     while isinstance(layer, gymnasium.Wrapper):
         if isinstance(layer, gymnasium.wrappers.TimeLimit):

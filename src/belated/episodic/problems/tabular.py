@@ -68,14 +68,14 @@ class Tabular:
         An episode meets each of them at most once, so a policy that draws its actions plays as it
         should, and the table's value is an unbiased estimate of the policy's.
         """
-        check_policy(policy)
+        act = check_policy(policy)
         start, means, rows, _, successors, _, ends, _ = self.tables
         layers, states, actions = means.shape
         table, reached = np.zeros_like(self.best), set(np.flatnonzero(start).tolist())
         for step in range(self.horizon):
             here, reached = sorted(reached), set()
             for state in here:
-                chosen = policy(step, self.features._state_numbers.value(state), rng)
+                chosen = act(step, self.features._state_numbers.value(state), rng, None)
                 action = table[step, state] = self.features._action_numbers.number(chosen)
                 row = (step % layers * states + state) * actions + action
                 outcomes = slice(rows[row], rows[row + 1])

@@ -22,7 +22,7 @@ from belated.core.arrays import Floats, Ints
 from belated.core.compiled import kernel
 
 # A stretch this many times narrower than a regression starts another. With 8, a base of 3 to 6
-# ranges still doubles the regret or worse, and with 2, chance alone starts some on plain problems.
+# ranges still has about twice the regret or more, and with 2, plain problems fare a little worse.
 _START = 3
 _KEEP = 2  # below `_START`, since a regression's range widens as it meets rarer totals
 _GROWTH = 1.2  # a stretch lasts until the run has grown by this factor, so fits stay O(log T)

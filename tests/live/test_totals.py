@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 
 from belated import BelatedError, Learner
+from belated.live.reports.period_words import verdict
 from belated.live.store.log import EventLog
 from belated.live.store.periods import PeriodTables
 from belated.totals.history import MOST_STATES
@@ -121,6 +122,7 @@ class TestThroughEither:
             (lambda: ads.predict(ADS), "call status"),
             (lambda: ads.status("country"), 'by "state"'),
             (lambda: ads.change(holdout=0.1), "offer the usual action"),
+            (lambda: ads.total(1, at=20270110), "write a date as"),
             (lambda: ads.total(1, at="2027-01-12"), "future.*call total once"),
             (lambda: ads.total(1, at="10/01/2027"), "such as 2026-01-31"),
             (lambda: ads.total(float("nan"), at=MONDAY), "finite"),
@@ -229,7 +231,10 @@ def test_states_past_the_limit_are_refused(sqlite, clock):
     with Learner(sqlite, window="2d", period="1d", clock=clock) as ads:
         for state in range(MOST_STATES):
             ads.total(1, at=clock.now, state=state)
-        for call in (lambda: ads.decide(ADS, state="more"), lambda: ads.total(1, at=0, state="x")):
+        for call in (
+            lambda: ads.decide(ADS, state="more"),
+            lambda: ads.total(1, at=1e9, state="x"),
+        ):
             with pytest.raises(BelatedError, match="group them"):
                 call()
         assert ads.decide(ADS, state=0).action in ADS
@@ -249,3 +254,23 @@ def test_it_warns_of_states_named_differently_of_partial_totals_and_of_a_stop(sq
     assert "Totals name 'de', and no decision does" in warnings
     assert "The totals for '2027-01-11' were last sent well before" in warnings
     assert "No total has come for any period from 2027-01-21" in warnings
+
+
+def test_the_status_goes_by_the_latest_offers_and_costs(stored, clock):
+    for day in range(24):
+        stored.decide(ADS, taken=ADS[day // 2 % 3])
+        clock.now += DAY
+        stored.total(100 + day % 5 / 9 + 9 * (day // 2 % 3 == 1), at=clock.now - DAY)
+    assert verdict(stored.status())[0] == "'radio' is clearly above the average action."
+    stored.decide(["none", "podcast"], taken="none")
+    assert verdict(stored.status())[1].endswith("It is no longer offered.")
+    stored.decide(["none", {"id": "radio", "cost": 50}, "podcast"], taken="none")
+    assert stored.status()["actions"][-1]["action"] == "radio"
+
+
+def test_it_warns_when_visitors_keep_displacing_the_held_action(stored, clock):
+    for _ in range(4):
+        clock.now += DAY
+        held = stored.decide(ADS).action
+        stored.decide([one for one in ADS if one != held])
+    assert ["state of their own" in one for one in stored.status()["warnings"]] == [True]

@@ -69,6 +69,50 @@ def test_missing_days_and_a_mistyped_one_barely_move_the_effects():
     assert warning.startswith("1 total is far from the fit")
 
 
+@pytest.mark.parametrize("sunday", [0, 5])
+def test_a_closed_or_a_very_busy_weekday_is_no_outlier(sunday):
+    def edit(totals):
+        totals[6::7] = sunday and totals[6::7] + 100 * sunday
+        return totals
+
+    model = TotalsModel(history := past(edit=edit))
+    assert estimates(history) == pytest.approx([-5, -2, 7], abs=1)
+    assert model.fitted().means == pytest.approx(model.fitted().totals, abs=10)
+    assert model.warnings == []
+
+
+@pytest.mark.parametrize("law", [[1], [0, 1], [0, 0, 0, 0, 1], [0.2, 0.5, 0.3]])
+def test_a_rare_strong_action_is_no_outlier(law):
+    history = past({"none": 0, "posters": 0, "print": 0, "radio": 0, "sale": 100}, law, days=90)
+    assert estimates(history)[-1] == pytest.approx(80, rel=0.15)
+
+
+def test_large_orders_that_recur_under_one_action_count_for_it():
+    history = past(law=[1])
+    lumps = [one.period for one in history.exposures if one.action == "none"][::4]
+    lumpy = past(law=[1], edit=lambda totals: totals + 200 * np.isin(np.arange(150), lumps))
+    assert estimates(lumpy).argmax() == 0
+
+
+@pytest.mark.parametrize(("visitors", "gain"), [(60, 280), (40, -80)])
+def test_visitors_whom_an_action_brings_count_for_it(visitors, gain):
+    """They spend 18 in a sale, and otherwise 40 of them spend 20."""
+    rng, sale = np.random.default_rng(0), np.arange(80) // 4 % 2
+    counts = rng.poisson(np.where(sale, visitors, 40))
+    values = counts * (20 - 2 * sale) + rng.normal(0, 10, 80)
+    exposures = [Exposure(day, ALL, "ab"[sale[day]], counts[day]) for day in range(80)]
+    totals = [Total(day, ALL, it, it, 0) for day, it in enumerate(values)]
+    found = estimates(History(exposures, totals, [], {}, 80, 3))
+    assert found[1] - found[0] == pytest.approx(gain, rel=0.25)
+
+
+def test_a_few_trial_calls_do_not_multiply_a_cost():
+    history = past()
+    trials = Exposure(150, ALL, "radio", 6)
+    model = TotalsModel(history._replace(exposures=[*history.exposures, trials]))
+    assert chosen(model, FREE | {"radio": 4}) == "radio"
+
+
 def test_equal_actions_are_not_called_clear():
     assert [one.clear for one in TotalsModel(past(FREE)).effects()] == [False] * 3
 

@@ -13,7 +13,9 @@ from belated.live.entries import Ask
 from belated.live.model.periods import PeriodFit
 from belated.live.store.log import EventLog
 from belated.live.store.periods import Held, PeriodTables
-from belated.totals.history import ALL
+from belated.totals.history import ALL, MOST_ACTIONS
+
+_MOST_OFFERED = 2 * MOST_ACTIONS  # that are remembered over an epoch
 
 
 def choose(
@@ -30,19 +32,22 @@ def choose(
     latest = tables.calendar.number(now + log.learner.skew) + 1
 
     def choice(ask: Ask) -> tuple[str, float | None]:
-        if ask.taken:
-            return ask.taken, None
         state = ask.state or ALL
-        held = holds.get(state) or tables.held(state)
-        is_running = held and held.since <= latest and period < held.until
-        if not (held and is_running and held.action in ask.offered.by_name):
+        before = held = holds.get(state) or tables.held(state)
+        costs = {name: ask.offered.cost(name) for name in ask.offered.names}
+        if held and held.since <= latest and period < held.until:
+            # Visitors may be offered different actions, so an epoch's offers add up.
+            held = held._replace(offered=dict([*(held.offered | costs).items()][-_MOST_OFFERED:]))
+        else:
+            held = Held(ask.taken or next(iter(costs)), 1.0, period, period, costs)  # has run out
+        if not ask.taken and not (period < held.until and held.action in costs):
             if fit is None:
                 raise NoModelError
-            costs = {name: ask.offered.cost(name) for name in ask.offered.names}
             action, probability, length = fit.model.choose(state, costs, log.settings.explore, rng)
-            held = Held(action, min(float(probability), 1.0), period, period + int(length), costs)
+            held = Held(action, probability, period, period + length, held.offered)
+        if held != before:
             tables.hold(state, held)
         holds[state] = held
-        return held.action, held.probability
+        return (ask.taken, None) if ask.taken else (held.action, held.probability)
 
     return [((choice(one.ask),), None, None) for one in questions]

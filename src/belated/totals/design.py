@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from belated.core.arrays import Bools, Floats, Ints
+from belated.totals import cycles, traffic
 from belated.totals.history import ALL, MEMORY, History
 
 _MOST_CELLS = 800_000  # states × actions × periods, so that the largest fit takes seconds
@@ -16,7 +17,7 @@ _MOST_COLUMNS = 160  # of one series; beyond that, the smallest states form one 
 _MOST_KEPT, _ROOM = 150, 600  # actions told apart: these, and at most _ROOM / √states
 OTHERS = ""  # the one action that stands for the rest
 _BUSY = 5  # decisions in a period and state, which are then visitors and not retries
-_HARMONICS = 6  # of a cycle: all that a week of days has, and swings of four hours in a day
+_LEAST_BUSY = 5  # such periods, so that a few trial calls change nothing
 _LARGEST = 1e100  # so that squares and sums stay finite
 _FARTHEST = 1e4  # spreads from the median; a total beyond that would cost the others precision
 
@@ -30,7 +31,8 @@ class Usage(NamedTuple):
         unknown: (S, periods). The state had had no decision yet.
         volumes: (S,). The decisions in a typical period.
         uses: (S, A). The periods in which the action was in force, with the present one.
-        counted: The decisions are for visitors, so each adds to the total.
+        counted: The decisions are for visitors, whom the actions do not bring, so each adds to
+            the total.
     """
 
     amounts: Floats
@@ -45,7 +47,8 @@ class Design(NamedTuple):
 
     Attributes:
         totals: (G, T), in the user's units, from the period `first`. A missing one is NaN.
-        values: (G, T). The settled totals, less `centres`, over `spreads`. A missing one is 0.
+        values: (G, T). The settled totals, less `patterns` and `centres`, over `spreads`.
+            A missing one is 0, and so is one for a `closed` period, which teaches nothing.
         unsettled: (G, T). The variance that a restatement may add, which is ∞ if missing.
         sizes: (G,). The typical size of a total, in spreads.
         decay: (T,). The weight of each period's evidence.
@@ -64,6 +67,8 @@ class Design(NamedTuple):
     totals: Floats
     values: Floats
     unsettled: Floats
+    closed: Bools
+    patterns: Floats
     centres: Floats
     spreads: Floats
     sizes: Floats
@@ -91,9 +96,13 @@ def build(history: History) -> Design:
     periods = (total.period for total in history.totals if earliest <= total.period < history.now)
     first = min(periods, default=history.now - 1)
     totals, firsts, ages = _statements(history, series, first)
-    settled, deviations = _settle(totals, firsts, ages)
+    numbers = np.arange(first, history.now)
+    closed = np.array([cycles.closed(row, numbers, history.week) for row in totals])
+    settled, deviations = _settle(np.where(closed, np.nan, totals), firsts, ages)
+    patterns = np.array([cycles.pattern(row, numbers, history.week) for row in settled])
+    settled = settled - patterns
     centres, spreads = np.array([_centre_and_spread(row) for row in settled]).T
-    seen = ~np.isnan(totals)
+    seen = ~np.isnan(settled)
     sizes = np.maximum(np.abs(centres), spreads)
     if (silent := ~seen.any(axis=1)).any() and not silent.all():
         sizes[silent] = spreads[silent] = np.median(sizes[~silent])
@@ -118,11 +127,13 @@ def build(history: History) -> Design:
         totals=totals,
         values=np.where(seen, values, 0.0),
         unsettled=np.where(seen, unsettled, np.inf),
+        closed=closed,
+        patterns=patterns,
         centres=centres,
         spreads=spreads,
         sizes=sizes / spreads,
         decay=0.5 ** (elapsed / (history.half_life or np.inf)),
-        cycles=_cycles(np.arange(first, history.now), history.week),
+        cycles=cycles.waves(numbers, history.week),
         columns=_columns(usage, groups, weights, len(series)),
         groups=groups,
         weights=weights,
@@ -208,20 +219,24 @@ def _usage(history: History, states: list[str], actions: list[str], start: int) 
 
     counts = calls.sum(axis=1)
     known = ((counts > 0) & ~imported).any(axis=0)
-    if any(move.state != move.successor for move in history.moves):
+    if moving := any(move.state != move.successor for move in history.moves):
         busy = known  # a subject is in one state at a time, however few decisions there are
     since = np.maximum.accumulate(busy)
-    counted = bool(busy.any() and 2 * busy.sum() >= (known & since).sum())
+    counted = bool(busy.sum() >= max(1 if moving else _LEAST_BUSY, (known & since).sum() / 2))
+    last = np.maximum.accumulate(np.where(counts > 0, np.arange(length), 0), axis=1)
+    shares = calls / np.where(counts > 0, counts, 1.0)[:, None]
+    held = np.take_along_axis(shares, last[:, None], axis=2)
+    unknown = held.sum(axis=1) == 0
+    if counted and not moving:  # where subjects move, the planner values the visitors instead
+        whole = (since & ~imported & ~unknown)[:, 1:-1]
+        waves = cycles.waves(np.arange(start, history.now), history.week)
+        counted = not traffic.depends_on_actions(counts[:, 1:-1], held[..., 1:-1], whole, waves)
+
     visits = since & ~imported & counted
     typical = visits.copy() if counted else counts > 0
     typical[:, 0] = typical[:, -1] = False
     volumes = (counts * typical).sum(axis=1) / np.maximum(typical.sum(axis=1), 1)
     volumes = np.where(volumes > 0, volumes, np.maximum(counts.max(axis=1), 1 / length))
-
-    last = np.maximum.accumulate(np.where(counts > 0, np.arange(length), 0), axis=1)
-    shares = calls / np.where(counts > 0, counts, 1.0)[:, None]
-    held = np.take_along_axis(shares, last[:, None], axis=2)
-    unknown = held.sum(axis=1) == 0
     amounts = np.where(visits[:, None], calls / volumes[:, None, None], held)
     uses = np.where(visits[:, None], shares, held).sum(axis=2)
     return Usage(amounts[..., 1:-1], unknown[:, 1:-1], volumes, uses, counted)
@@ -238,14 +253,3 @@ def _columns(usage: Usage, groups: Ints, weights: Floats, series: int) -> Floats
     return np.concatenate(
         [part.reshape(series, part.size // (series * length), length) for part in parts], axis=1
     )
-
-
-def _cycles(periods: Ints, week: float) -> Floats:
-    """Return the harmonics of a week and of a day that are at least two periods long."""
-    waves = [
-        wave(2 * np.pi * harmonic * (periods % length) / length) / harmonic
-        for length in (week, week / 7)
-        for harmonic in range(1, min(_HARMONICS, int(length / 2)) + 1)
-        for wave in (np.sin, np.cos)
-    ]
-    return np.array(waves).reshape(len(waves), len(periods))

@@ -8,6 +8,8 @@ MOST_STATES, MOST_ACTIONS = 100, 40  # of one learner
 MOST_LAGS = 400  # periods in a window
 MEMORY = 1100  # the latest periods, which the model reads: three years of days
 
+Offers = Mapping[str, Mapping[str, float]]
+
 
 class Exposure(NamedTuple):
     """An action was used in a state during a period. A past log may not say how often."""
@@ -54,7 +56,7 @@ class History(NamedTuple):
     exposures: Sequence[Exposure]
     totals: Sequence[Total]
     moves: Sequence[Move]
-    offered: Mapping[str, Mapping[str, float]]
+    offered: Offers
     now: int
     lags: int
     week: float = 7.0

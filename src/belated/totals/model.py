@@ -1,20 +1,22 @@
 """The posterior of the lag, the actions' effects and the base, given the totals."""
 
+import copy
 from collections.abc import Mapping
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from belated.core.arrays import Bools, Floats
 from belated.totals import lags, noise, planning, regression
 from belated.totals.design import OTHERS, Design, build
-from belated.totals.history import ALL, History
+from belated.totals.history import ALL, History, Offers
 
 _LEAST_TOTALS = 5  # periods; fewer say next to nothing of the noise
 _FIRST_HOLD = 0.7  # of the lag's width, for an action's first epoch, when the lag may yet be none
 _BOLDNESS = 3  # the power of the odds; with 1, a few dozen epochs are mostly spent exploring
 _TINY = 1e-300  # so that equal values still vote
 _FALSE_ALARMS = 0.05  # shared among the actions
+_MOST_DOUBT = 25.0  # times the noise's variance, in the band round a state's only total
 _DISCOUNTED = 3.0  # times the usual variance, from which a total is reported as an outlier
 
 
@@ -73,7 +75,7 @@ class TotalsModel:
         self._design = design = build(history)
         self._states = {state: index for index, state in enumerate(design.states)}
         self._actions = {action: index for index, action in enumerate(design.actions)}
-        self._costs, self._offered = _offers(history, design)
+        self._costs, self._offered = _offers(history.offered, design)
         seen = np.isfinite(design.unsettled)
         self._reported = (seen.sum(axis=1) > 0)[design.groups // design.groups_each]
         decided = design.usage.amounts.any(axis=(0, 1)).cumsum()[history.lags :] > 0
@@ -116,6 +118,12 @@ class TotalsModel:
         pick = rng.choice(len(costs), p=chances)
         return Hold([*costs][pick], min(float(chances[pick]), 1.0), round(float(width)))
 
+    def offering(self, offered: Offers) -> Self:
+        """Return the same fit with newer offers and costs, which `effects` then goes by."""
+        model = copy.copy(self)
+        model._costs, model._offered = _offers(offered, self._design)
+        return model
+
     def effects(self, state: str = ALL) -> list[Effect]:
         """Return the effects in a state, or summed over all. There are none until `informed`."""
         if self._posterior is None or (state != ALL and state not in self._states):
@@ -150,7 +158,7 @@ class TotalsModel:
         rows = [
             index
             for index, name in enumerate(design.series)
-            if state in (name, ALL) and np.isfinite(design.unsettled[index]).any()
+            if state in (name, ALL) and not np.isnan(design.totals[index]).all()
         ]
         if not rows:
             return Fitted(design.first, *np.zeros((4, 0)))
@@ -165,9 +173,11 @@ class TotalsModel:
             found, residuals = self._posterior.noises[row], self._posterior.residuals[row]
             levels, uncertainties = noise.other_levels(residuals, found.variances, found.drift)
             fit = design.values[row] - residuals + levels
-            means[place] = design.centres[row] + design.spreads[row] * fit
-            deviations[place] = design.spreads[row] * found.sigma * np.sqrt(1 + uncertainties)
+            means[place] = design.patterns[row] + design.centres[row] + design.spreads[row] * fit
+            doubt = np.sqrt(1 + np.minimum(uncertainties, _MOST_DOUBT))
+            deviations[place] = design.spreads[row] * found.sigma * doubt
             shocks[place] = noise.surprises(residuals, found)
+        begun &= ~design.closed[rows]
         deviations = np.minimum(deviations, 1e150) * begun
         variances = (deviations * (noise.correlations(shocks) @ deviations)).sum(axis=0)
         half, mean = 1.96 * np.sqrt(np.maximum(variances, 0)), means.sum(axis=0, where=begun)
@@ -219,14 +229,17 @@ class TotalsModel:
         return np.asarray(values[:, columns] - volume * (prices - prices.min()))
 
 
-def _offers(history: History, design: Design) -> tuple[Floats, Bools]:
+def _offers(given: Offers, design: Design) -> tuple[Floats, Bools]:
     """Return each action's cost, and whether it is offered, both (S, A).
 
-    A state with no offer of its own has the one for all states, or else every action.
+    A state with no offer of its own has the one for all states, or else the actions it has had.
     """
-    offers = [history.offered.get(state) or history.offered.get(ALL, {}) for state in design.states]
+    offers = [given.get(state) or given.get(ALL, {}) for state in design.states]
     costs = [[offer.get(action, 0.0) for action in design.actions] for offer in offers]
-    offered = [[action in offer or not offer for action in design.actions] for offer in offers]
+    offered = [
+        [action in offer for action in design.actions] if offer else (uses > 0) | (not uses.any())
+        for offer, uses in zip(offers, design.usage.uses, strict=True)
+    ]
     return np.array(costs, dtype=np.float64), np.array(offered, dtype=bool)
 
 
@@ -269,6 +282,7 @@ def _warnings(history: History, design: Design, posterior: regression.Posterior)
         subject = "1 total is" if outliers == 1 else f"{outliers} totals are"
         warnings.append(
             f"{subject} far from the fit, and given little weight. A holiday needs nothing, but "
-            "send a mistyped total again with the right value."
+            "send a mistyped total again with the right value. If an action brings rare large "
+            "orders, they count for it once they have recurred."
         )
     return warnings

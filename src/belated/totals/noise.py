@@ -18,7 +18,7 @@ from belated.core.compiled import kernel
 _DIFFUSE = 1e9  # the first level's variance, over σ²
 _DRIFTS = np.geomspace(1e-4, 10, 9)
 _DRIFT_PRIOR = -0.5 * (np.log(_DRIFTS / 0.03) / 2) ** 2  # as a rule, noise outweighs a day's drift
-_SIGMAS = np.geomspace(1e-3, 10, 60)  # in spreads of the totals
+_SIGMAS = np.geomspace(1e-3, 100, 75)  # in spreads of the totals
 _SIGMA_PRIOR = -np.abs(np.log(_SIGMAS / 0.5))
 _OUTLYING = 3.0  # deviations; a total further off counts as if it were this far
 _NEIGHBOURS = 9  # whose median is the first guess at a total, which a holiday of four cannot move

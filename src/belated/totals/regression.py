@@ -29,6 +29,8 @@ _SCALE_PRIOR[0] = -0.5
 _OWN_PRIOR = _SCALE_PRIOR - 0.5 * np.log1p(SCALES)  # states tend to agree
 # Where decisions are counted, the part of a total that they cause may be none, or all of it.
 _CAUSED, _CAUSED_DEVIATION = 0.5, 0.6
+_FAR, _COINCIDENCE = 3.0, 3.0  # an outlier's variance; the deviations that chance does not give
+_STRONG = 10.0  # spreads; an effect that would pass for an outlier
 _ROUNDS = 2  # of fitting the noise, and then the effects
 
 
@@ -78,7 +80,7 @@ def fit(design: Design, rng: np.random.Generator) -> Posterior:
     laws, log_prior = lags.candidates(design.columns.shape[2] - design.values.shape[1])
     law = np.exp(log_prior) @ laws
     deviations = np.ones(len(design.series))  # of the effects, in spreads
-    variances = list(map(noise.first_guess, design.values, design.unsettled))
+    variances = [_first_variances(design, series, law) for series in range(len(design.series))]
     for _ in range(_ROUNDS):
         noises, residuals = _fit_noise(design, law, deviations, variances)
         units = _units(design, noises)
@@ -248,11 +250,40 @@ def _fit_noise(
         rows = _rows(design, series, law[None], deviation, deviation)[0][0]
         found, left = noise.estimate(rows[-1], rows[:-1], variances[series], design.decay)
         weighed = noise.reweigh(left, found, design.unsettled[series])
+        if _follow_an_action(design, series, law, weighed):
+            weighed = 1 + design.unsettled[series] / found.sigma**2
         if not np.array_equal(weighed, found.variances):
             found, left = noise.estimate(rows[-1], rows[:-1], weighed, design.decay)
         noises.append(found)
         residuals.append(left)
     return noises, residuals
+
+
+def _first_variances(design: Design, series: int, law: Floats) -> Floats:
+    """Return variances (T,) that discount isolated totals, unless the actions explain those."""
+    plain = np.where(np.isfinite(design.unsettled[series]), 1.0, np.inf)
+    guess = noise.first_guess(design.values[series], design.unsettled[series])
+    if np.array_equal(guess, plain) or _follow_an_action(design, series, law, guess):
+        return plain
+    for each in (law, *np.eye(min(2, len(law)), len(law))):
+        rows = _rows(design, series, each[None], _STRONG, _STRONG)[0][0]
+        found, left = noise.estimate(rows[-1], rows[:-1], plain, design.decay)
+        if found.sigma < 1 and np.abs(noise.surprises(left, found)).max() < _FAR:
+            return plain
+    return guess
+
+
+def _follow_an_action(design: Design, series: int, law: Floats, variances: Floats) -> bool:
+    """Say whether outliers recur under one action, or just after it, and so are its effect."""
+    seen = np.isfinite(variances)
+    far = variances[seen] > _FAR
+    if (spells := np.count_nonzero(np.diff(far, prepend=False) & far)) < 2:
+        return False
+    laws = np.vstack([law, np.eye(2, len(law))])
+    columns = np.vstack([*lags.lagged(design.columns[series, 2 * design.groups_each :], laws)])
+    columns = columns[:, seen]
+    gaps = columns[:, far].mean(axis=1) - columns.mean(axis=1)
+    return bool((gaps * np.sqrt(spells) > _COINCIDENCE * columns.std(axis=1) + 1e-9).any())
 
 
 def _units(design: Design, noises: Sequence[Noise]) -> Floats:

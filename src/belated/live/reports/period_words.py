@@ -46,8 +46,10 @@ def verdict(status: Found) -> tuple[str, str]:
     )
     if status["plans"]:
         detail += " The learner also weighs where each action leads people."
-    elif first["best"] < _SURE:
+    elif first["best"] < _SURE and (first["best"] or first["low"] < known[1]["high"]):
         detail += f" It is not yet surely ahead of {quote(known[1]['action'])}."
+    elif not first["best"]:
+        detail += " It is no longer offered."
     return f"{quote(first['action'])} is clearly above the average action.", detail
 
 

@@ -29,7 +29,7 @@ def status(log: EventLog, fit: PeriodFit, clock: float, by: str | None) -> dict[
     """Return the whole status. By "state", it has each state's effects as `segments`."""
     if by not in (None, STATE):
         raise RefusalError(f'a learner with a period has no key {quote(by)}; ask by "{STATE}"')
-    tables, model, now = PeriodTables(log), fit.model, fit.history.now
+    tables, now = PeriodTables(log), fit.history.now
     calendar, holds, (decisions, totals) = tables.calendar, tables.states(), tables.sums()
     # Decisions have gone on since the fit, so the present period is read again.
     exposures = [one for one in fit.history.exposures if one.period < now]
@@ -37,6 +37,7 @@ def status(log: EventLog, fit: PeriodFit, clock: float, by: str | None) -> dict[
     history = fit.history._replace(
         exposures=exposures, offered={state: one.offered for state, one in holds.items() if one}
     )
+    model = fit.model.offering(history.offered)
     with log.reading() as transaction:
         unvacuumed = owes_vacuum(transaction)
     found = {
@@ -61,6 +62,7 @@ def status(log: EventLog, fit: PeriodFit, clock: float, by: str | None) -> dict[
         "warnings": [
             *_about_feed(history, calendar),
             *model.warnings,
+            *_about_holds(history),
             *_about_age(history, tables, model),
             *warnings.about_store(log, clock, unvacuumed),
         ],
@@ -180,6 +182,17 @@ def _about_feed(history: History, calendar: Calendar) -> Iterator[str]:
         yield (
             f"The totals for {warnings.some([*map(calendar.label, early[::-1])])} were last sent "
             "well before the period ended, unlike the rest. If they are partial, send them again."
+        )
+
+
+def _about_holds(history: History) -> Iterator[str]:
+    """Yield a sign that visitors who cannot have the held action keep displacing it."""
+    recent = (one[:2] for one in history.exposures if one.period > history.now - _OVERDUE)
+    mixed = Counter(state for (_, state), actions in Counter(recent).items() if actions > 1)
+    if any(2 * periods > _OVERDUE for state, periods in mixed.items() if state in history.offered):
+        yield (
+            "The action changed within most of the latest periods, as it does whenever the held "
+            "one is not offered. Give visitors who cannot have every action a state of their own."
         )
 
 

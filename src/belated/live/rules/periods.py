@@ -12,6 +12,7 @@ from belated.live.store.rows import DECISION, Event, is_active
 from belated.totals.history import ALL, MOST_STATES
 
 MOST_VALUES = 2000  # of one total, which leaves room to restate a day's every minute
+_EARLIEST = 364 * 86_400  # seconds; a date that is written as a number comes before this
 _AHEAD = 60.0  # seconds, by which a caller's clock may be fast
 
 
@@ -107,5 +108,10 @@ def _period(draft: Draft, tables: PeriodTables, entry: Statement | Usage) -> int
         raise RefusalError(
             f"at is in the future, in the period from {calendar.label(period)} "
             f"({calendar.timezone}); call total once that time has come, or check at and the clock"
+        )
+    if at < _EARLIEST:
+        raise RefusalError(
+            f"at is in {calendar.label(period)[:4]}, and totals start in 1971; a number is "
+            'seconds since 1970, so write a date as "2026-01-31"'
         )
     return period

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from belated.continuing.agents.ducrl2 import DUCRL2 as DUCRL2
     from belated.continuing.wrapper import DelayedReward as DelayedReward
     from belated.core.errors import BelatedError as BelatedError
+    from belated.episodic.agents.deep_lpsvi import DeepLPSVI as DeepLPSVI
     from belated.episodic.agents.lpsvi import LPSVI as LPSVI
     from belated.episodic.agents.psvi import PSVI as PSVI
     from belated.episodic.agents.ucbvi import UCBVI as UCBVI
@@ -44,6 +45,7 @@ _HOMES = {
     "DPSRL": "continuing.agents.dpsrl",
     "DUCRL2": "continuing.agents.ducrl2",
     "Decision": "live.answers",
+    "DeepLPSVI": "episodic.agents.deep_lpsvi",
     "DelayedReward": "continuing.wrapper",
     "Episode": "episodic.types",
     "LPSVI": "episodic.agents.lpsvi",

@@ -8,6 +8,7 @@ from belated.core.errors import BelatedError
 
 _MODULES = {
     "client": ["httpx"],
+    "deep": ["jax", "optax"],
     "postgres": ["psycopg"],
     "ray": ["ray"],
     "serve": ["fastapi", "prometheus_client", "uvicorn"],
@@ -16,8 +17,8 @@ _MODULES = {
 
 def require(extra: str) -> None:
     """Refuse to go on without the libraries of one of the extras in `pyproject.toml`."""
-    # Ray is imported only in a child process. psycopg can be there and yet lack its C library.
-    find = find_spec if extra == "ray" else import_module
+    # Ray and JAX are slow to import, and are needed later. psycopg can yet lack its C library.
+    find = find_spec if extra in ("deep", "ray") else import_module
     with suppress(ImportError):
         if all(map(find, _MODULES[extra])):
             return

@@ -1,6 +1,7 @@
 """The checks that a horizon, a policy and an episode pass before anything uses them."""
 
 import inspect
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -25,6 +26,7 @@ class Checked(NamedTuple):
     rewards: Floats
     terminated: bool
     policy_id: int | None
+    masks: Mask | None = None
 
 
 def check_policy(policy: AnyPolicy) -> AnyPolicy:
@@ -59,18 +61,29 @@ def check_horizon(horizon: int | None) -> int:
 
 
 def check_episode(episode: Episode, features: AnyFeatures, horizon: int) -> Checked:
-    """Return an episode as arrays, or say what is wrong with it."""
+    """Return an episode as a feature map reads it, or say what is wrong with it."""
+
+    def read(episode: Episode) -> tuple[Any, Any, Floats]:
+        return _plain_arrays(episode, features) or (
+            _states(episode.states, features),
+            np.ascontiguousarray(features._action_numbers.numbers(episode.actions), np.int64),
+            finite("rewards", episode.rewards),
+        )
+
+    return read_episode(episode, read, horizon, features.actions)
+
+
+def read_episode(
+    episode: Episode, read: Callable[[Episode], tuple[Any, Any, Floats]], horizon: int, choices: int
+) -> Checked:
+    """Check an episode round `read`, which returns its checked states, actions and rewards."""
     if not isinstance(episode, Episode):
         raise BelatedError(
             f"learn takes an Episode(states, actions, rewards), not {quote(episode)}"
         )
     if not isinstance(episode.terminated, int | np.bool_ | np.integer):
         raise BelatedError(f"terminated should be True or False, not {quote(episode.terminated)}")
-    states, actions, rewards = _plain_arrays(episode, features) or (
-        _states(episode.states, features),
-        np.ascontiguousarray(features._action_numbers.numbers(episode.actions), np.int64),
-        finite("rewards", episode.rewards),
-    )
+    states, actions, rewards = read(episode)
     steps = len(actions)
     if len(states) != steps + 1 or rewards.shape != (steps,):
         raise BelatedError(
@@ -83,7 +96,8 @@ def check_episode(episode: Episode, features: AnyFeatures, horizon: int) -> Chec
             "cut it short, or give the agent a longer horizon"
         )
     origin = episode.policy_id if isinstance(episode.policy_id, int | np.integer) else None
-    return Checked(states, actions, rewards, bool(episode.terminated), origin)
+    masks = check_masks(episode.masks, steps, choices)
+    return Checked(states, actions, rewards, bool(episode.terminated), origin, masks)
 
 
 def check_masks(masks: Any, steps: int, actions: int) -> Mask | None:

@@ -1,0 +1,304 @@
+"""Delayed-LPSVI with networks: Algorithm 2 of Kuang et al., for any state, and continuous actions.
+
+The slides keep M chains of weights. Each plan forms targets y = r + V(x′), takes N Langevin steps
+on the squared error, and acts on the largest of the M values. `_sweep` is those lines. It differs:
+
+- Time is discounted, so that one network serves every step. A plan makes a sweep of value iteration
+  for every few steps that have arrived, each on batches from the replay memory.
+- V(x′) takes its action from the largest of the chains and its value from their slow average, as
+  double Q-learning does. A largest value that feeds on itself grows without end in a network.
+- A network soon agrees with itself on what it has not tried. So finite actions also get draws of a
+  linear term from PSVI's posterior, which is wide for a pair of input and action that is untried.
+- No list holds continuous actions, so an actor learns to draw good ones, as in soft actor-critic.
+"""
+
+import copy
+from types import SimpleNamespace
+from typing import Any, NamedTuple
+
+import numpy as np
+from gymnasium.spaces import Box
+
+from belated.core import extras
+from belated.core.agent import BuiltInAgent
+from belated.core.archive import Snapshot
+from belated.core.arrays import finite
+from belated.core.errors import BelatedError, not_an_environment
+from belated.core.memory import require as require_memory
+from belated.core.options import Count, Fraction, NonNegative, Positive, Seed, Whole, checked
+from belated.episodic.checks import check_horizon, read_episode
+from belated.episodic.deep import spaces
+from belated.episodic.deep.policies import NetworkPolicy, act, optimistic
+from belated.episodic.deep.replay import Replay, Transitions
+from belated.episodic.deep.scales import Scales, Units
+from belated.episodic.problems.environment import time_limit
+from belated.episodic.types import Episode, Policy
+from belated.neural import langevin, networks
+from belated.neural.compiled import compiled
+from belated.neural.langevin import STEPS, Chain
+from belated.neural.networks import Array, Weights, forward
+
+_FIRST_STEPS = 200  # that are played at random, since the units are taken from them
+_EARLY_STEPS = 10_000  # until which a step is replayed more often, since episodes may be scarce
+_TARGET_RATE = 0.3  # by which a sweep moves the slow average
+_LOOKAHEAD, _LENGTH_EACH = 3, 25  # rewards in a target: one for so many steps of an episode, to 3
+_FIRST_ENTROPY_WEIGHT = 0.2  # in units of reward
+_ENTROPY_RATE = 0.05  # of its logarithm in a sweep, for each nat that an action's number is off
+_DIVERGED = 100  # times the largest return or the horizon, as a Bellman error
+
+
+class Networks(NamedTuple):
+    """All that training changes. `error` is the recent mean of the squared Bellman error."""
+
+    chains: Chain
+    average: Weights
+    actor: Chain | None
+    entropy_weight: Array
+    error: Array
+
+
+class Randomness(NamedTuple):
+    """A sweep's Langevin `words`, and its linear draws (K, width, A) or its actor's noise."""
+
+    words: Weights
+    draws: Array
+
+
+@compiled
+def _sweep(
+    old: Networks, data: Transitions, units: Units, random: Randomness, rates: Array
+) -> Networks:
+    """Form the targets, and take N Langevin steps of every chain. Rewards are in their unit."""
+    step_size, temperature, steps = rates
+    states, successors = units.inputs(data.states), units.inputs(data.successors)
+    xp = states.__array_namespace__()
+
+    def values(weights: Weights, states: Array, actions: Array) -> Array:
+        """Return each chain's Q(x, a), as (M, B)."""
+        if old.actor:
+            return forward(weights, xp.concat([states, actions], axis=1))[..., 0]
+        every = forward(weights, states)
+        return (every * (actions == xp.arange(every.shape[-1]))).sum(axis=-1)
+
+    # y = r + V(x′)
+    if old.actor:
+        best, log_densities = act(old.actor.position, successors, random.draws[0])
+        ahead = values(old.average, successors, best).min(axis=0)
+        ahead -= old.entropy_weight * log_densities
+    else:
+        largest, bonus = optimistic(old.chains.position, random.draws, successors)
+        best = xp.where(data.masks, largest, -xp.inf).argmax(axis=1, keepdims=True)
+        ahead = values(old.average, successors, best).mean(axis=0)
+        ahead += xp.take_along_axis(bonus, best, axis=1)[:, 0]
+    targets = data.returns + data.discounts * ahead
+
+    # The loss is −log posterior times σ² / steps, with a prior of N(0, 1) for each weight.
+    share = old.error / steps
+
+    def loss(weights: Weights, batch: tuple[Array, Array, Array]) -> tuple[Array, Array]:
+        errors = ((values(weights, *batch[:2]) - batch[2]) ** 2).mean(axis=1)
+        prior = sum((part**2).sum() for layer in weights for part in layer.values())
+        return (errors.sum() + share * prior) / 2, errors.mean()
+
+    # w ← w − η ∇L(w) + √(2ηγ) ε, N times
+    batches = _split((states, data.actions, targets), STEPS)
+    chains, errors = langevin.run(
+        old.chains, loss, batches, step_size, temperature * share, random.words
+    )
+    average = [
+        {key: part + _TARGET_RATE * (new[key] - part) for key, part in layer.items()}
+        for layer, new in zip(old.average, chains.position, strict=True)
+    ]
+    new = old._replace(chains=chains, average=average, error=0.9 * old.error + 0.1 * errors.mean())
+    if not old.actor:
+        return new
+
+    # π(x) = argmax Q(x, ·), with an entropy that is steered to −1 for each number of an action
+    def regret(actor: Weights, batch: tuple[Array, Array]) -> tuple[Array, Array]:
+        actions, log_densities = act(actor, *batch)
+        worth = values(chains.position, batch[0], actions).mean(axis=0)
+        return (old.entropy_weight * log_densities - worth).mean(), log_densities.mean()
+
+    half = [part[: STEPS // 2] for part in _split((states, random.draws[1]), STEPS)]
+    actor, log_densities = langevin.run(old.actor, regret, half, step_size)
+    lacking = (log_densities.mean() / data.actions.shape[1] - 1).clip(-1, 1)
+    return new._replace(
+        actor=actor, entropy_weight=old.entropy_weight * xp.exp(_ENTROPY_RATE * lacking)
+    )
+
+
+def _split(columns: tuple[Array, ...], count: int) -> list[Array]:
+    return [column.reshape(count, -1, *column.shape[1:]) for column in columns]
+
+
+class DeepLPSVI(BuiltInAgent):
+    """Langevin posterior sampling value iteration with networks. It needs the extra `deep`.
+
+    Args:
+        env: Only its spaces and its time limit are read.
+        horizon: The most steps in an episode, if not the time limit.
+        chains: M, the networks that are sampled.
+        draws: Those of the linear term, for finite actions. With 0 there is none.
+        temperature: γ. At 1 a chain samples the posterior, and at 0 it only descends.
+        step_size: η, for Adam's preconditioned step.
+        discount: The weight of a reward that comes one step later.
+        width: Of each of a network's two hidden layers.
+        batch: The replayed steps in one Langevin step.
+        updates: Langevin steps for each step that arrives. By default 0.5, or 1 with an actor.
+        memory: The latest steps that are kept. By default a million, or what fits in 1 GB.
+    """
+
+    name = "deep-lpsvi"
+    _setting = "episodic"
+
+    @checked
+    def __init__(
+        self,
+        env: Any,
+        horizon: Count | None = None,
+        seed: Seed | None = None,
+        *,
+        chains: Count = 2,
+        draws: Whole = 8,
+        temperature: NonNegative = 0.01,
+        step_size: Fraction = 1e-3,
+        discount: Fraction = 0.99,
+        width: Count = 96,
+        batch: Count = 96,
+        updates: Positive | None = None,
+        memory: Count | None = None,
+    ) -> None:
+        super().__init__(np.random.default_rng(seed))
+        self._options = {
+            "chains": chains,
+            "draws": draws,
+            "temperature": temperature,
+            "step_size": step_size,
+            "discount": discount,
+            "width": width,
+            "batch": batch,
+            "updates": updates,
+            "memory": memory,
+        }
+        if not hasattr(env, "observation_space") or not hasattr(env, "action_space"):
+            raise not_an_environment(env)
+        self._states, self._actions = copy.deepcopy((env.observation_space, env.action_space))
+        row, outputs = spaces.row_of(self._states), spaces.count_outputs(self._actions)
+        self.horizon = check_horizon(horizon or time_limit(env))
+        extras.require("deep")
+        inputs, self._choices = row[0], 0 if isinstance(self._actions, Box) else outputs
+        require_memory(
+            (chains + 1) * (inputs + outputs + width) * (4 * width + STEPS * batch)
+            + inputs * self._choices * (draws + 4),
+            "the networks and their batches",
+            "use fewer chains or draws, or a smaller width or batch",
+        )
+        self._replay = Replay(memory, self.horizon, row, outputs, self._choices)
+        self._scales = Scales.empty(inputs, self._choices or 1)
+        actor, sizes = None, [inputs, width, width, outputs]
+        if not self._choices:
+            actor = langevin.start(networks.initial(self._rng, [*sizes[:-1], 2 * outputs], 1))
+            sizes = [inputs + outputs, width, width, 1]
+        weights = networks.initial(self._rng, sizes, chains)
+        first = np.array(_FIRST_ENTROPY_WEIGHT, np.float32), np.ones((), np.float32)
+        self._networks = Networks(langevin.start(weights), weights, actor, *first)
+        self._plans, self._owed = 0, 0.0  # Langevin steps
+
+    def plan(self) -> Policy:
+        """Train on what has arrived, and return the next policy. Its id counts those before it."""
+        units = self._scales.units()
+        while self._owed >= STEPS and self._scales.steps >= _FIRST_STEPS:
+            self._train(units)
+            self._owed -= STEPS
+        trained = self._networks.actor or self._networks.chains
+        self._plans += 1
+        return NetworkPolicy(
+            self._plans - 1,
+            self.horizon,
+            self._states,
+            self._actions,
+            int(self._rng.integers(2**62)),
+            units,
+            trained.position if trained.count else None,
+            self._linear_draws(units) if self._choices else None,
+        )
+
+    def learn(self, episode: Episode) -> None:
+        """Take in an episode, of any policy and in any order. A refused one changes nothing."""
+        checked = read_episode(episode, self._read, self.horizon, self._choices)
+        if not len(rewards := checked.rewards):
+            return
+        self._replay.add(checked)
+        choices = checked.actions[:, 0] if self._choices else np.zeros(len(rewards))
+        self._scales.add(checked.states, choices.astype(int), rewards, self._options["discount"])
+        early = max(_EARLY_STEPS / max(self._scales.steps, _FIRST_STEPS), 1) ** 0.5
+        self._owed += len(rewards) * early * self._resolved()["updates"]
+
+    def _read(self, episode: Episode) -> tuple[Array, Array, Array]:
+        states = spaces.flatten(self._states, episode.states)
+        actions = spaces.to_outputs(self._actions, episode.actions)
+        return states, actions, finite("rewards", episode.rewards)
+
+    def _train(self, units: Units) -> None:
+        """Make one sweep."""
+        options, scales, rng = self._options, self._scales, self._rng
+        count = STEPS * options["batch"]
+        # Rewards past the first are those of older policies, which matters most in a short episode.
+        lookahead = min(max(scales.longest // _LENGTH_EACH, 1), _LOOKAHEAD)
+        data = self._replay.sample(rng, count, lookahead, options["discount"])
+        data = data._replace(
+            returns=np.float32(data.returns / scales.reward()), discounts=np.float32(data.discounts)
+        )
+        if self._choices:
+            draws = self._linear_draws(units)
+        else:
+            draws = rng.standard_normal((2, *data.actions.shape), np.float32)
+        random = Randomness(langevin.noise(rng, self._networks.average), draws)
+        rates = np.array([options["step_size"], options["temperature"], scales.steps], np.float32)
+        trained = _sweep(self._networks, data, units, random, rates)
+        # No true value is near this bound, and NaN fails it too.
+        bound = _DIVERGED * max(scales.largest_return / scales.reward(), self.horizon)
+        policy = (trained.actor or trained.chains).position
+        finite_weights = all(np.isfinite(part).all() for one in policy for part in one.values())
+        if not (finite_weights and trained.error**0.5 < bound):
+            raise BelatedError(
+                f"training has diverged after {scales.steps:,} steps, so there is no new policy; "
+                "start again with a smaller step_size, temperature or discount"
+            )
+        self._networks = trained
+
+    def _linear_draws(self, units: Units) -> Array:
+        """Return draws (K, width, A) from N(0, Ω⁻¹), with the diagonal Ω = Σ x² / σ² + λ.
+
+        Under the prior, a typical state's value is as uncertain as the largest return so far.
+        """
+        scales, count = self._scales, self._options["draws"]
+        visits = scales.visits(units).T
+        length = max(visits.sum() / max(scales.steps, 1), 1)  # the mean of ‖x‖²
+        ridge = length / max(scales.largest_return / scales.reward(), 1) ** 2
+        deviations = (visits / max(self._networks.error, 1e-12) + ridge) ** -0.5 * (count > 0)
+        return np.float32(deviations * self._rng.standard_normal((max(count, 1), *visits.shape)))
+
+    def _resolved(self) -> dict[str, Any]:
+        return self.options | {"updates": self._options["updates"] or (0.5 if self._choices else 1)}
+
+    def _told(self) -> Snapshot:
+        states, actions = map(spaces.describe, (self._states, self._actions))
+        return {"states": states, "actions": actions, "horizon": self.horizon}
+
+    @classmethod
+    def _arguments(cls, saved: Snapshot, features: object) -> dict[str, Any]:
+        states, actions = (spaces.restore(saved[key]) for key in ("states", "actions"))
+        env = SimpleNamespace(observation_space=states, action_space=actions)
+        return {"env": env, "horizon": saved["horizon"]}
+
+    def _learned(self) -> Snapshot:
+        memory = {"replay": self._replay.state_dict(), "scales": vars(self._scales)}
+        return memory | {"networks": self._networks, "plans": self._plans, "owed": self._owed}
+
+    def _recall(self, learned: Snapshot) -> None:
+        self._replay.load_state_dict(learned["replay"])
+        self._scales, saved = Scales(**learned["scales"]), learned["networks"]
+        chains = {key: saved[key] and Chain(**saved[key]) for key in ("chains", "actor")}
+        self._networks = Networks(**saved | chains)
+        self._plans, self._owed = learned["plans"], learned["owed"]

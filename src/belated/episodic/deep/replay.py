@@ -1,0 +1,92 @@
+"""The latest steps that have arrived, up to a fixed number."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from belated.core import memory
+from belated.core.archive import Snapshot
+from belated.core.errors import BelatedError
+from belated.episodic.checks import Checked
+
+_MOST_ROWS, _MOST_BYTES = 10**6, 10**9  # by default
+_GOING, _CUT, _ENDED = 0, 1, 2  # a row is a step, or the last state of an episode
+
+
+class Transitions(NamedTuple):
+    """Stretches of a few steps. A state's value is `returns + discounts × value(successors)`."""
+
+    states: Any
+    actions: Any
+    returns: Any
+    discounts: Any
+    successors: Any
+    masks: Any  # of the successors
+
+
+class Replay:
+    """A ring with a row for each state of each episode. Memory is taken as rows are written."""
+
+    def __init__(
+        self, capacity: int | None, horizon: int, row: tuple[int, type], outputs: int, choices: int
+    ) -> None:
+        self._columns: dict[str, NDArray[Any]] = {
+            "states": np.zeros((0, row[0]), row[1]),
+            "actions": np.zeros((0, 1 if choices else outputs), np.float32),
+            "rewards": np.zeros(0),
+            "masks": np.zeros((0, choices), bool),
+            "kinds": np.zeros(0, np.uint8),
+        }
+        each = sum(one.itemsize * int(np.prod(one.shape[1:])) for one in self._columns.values())
+        self._capacity = capacity or max(min(_MOST_ROWS, _MOST_BYTES // each), horizon + 1)
+        if self._capacity <= horizon:
+            raise BelatedError(
+                f"memory={capacity} cannot hold one episode; give over {horizon:,} steps"
+            )
+        what = f"a replay memory of {self._capacity:,} steps"
+        memory.require(self._capacity * each / 8, what, "give a smaller memory= or horizon")
+        self._written = 0
+
+    def add(self, episode: Checked) -> None:
+        """Keep an episode, in the place of the oldest rows."""
+        states, actions, rewards, terminated, _, masks = episode
+        rows = (self._written + np.arange(len(states))) % self._capacity
+        self._written += len(rows)
+        if (size := len(self._columns["kinds"])) < min(self._written, self._capacity):
+            more = min(2 * self._written, self._capacity) - size
+            for name, column in self._columns.items():
+                self._columns[name] = np.zeros((size + more, *column.shape[1:]), column.dtype)
+                self._columns[name][:size] = column
+        kept = self._columns
+        kept["states"][rows], kept["masks"][rows] = states, True if masks is None else masks
+        kept["actions"][rows[:-1]], kept["rewards"][rows] = actions, np.append(rewards, 0)
+        kept["kinds"][rows], kept["kinds"][rows[-1]] = _GOING, _ENDED if terminated else _CUT
+
+    def sample(
+        self, rng: np.random.Generator, count: int, steps: int, discount: float
+    ) -> Transitions:
+        """Return `count` uniformly drawn stretches of `steps` steps, or up to an episode's end."""
+        kept, size = self._columns, min(self._written, self._capacity)
+        kinds, first = kept["kinds"], rng.integers(size, size=count)
+        while (redrawn := np.flatnonzero(kinds[first] != _GOING)).size:
+            first[redrawn] = rng.integers(size, size=redrawn.size)
+        last, returns, discounts = first, np.zeros(count), np.ones(count)
+        for _ in range(steps):
+            going = kinds[last] == _GOING
+            returns += discounts * kept["rewards"][last]
+            last, discounts = (last + going) % size, np.where(going, discount, 1) * discounts
+        discounts *= kinds[last] != _ENDED
+        states, masks = kept["states"], kept["masks"][last]
+        return Transitions(
+            states[first], kept["actions"][first], returns, discounts, states[last], masks
+        )
+
+    def state_dict(self) -> Snapshot:
+        """Return the rows that are in use."""
+        columns = {name: column[: self._written] for name, column in self._columns.items()}
+        return {"written": self._written, "columns": columns}
+
+    def load_state_dict(self, state: Snapshot) -> None:
+        """Take back what `state_dict` gave."""
+        self._written, self._columns = state["written"], dict(state["columns"])

@@ -128,7 +128,6 @@ def test_a_rollout_tells_truncation_from_termination():
     ("spec", "message"),
     [
         ("CliffWalking-v1", "CliffWalking-v1:horizon=100"),
-        ("Pendulum-v1", "actions are continuous"),
         ("FrozenLake-v1:slippery=true", "slippery"),
         ("FrozenLake-v1:horizon=-1", "horizon should be"),
         ("FrozenLake-v1:horizon=5,max_episode_steps=7", "give only horizon"),

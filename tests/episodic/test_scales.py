@@ -7,6 +7,7 @@ import pytest
 
 import belated
 from belated import Episode
+from belated.episodic.masks import NO_MASK
 from belated.episodic.planning import dense, scales
 from belated.episodic.planning.value_iteration import EXACT, Explorer, iterate
 from belated.features import OneHot
@@ -37,5 +38,5 @@ def test_a_value_is_clipped_a_range_below_the_rewards_seen_and_two_above(noise, 
     data, value = dense.empty(np.ones((1, 1, 1)), 1, standardise=False), np.zeros(1)
     how = True, scales.Given(1.0, math.nan, False), seen, Explorer(EXACT, 1.0, 1)
     room = np.zeros((1, 2, 1)), np.empty((1, 1)), np.full((1, 1, 1), noise), np.zeros((1, 1))
-    iterate(data, *how, *room, 0, value, np.empty((1, 1), np.int32), np.empty((2, 1)))
+    iterate(data, *how, *room, 0, value, np.empty((1, 1), np.int32), np.empty((2, 1)), NO_MASK)
     assert value[0] == limit

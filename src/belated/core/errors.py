@@ -36,6 +36,16 @@ def not_an_environment(given: object) -> BelatedError:
     return BelatedError(f"{quote(given)} is not an environment; make one with gymnasium.make")
 
 
+def refuse_vector_environment(given: object) -> None:
+    """Refuse Gymnasium's `VectorEnv` or Stable-Baselines3's `VecEnv`, where one env is needed."""
+    marks = ("single_action_space", "step_async")
+    if hasattr(given, "num_envs") and any(hasattr(given, mark) for mark in marks):
+        raise BelatedError(
+            f"{type(given).__name__} is a vector environment, which steps several at once; give a "
+            "single one, from gymnasium.make, and play in parallel with jobs= or train's workers="
+        )
+
+
 def describe(error: BaseException) -> str:
     """Return an error on one line, with the last place in the user's code that it passed."""
     text = " ".join(str(error).split())

@@ -28,8 +28,10 @@ class Setting:
     owns: Callable[[object], bool]
     """Whether an object is a problem of this setting."""
     arguments: Callable[[Maker, Any, Any], tuple[tuple[Any, ...], dict[str, Any]]]
-    """From (an agent's class, the problem, the delay) to all that the agent is told."""
+    """From (an agent's class, the problem or its view, the delay) to all that the agent is told."""
     play: Callable[[Any, Any, Any, int, Sequence[int]], Iterator[Stretch]]
     """From (agent, problem, delay, seed, lengths) to each stretch in turn."""
     warm_up: Callable[[], None]
     """Compile every kernel of the setting, or load it from the cache."""
+    fallback: tuple[str, str] | None = None
+    """The default agent for a problem that the first one refuses, and the extra that it needs."""

@@ -4,13 +4,31 @@ import inspect
 import itertools
 import traceback
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 
 _BETWEEN = ("belated", "pydantic", "contextlib")  # the packages between that line and a warning
+_WITHHELD = ContextVar[list[str] | None]("withheld", default=None)
 
 
 def warn(message: str) -> None:
     """Warn, from however deep in the lab."""
+    if (messages := _WITHHELD.get()) is not None:
+        messages.append(message)
+        return
     frames = traceback.walk_stack(inspect.currentframe())
     modules = (frame.f_globals.get("__name__", "") for frame, _ in frames)
     ours = itertools.takewhile(lambda name: name.partition(".")[0] in _BETWEEN, modules)
     warnings.warn(message, stacklevel=len(list(ours)) + 1)
+
+
+@contextmanager
+def withheld() -> Iterator[list[str]]:
+    """Collect the messages of `warn` in place of showing them. Other threads still show theirs."""
+    messages: list[str] = []
+    token = _WITHHELD.set(messages)
+    try:
+        yield messages
+    finally:
+        _WITHHELD.reset(token)

@@ -10,6 +10,8 @@ from belated.core.errors import BelatedError, quote
 
 Mask = NDArray[np.bool_]
 """Whether each action is allowed, in the order of their numbers: (A,), or (states, A)."""
+NO_MASK: Mask = np.zeros(0, np.bool_)
+"""Stands for None in a kernel, which would otherwise be compiled a second time."""
 
 
 def booleans(given: Any) -> Mask:

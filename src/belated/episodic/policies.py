@@ -1,16 +1,18 @@
-"""The two kinds of policy: a table over listed states, and the best action by learned values."""
+"""The kinds of policy: a table of listed states, the best action by learned values, and chance."""
 
+import copy
 import zlib
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
+from gymnasium import Space
 from numpy.typing import NDArray
 
 from belated.core.archive import Snapshot
 from belated.core.arrays import Floats, Ints
 from belated.core.compiled import kernel
-from belated.episodic.masks import Mask
+from belated.episodic.masks import NO_MASK, Mask, check_mask
 from belated.episodic.types import Actions, Policy
 from belated.features import angles, lattice
 from belated.features.continuous import ContinuousFeatures
@@ -19,7 +21,11 @@ from belated.features.numbering import Numbering
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Tabulated(Policy):
-    """A policy over states that can be listed."""
+    """A policy over states that can be listed.
+
+    A plan leaves out the actions that are known to be masked. Where its choice is masked all the
+    same, as in a state that is new, one of the allowed actions is taken as if at random.
+    """
 
     table: Actions = field(repr=False)  # (H, S) action numbers
     _states: Numbering = field(repr=False)
@@ -34,7 +40,11 @@ class Tabulated(Policy):
     def _action(
         self, step: int, state: Any, rng: np.random.Generator | None, mask: Mask | None
     ) -> Any:
-        return self._actions.value(self.table[step, self._states.number(state)])
+        number = self._states.number(state)
+        action = int(self.table[step, number])
+        if mask is not None and not check_mask(mask, self._actions.count)[action]:
+            action = _any_of(mask, abs(hash((self.id, step, number, action))) >> 16)
+        return self._actions.value(action)
 
 
 class OnGrid(NamedTuple):
@@ -48,9 +58,11 @@ class OnGrid(NamedTuple):
     stops: Ints
     advantages: NDArray[np.float32]  # (stops, nodes, A)
 
-    def best(self, step: int, point: Floats, tie: int) -> int:
-        """Return the best action. `tie` picks among equals."""
-        return _best_on_grid(*self, step, point, tie)
+    def best(self, step: int, point: Floats, tie: int, mask: Mask | None = None) -> int:
+        """Return the best action that is allowed. `tie` picks among equals."""
+        if mask is None:
+            return _best_on_grid(*self, step, point, tie, NO_MASK)
+        return _best_on_grid(*self, step, point, _any_of(mask, tie), mask)
 
 
 class OnFeatures(NamedTuple):
@@ -62,8 +74,8 @@ class OnFeatures(NamedTuple):
     widths: Floats  # (H,) times this
     rarities: Floats  # (L, k, d + 1) if this times φ is longer than 1, the pair is doubted
 
-    def best(self, step: int, table: Floats, tie: int) -> int:
-        """Return the best action, given the features of each. `tie` picks among equals."""
+    def best(self, step: int, table: Floats, tie: int, mask: Mask | None = None) -> int:
+        """Return the best allowed action, given the features of each. `tie` picks among equals."""
         phi, layer = np.c_[table, np.ones(len(table))].T, step % len(self.roots)
         q = self.means[step] @ phi
         q[(np.square(self.rarities[layer] @ phi).sum(axis=0) > 1) & (q < 0)] = 0.0
@@ -71,8 +83,9 @@ class OnFeatures(NamedTuple):
             q += (self.draws[step] @ phi).max(axis=0)
         else:
             q += self.widths[step] * np.sqrt(np.square(self.roots[layer] @ phi).sum(axis=0))
-        equals = np.flatnonzero(q == q.max())
-        return int(equals[tie % len(equals)])
+        if mask is not None:
+            q[~mask] = -np.inf
+        return _any_of(q == q.max(), tie)
 
 
 class Values(NamedTuple):
@@ -100,8 +113,34 @@ class Greedy(Policy):
     ) -> Any:
         (known, salt), numbers = self._values, self._features._read(state)
         tie = abs(hash((salt, step, zlib.crc32(numbers.data)))) >> 16
-        action = known.best(step, numbers, tie) if known else tie % self._features.actions
+        if mask is not None:
+            check_mask(mask, self._features.actions)
+        if known:
+            action = known.best(step, numbers, tie, mask)
+        else:
+            action = tie % self._features.actions if mask is None else _any_of(mask, tie)
         return self._features._action_numbers.value(action)
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Sampled(Policy):
+    """A policy that ignores the state, and samples any action space with a seed for each step."""
+
+    _space: Space[Any] = field(repr=False)
+    _seed: int = field(repr=False)
+
+    def _action(
+        self, step: int, state: Any, rng: np.random.Generator | None, mask: Mask | None
+    ) -> Any:
+        space = copy.deepcopy(self._space)  # seeding changes it, and threads may share a policy
+        space.seed(self._seed + step)
+        return space.sample(None if mask is None else mask.astype(np.int8))
+
+
+def _any_of(mask: Mask, tie: int) -> int:
+    """Return the number of one of the actions in a mask."""
+    actions = np.flatnonzero(mask)
+    return int(actions[tie % len(actions)])
 
 
 @kernel
@@ -116,6 +155,7 @@ def _best_on_grid(
     step: int,
     point: Floats,
     tie: int,
+    mask: Mask,
 ) -> int:
     angles.fold(angle_axes, point.reshape(1, -1))
     codes, weights = np.empty(len(point) + 1, np.int64), np.empty(len(point) + 1)
@@ -129,6 +169,6 @@ def _best_on_grid(
             scores[action] += weights[corner] * advantages[stop, node, action]
     best = tie % len(scores)
     for action in range(len(scores)):
-        if scores[action] > scores[best]:
+        if scores[action] > scores[best] and (not len(mask) or mask[action]):
             best = action
     return best

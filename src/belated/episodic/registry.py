@@ -1,10 +1,14 @@
 """The episodic agents and problems by name, and the setting as the lab sees it."""
 
+import inspect
 import itertools
 from collections.abc import Iterator, Sequence
 from functools import cache
+from typing import Any
 
 from belated.core import seeds
+from belated.core.errors import BelatedError
+from belated.core.registry import Maker
 from belated.core.setting import Setting, Stretch
 from belated.delays import laws
 from belated.delays.registry import Delay, stream
@@ -21,7 +25,20 @@ from belated.episodic.problems.random_linear import random_linear
 from belated.episodic.problems.riverswim import riverswim
 from belated.episodic.problems.shifting import Shifting, shifting
 from belated.episodic.problems.synthetic import synthetic
+from belated.episodic.problems.view import View
 from belated.episodic.types import Agent, Problem
+
+
+def _arguments(agent: Maker, problem: View, delay: Delay) -> tuple[tuple[Any, ...], dict[str, Any]]:
+    parameters = inspect.signature(agent).parameters
+    if "env" in parameters and "features" not in parameters:
+        return (), {"env": problem.spaces, "horizon": problem.horizon}
+    try:
+        return (problem.features,), {"horizon": problem.horizon}
+    except BelatedError:
+        if agent is not Random:
+            raise
+        return (problem.spaces,), {"horizon": problem.horizon}
 
 
 def _stretches(
@@ -57,8 +74,9 @@ EPISODIC = Setting(
         agent.name: agent for agent in (PSVI, LPSVI, UCBVI, BatchedUCB, TabularUCB, REPS, Random)
     },
     methods=("plan", "learn"),
-    owns=lambda problem: all(hasattr(problem, part) for part in ("features", "horizon", "play")),
-    arguments=lambda agent, problem, delay: ((problem.features,), {"horizon": problem.horizon}),
+    owns=lambda problem: all(hasattr(problem, part) for part in ("horizon", "play")),
+    arguments=_arguments,
     play=_stretches,
     warm_up=_warm_up,
+    fallback=("deep-lpsvi", "deep"),
 )

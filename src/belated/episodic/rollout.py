@@ -3,23 +3,28 @@
 import copy
 import itertools
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+from gymnasium import Env
+from gymnasium.spaces import Discrete
 
-from belated.core.errors import BelatedError, not_an_environment
+from belated.core.errors import (
+    BelatedError,
+    describe,
+    not_an_environment,
+    quote,
+    refuse_vector_environment,
+)
 from belated.episodic.checks import LONGEST_HORIZON, check_policy
 from belated.episodic.masks import Mask, booleans
 from belated.episodic.types import AnyPolicy, Episode
-
-if TYPE_CHECKING:
-    from gymnasium import Env
 
 _NUMBER = int | float | np.generic
 
 
 def rollout(
-    env: "Env[Any, Any]",
+    env: Env[Any, Any],
     policy: AnyPolicy,
     seed: int | None = None,
     *,
@@ -39,17 +44,18 @@ def rollout(
     act = check_policy(policy)
     if not hasattr(env, "reset"):
         raise not_an_environment(env)
+    refuse_vector_environment(env)
     horizon = horizon or getattr(policy, "horizon", None)
     state, info = env.reset(seed=None if seed is None else int(seed))
     rng = rng or env.np_random
-    states, actions, rewards, masks = [_kept(state)], [], [], [_mask(env, info)]
+    states, actions, rewards, masks = [_kept(state)], [], [], [mask_in(env, info)]
     for step in itertools.count():
         action = act(step, state, rng, masks[-1])
         actions.append(_kept(action))  # first, since an environment may clip it in place
-        state, reward, terminated, truncated, info = env.step(action)
+        state, reward, terminated, truncated, info = _step(env, action, masks[-1])
         states.append(_kept(state))
-        masks.append(_mask(env, info))
-        rewards.append(float(reward))
+        masks.append(mask_in(env, info))
+        rewards.append(scalar_reward(reward))
         if terminated or truncated or step + 1 == horizon:
             break
         if step == LONGEST_HORIZON:
@@ -64,14 +70,37 @@ def rollout(
     )
 
 
-def _mask(env: "Env[Any, Any]", info: Any) -> Mask | None:
+def _step(env: Env[Any, Any], action: Any, mask: Mask | None) -> tuple[Any, ...]:
+    try:
+        return env.step(action)
+    except Exception as error:
+        if mask is None or action not in np.flatnonzero(~mask) + getattr(
+            env.action_space, "start", 0
+        ):
+            raise
+        raise BelatedError(
+            f"the environment rejected the action {action}, which its action_mask rules out "
+            f"({describe(error)}); let the policy take (step, state, rng, mask), and obey the mask"
+        ) from error
+
+
+def scalar_reward(reward: Any) -> float:
+    """Return a step's reward, which may be an array of one number."""
+    if type(reward) is float:
+        return reward
+    try:
+        return float(reward.item() if hasattr(reward, "item") else np.asarray(reward).item())
+    except (TypeError, ValueError, RuntimeError):  # the last is PyTorch's
+        raise BelatedError(
+            f"the reward {quote(reward)} is not one number; return one from step, or combine "
+            "a vector's parts with gymnasium.wrappers.TransformReward(env, numpy.sum)"
+        ) from None
+
+
+def mask_in(env: Env[Any, Any], info: Any) -> Mask | None:
     """Return the mask that came with a state. Only a `Discrete` space's is one flat array."""
     given = info.get("action_mask") if isinstance(info, dict) else None
-    if given is None:
-        return None
-    from gymnasium.spaces import Discrete
-
-    if not isinstance(space := env.action_space, Discrete):
+    if given is None or not isinstance(space := env.action_space, Discrete):
         return None
     if (mask := booleans(given)).shape != (space.n,):
         raise BelatedError(

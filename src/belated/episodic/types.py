@@ -82,14 +82,18 @@ class Agent(Protocol):
 
 
 class Problem(Protocol):
-    """All that the loop asks of a problem. An agent is given the features and horizon alone."""
+    """All that the loop asks of a problem. An agent is given only a `View` of it."""
 
     horizon: int
     optimum: float | None
 
     @property
+    def env(self) -> Any:
+        """The environment or, for a problem that is only tables, its spaces."""
+
+    @property
     def features(self) -> AnyFeatures:
-        """What an agent sees of states and actions."""
+        """The problem's own feature map. Some problems have none, and raise `BelatedError`."""
 
     def play(self, policy: AnyPolicy, rng: np.random.Generator) -> tuple[Episode, float]:
         """Return an episode, and the policy's exact value or, if that is unknown, the return."""

@@ -20,6 +20,8 @@ from belated.features.numbering import Numbering
 MOST_AXES = 12  # even 3 nodes on each make half a million
 MOST_NODES = 1_000_000
 USUAL_NODES = 1500  # more learn no better in a few thousand episodes, and plan more slowly
+# An axis needs 3 nodes to show a peak, and the usual number has room for that on this many: 6.
+SERVED_AXES = int(math.log(USUAL_NODES, 3))
 _SLACK = 1e-6  # of a bound's size: Gymnasium rounds bounds and states to single precision
 
 _Counts = Annotated[
@@ -80,6 +82,10 @@ class Grid(ContinuousFeatures):
             )
         return clamped
 
+    def _interpolated_axes(self) -> int:
+        """Count the axes that share the nodes. One of a few whole numbers has a node for each."""
+        return int(np.sum(~self._whole & (self._lattice.sizes > 1)))
+
     def _flat(self, state: Any) -> Any:
         try:
             parts = [functools.reduce(operator.getitem, path, state) for path in self._paths]
@@ -109,7 +115,8 @@ def _bounds(low: Any, high: Any) -> tuple[Floats, Floats]:
     if len(lows) > MOST_AXES:
         raise BelatedError(
             f"a state of {len(lows):,} numbers would need too many nodes, and a grid has at most "
-            f"{MOST_AXES} axes; keep the few that matter, or use features.Function"
+            f"{MOST_AXES} axes; keep the few that matter, use features.Function, "
+            "or use the agent deep-lpsvi"
         )
     # Gymnasium writes "unbounded" as the largest float, too.
     lows[lows < -LARGEST_VALUE], highs[highs > LARGEST_VALUE] = -np.inf, np.inf

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from gymnasium import Env, spaces
 
-from belated.core.errors import BelatedError, not_an_environment, quote
+from belated.core.errors import BelatedError, not_an_environment, quote, refuse_vector_environment
 from belated.features.finite import OneHot
 from belated.features.grid import MOST_AXES, Grid
 from belated.features.numbering import Numbering
@@ -27,15 +27,18 @@ def for_env(env: Env[Any, Any]) -> OneHot | Grid:
     """Return features for an environment, from its observation and action spaces alone."""
     if not hasattr(env, "observation_space") or not hasattr(env, "action_space"):
         raise not_an_environment(env)
+    refuse_vector_environment(env)
     if not isinstance(env.action_space, spaces.Discrete):
-        kind = "continuous" if isinstance(env.action_space, spaces.Box) else "not one choice"
+        continuous = isinstance(env.action_space, spaces.Box)
+        kind = "continuous" if continuous else "not one choice"
         raise BelatedError(
-            f"the actions are {kind}, {quote(env.action_space)}, and Belated needs a Discrete "
-            "action space; list some with gymnasium.wrappers.DiscretizeAction or TransformAction"
+            f"the actions are {kind}, {quote(env.action_space)}, and features need a Discrete "
+            f"action space; {'use the agent deep-lpsvi, or ' * continuous}list some with "
+            "gymnasium.wrappers.DiscretizeAction or TransformAction"
         )
-    actions = Numbering("action", (int(env.action_space.n),), (int(env.action_space.start),))
-    if states := _numbering(env.observation_space):
-        return OneHot(states.count, actions.count)._over(states, actions)
+    if listed := one_hot(env):
+        return listed
+    actions = _actions(env.action_space)
     parts = list(_parts(env.observation_space, []))
     low, high, whole = (
         np.concatenate([np.ravel(part[field]) for part in parts] or [np.zeros(0)])
@@ -43,6 +46,19 @@ def for_env(env: Env[Any, Any]) -> OneHot | Grid:
     )
     paths = [part.path for part in parts if part.path]
     return Grid(low, high, actions.count)._over(actions, whole, paths)
+
+
+def one_hot(env: Env[Any, Any]) -> OneHot | None:
+    """Return the tabular features of an environment, if its states and actions can be listed."""
+    states = _numbering(env.observation_space)
+    if not states or not isinstance(env.action_space, spaces.Discrete):
+        return None
+    actions = _actions(env.action_space)
+    return OneHot(states.count, actions.count)._over(states, actions)
+
+
+def _actions(space: "spaces.Discrete[Any]") -> Numbering:
+    return Numbering("action", (int(space.n),), (int(space.start),))
 
 
 def _numbering(space: spaces.Space[Any]) -> Numbering | None:
@@ -76,8 +92,8 @@ def _parts(space: spaces.Space[Any], path: list[Any]) -> Iterator[_Part]:
         if len(space.shape) > 1 and space.low.size > MOST_AXES:
             raise BelatedError(
                 f"the states are images of shape {space.shape}, which are too large for a grid; "
-                "give features.Function a function that returns a few numbers for each, "
-                "or reduce them with gymnasium.wrappers.TransformObservation"
+                "use the agent deep-lpsvi, give features.Function a function that returns a few "
+                "numbers for each, or reduce them with gymnasium.wrappers.TransformObservation"
             )
         few = space.high.astype(np.float64) - space.low < _FEW
         yield _Part(path, space.low, space.high, few & (space.low.dtype.kind != "f"))

@@ -13,9 +13,11 @@ from belated.core.errors import BelatedError, describe
 from belated.core.setting import Setting
 from belated.core.specs import Spec
 from belated.delays.registry import make_delay
+from belated.episodic.checks import check_policy
+from belated.episodic.types import Episode
 from belated.lab.runs.job import Job
 from belated.lab.settings import SETTINGS
-from belated.lab.specs.agents import make_agent
+from belated.lab.specs.agents import make_agent, view_of
 from belated.lab.specs.problems import make_problem, release
 
 # FrozenLake's episodes end early, and `conversions` has a window and reports only successes.
@@ -79,7 +81,7 @@ def _checks(
     agent: Any, given: Any, setting: Setting, problem: Any
 ) -> Iterator[tuple[str, Callable[[], object]]]:
     def build() -> Any:
-        return make_agent(agent, setting, problem, make_delay("none"), 0)
+        return make_agent(agent, setting, view_of(setting, problem), make_delay("none"), 0)
 
     def values(delay: str) -> Any:
         return Job(given, agent, make_delay(delay), _LENGTH, 0).run().values
@@ -102,21 +104,33 @@ def _checks(
 
 
 def _policies_stay(agent: Any, problem: Any) -> None:
-    def asked(policy: Any, states: Any) -> list[Any]:
-        rng = np.random.default_rng(0)
-        return [policy(step, state, rng) for step, state in enumerate(states[:-1])]
+    def asked(policy: Any, episode: Episode) -> list[Any]:
+        act, rng, actions = check_policy(policy), np.random.default_rng(0), []
+        for step, state in enumerate(episode.states[:-1]):
+            plain = state.item() if isinstance(state, np.generic) else state
+            mask = None if episode.masks is None else np.asarray(episode.masks)[step]
+            actions.append(copy.deepcopy(act(step, plain, rng, mask)))
+        return actions
 
     rng, earlier = np.random.default_rng(0), []
     for _ in range(_LENGTH):
         episode, _ = problem.play(policy := agent.plan(), rng)
-        states = [one.item() if isinstance(one, np.generic) else one for one in episode.states]
-        earlier.append((policy, states, asked(policy, states)))
+        earlier.append((policy, episode, asked(policy, episode)))
         agent.learn(copy.deepcopy(episode))
-    if any(asked(policy, states) != actions for policy, states, actions in earlier):
+    if not all(_same(asked(policy, episode), actions) for policy, episode, actions in earlier):
         raise BelatedError(
             "a policy acted differently later on, as it would in a slow rollout; let plan() copy "
             "what the policy reads, and let the policy draw from its rng argument alone"
         )
+
+
+def _same(first: object, second: object) -> bool:
+    """Compare actions, which may be arrays, or tuples and dictionaries of them."""
+    try:
+        np.testing.assert_equal(first, second)
+    except AssertionError:
+        return False
+    return True
 
 
 def _ids_differ(agent: Any, problem: Any) -> None:

@@ -7,6 +7,7 @@ from belated.continuing.registry import CONTINUING
 from belated.core import archive
 from belated.core.errors import BelatedError
 from belated.core.files import StrPath
+from belated.display.warning import withheld
 from belated.episodic.registry import EPISODIC
 
 SETTINGS = {setting.name: setting for setting in (EPISODIC, BANDIT, CONTINUING)}
@@ -25,4 +26,5 @@ def load(path: StrPath, *, features: object = None) -> Any:
         raise BelatedError(f"{str(path)!r} is a checkpoint of your own agent; resume it with train")
     if agent is None:
         raise BelatedError(f"{str(path)!r} holds a {kind} agent, from a newer Belated; upgrade")
-    return agent._restore(snapshot, features)
+    with withheld():  # it warned when it was first built
+        return agent._restore(snapshot, features)

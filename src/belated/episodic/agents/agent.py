@@ -7,6 +7,7 @@ import numpy as np
 from belated.core import archive, memory
 from belated.core.agent import BuiltInAgent
 from belated.episodic.checks import Checked, check_episode, check_horizon
+from belated.episodic.masks import NO_MASK, Mask
 from belated.episodic.policies import Greedy, OnFeatures, OnGrid, Tabulated, Values
 from belated.episodic.types import Actions, AnyFeatures, Episode, Policy
 from belated.features import saving
@@ -33,6 +34,7 @@ class EpisodicAgent(BuiltInAgent):
         self._options["replan"] = replan
         self._asked = 0
         self._policy: Tabulated | Greedy | None = None
+        self._allowed: Mask | None = None  # (S, A) what some mask has allowed in a listed state
 
     def plan(self) -> Policy:
         """Return the policy for the next episode. Its id counts the policies before it."""
@@ -45,7 +47,24 @@ class EpisodicAgent(BuiltInAgent):
         """Take in an episode, of any policy and in any order. A refused one changes nothing."""
         checked = check_episode(episode, self.features, self.horizon)
         if len(checked.actions):
+            self._note_masks(checked)
             self._absorb(checked)
+
+    def _note_masks(self, episode: Checked) -> None:
+        if episode.masks is not None and isinstance(self.features, FiniteFeatures):
+            if self._allowed is None:
+                self._allowed = np.zeros((self.features.states, self.features.actions), np.bool_)
+            # The last state's mask is left out, since an ended episode's need not be a true one.
+            np.logical_or.at(self._allowed, episode.states[:-1], episode.masks[:-1])
+
+    def _masked(self) -> Mask:
+        """Return the pairs (S·A,) that every mask of their state has ruled out, or `NO_MASK`.
+
+        A plan has to leave them out, or it would be drawn for ever to what it can never try.
+        """
+        if self._allowed is None:
+            return NO_MASK
+        return np.ravel(~self._allowed & self._allowed.any(axis=1, keepdims=True))
 
     def _next_id(self) -> int:
         return self._policy.id + 1 if self._policy else 0
@@ -81,10 +100,11 @@ class EpisodicAgent(BuiltInAgent):
     def _learned(self) -> archive.Snapshot:
         policy = self._policy
         plan = policy and (policy.table if isinstance(policy, Tabulated) else policy._values)
-        return {"asked": self._asked, "policy": policy and {"id": policy.id, "plan": plan}}
+        masks = {} if self._allowed is None else {"allowed": self._allowed}
+        return {"asked": self._asked, "policy": policy and {"id": policy.id, "plan": plan}} | masks
 
     def _recall(self, learned: archive.Snapshot) -> None:
-        self._asked = learned["asked"]
+        self._asked, self._allowed = learned["asked"], learned.get("allowed")
         if policy := learned["policy"]:
             listed, plan = isinstance(self.features, FiniteFeatures), policy["plan"]
             self._policy = self._policy_of(policy["id"], plan if listed else Values.restore(plan))

@@ -5,6 +5,7 @@ from typing import Any
 
 from belated.core import archive
 from belated.core.errors import BelatedError
+from belated.display.warning import warn
 from belated.episodic.agents.agent import EpisodicAgent
 from belated.episodic.checks import Checked, check_horizon
 from belated.episodic.models.champion import Champion
@@ -18,6 +19,7 @@ from belated.episodic.policies import Values
 from belated.episodic.types import Actions, AnyFeatures
 from belated.features import Function, Grid
 from belated.features.finite import FiniteFeatures, Table
+from belated.features.grid import SERVED_AXES
 
 MOST_IN_A_MATRIX = 10_000  # features: Ω then takes 0.8 GB, and seconds to factorise
 _WORK_AN_EPISODE = 50_000  # about half a millisecond of planning, in values of one-hot pairs
@@ -62,6 +64,7 @@ class LeastSquares(EpisodicAgent):
             self._model = Listed(features, self._recipe)
         elif isinstance(features, Grid):
             self._model = Gridded(features, self._recipe)
+            _warn_if_coarse(features)
         else:
             self._model = Represented(features, self._recipe)
 
@@ -82,7 +85,8 @@ class LeastSquares(EpisodicAgent):
         plan: Actions | Values
         model, hold = self._model, self._options["replan"]
         if isinstance(model, Listed):
-            hold, plan = max(hold, self._longer_holds * model.hold()), model.plan(self._rng)
+            hold = max(hold, self._longer_holds * model.hold())
+            plan = model.plan(self._rng, self._masked())
         elif self._champion.owed:
             plan, hold = self._champion.replay(self._next_id())
         else:
@@ -133,9 +137,18 @@ def _is_sparse(features: AnyFeatures) -> bool:
     return isinstance(features, Table) and features._sparse
 
 
+def _warn_if_coarse(grid: Grid) -> None:
+    if (axes := grid._interpolated_axes()) > SERVED_AXES:
+        warn(
+            f"the states have {axes} continuous numbers, and a grid serves at most {SERVED_AXES}, "
+            "so psvi, lpsvi and ucbvi may do no better than random play; use the agent "
+            "deep-lpsvi, or features.Function"
+        )
+
+
 def _check_matrix(dim: int) -> None:
     if dim > MOST_IN_A_MATRIX:
         raise BelatedError(
             f"{dim:,} features are over the limit of {MOST_IN_A_MATRIX:,} for a d×d matrix; "
-            "use fewer features, or lpsvi on a sparse table, which forms none"
+            "use fewer features, or lpsvi on a sparse table, which forms none, or deep-lpsvi"
         )

@@ -2,28 +2,55 @@
 
 import numpy as np
 
+from belated.core.archive import Snapshot
+from belated.core.errors import BelatedError
 from belated.core.options import Count, Seed, checked
 from belated.episodic.agents.agent import EpisodicAgent
-from belated.episodic.policies import Values
-from belated.episodic.types import Actions, AnyFeatures
-from belated.features.finite import FiniteFeatures
+from belated.episodic.policies import Sampled, Values
+from belated.episodic.problems.view import Spaces
+from belated.episodic.types import Actions, AnyFeatures, Episode, Policy
+from belated.features.finite import FiniteFeatures, OneHot
 
 
 class Random(EpisodicAgent):
-    """Uniformly random actions: the floor under any comparison."""
+    """Uniformly random actions: the floor under any comparison.
+
+    For a problem that has no feature map, it takes the spaces in place of one.
+    """
 
     name = "random"
 
     @checked
     def __init__(
         self,
-        features: AnyFeatures,
+        features: AnyFeatures | Spaces,
         horizon: Count | None = None,
         seed: Seed | None = None,
         *,
         replan: Count = 1,
     ) -> None:
+        self._space = None
+        if isinstance(features, Spaces):
+            self._space, features = features.action_space, OneHot(1, 1)
         super().__init__(features, horizon, seed, replan)
+        self._salt = int(self._rng.integers(2**62)) if self._space is not None else 0
+
+    def plan(self) -> Policy:
+        """Return the policy for the next episode. Its id counts the policies before it."""
+        policy = super().plan()
+        if self._space is None:
+            return policy
+        return Sampled(policy.id, self.horizon, self._space, self._salt + policy.id * self.horizon)
+
+    def learn(self, episode: Episode) -> None:
+        """Check an episode against the features, if there are any, and learn nothing from it."""
+        if self._space is None:
+            super().learn(episode)
+
+    def _told(self) -> Snapshot:
+        if self._space is not None:
+            raise BelatedError("a random agent without features cannot be saved; build it anew")
+        return super()._told()
 
     def _plan(self) -> Actions | Values:
         if not isinstance(self.features, FiniteFeatures):

@@ -20,6 +20,7 @@ _ENTRIES_AN_EPISODE = 5000  # about a millisecond of planning
 _BOUND_WORK = 1_000_000  # the terms that the occupancy bounds may take, in about a millisecond
 _SWEEPS, _TOLERANCE = 10, 0.01  # for each plan, which goes on from the last; in log q(t, s)
 _MOST_AWAITED, _NUMBERS_AWAITED = 100_000, 10_000_000  # episodes, and the size of their bounds
+_MASKED_COST = 50.0  # beyond any path's cost, so that a masked action has a chance of about e⁻⁵⁰
 _SMALLEST_GAMMA = 1e-12  # keeps the weight of an impossible visit finite
 
 
@@ -96,6 +97,9 @@ class REPS(EpisodicAgent):
         box = np.empty_like(counts), np.empty_like(counts)
         confidence.intervals(counts, self._options["width"], *box)
         costs = self._options["rate"] * self._pace() * losses.estimate(self._evidence)
+        if len(masked := self._masked()):  # the first step and the last state are the outside's
+            barred = costs.max(axis=(1, 2)).sum() + _MASKED_COST
+            costs[1:, :-1] += barred * masked.reshape(self.features.states, -1)
         occupancy.minimise(costs, *box, self._crowding, self._chances, _SWEEPS, _TOLERANCE)
         self._bounds = confidence.upper_occupancy(self._chances, *box, self._reach)
         self._used = self._arrived

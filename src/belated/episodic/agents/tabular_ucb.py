@@ -10,6 +10,7 @@ from belated.core.options import Count, NonNegative, Seed, checked
 from belated.episodic.agents.agent import EpisodicAgent
 from belated.episodic.agents.least_squares import default_replan
 from belated.episodic.checks import Checked, check_horizon
+from belated.episodic.masks import NO_MASK
 from belated.episodic.planning import bernstein, diagonal, scales, statistics
 from belated.episodic.types import Actions
 from belated.features.finite import FiniteFeatures, OneHot
@@ -62,7 +63,8 @@ class TabularUCB(EpisodicAgent):
             self._counts_used = self._data.counts.copy()
         table = np.empty((self.horizon, self.features.states), np.int32)
         confidence = self._options["confidence"] * math.log(2 + self._arrived)
-        bernstein.iterate(self._data, self._seen, confidence, self._rng.random(table.shape), table)
+        ties = self._rng.random(table.shape)
+        bernstein.iterate(self._data, self._seen, confidence, ties, table, self._masked())
         return table
 
     def _absorb(self, episode: Checked) -> None:
@@ -86,5 +88,5 @@ class TabularUCB(EpisodicAgent):
 def _compile() -> None:
     """Compile now, so that neither a timed loop nor the users of other agents wait for it."""
     data, table = diagonal.empty(1, 1), np.empty((1, 1), np.int32)
-    bernstein.iterate(data, scales.nothing_seen(1, 1), 1.0, np.zeros((1, 1)), table)
+    bernstein.iterate(data, scales.nothing_seen(1, 1), 1.0, np.zeros((1, 1)), table, NO_MASK)
     bernstein.doubled(data.counts, data.counts)

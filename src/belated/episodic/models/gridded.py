@@ -50,7 +50,7 @@ class Gridded:
 
     def absorb(self, episode: Checked) -> None:
         """Remember an episode."""
-        points, actions, rewards, terminated, _ = episode
+        points, actions, rewards, terminated = episode[:4]
         if self._angles is None:
             fixed = self._grid.nodes is not None
             self._angles = angles.found_in(points[:1] if fixed else points)

@@ -11,6 +11,7 @@ from belated.core.archive import Snapshot
 from belated.core.arrays import Floats
 from belated.core.pinned import Pinned
 from belated.episodic.checks import Checked
+from belated.episodic.masks import NO_MASK, Mask
 from belated.episodic.models.recipe import TRIAL, Recipe
 from belated.episodic.planning import dense, diagonal, scales, sparse, statistics
 from belated.episodic.planning.value_iteration import LANGEVIN, iterate
@@ -75,8 +76,8 @@ class Listed:
             further * (self._recipe.horizon if self._recipe.pooled else 1) // _OUTCOMES_AN_EPISODE
         )
 
-    def plan(self, rng: np.random.Generator) -> Actions:
-        """Return an action for each step and state."""
+    def plan(self, rng: np.random.Generator, masked: Mask) -> Actions:
+        """Return an action for each step and state, and none of the `masked` pairs."""
         if isinstance(self.data, diagonal.Diagonal) and self.data.links[0, 0] > _CACHED_EDGES:
             diagonal.gather(self.data)
         (horizon, pooled, given, explorer), (states, _) = self._recipe, self._shape
@@ -88,7 +89,7 @@ class Listed:
             noise = rng.standard_normal((steps, explorer.samples, self._draws))
             ties = rng.random((steps, states))
             stretch = noise, ties, end - steps, value, table[end - steps : end]
-            self._iterate.call(self.data, *how, *stretch, self._pairs)
+            self._iterate.call(self.data, *how, *stretch, self._pairs, masked)
         return table
 
     def learned(self) -> Snapshot:
@@ -111,4 +112,5 @@ def _compile_sparse(axes: int) -> None:
     statistics.absorb(data, seen, True, (1, 1), path, path[:1], np.zeros(1), False)
     how = (TRIAL.pooled, TRIAL.given, seen, TRIAL.explorer)
     room = (np.zeros((1, 1, 1)), np.empty((1,) * axes), np.zeros((1, 0, 1)), np.zeros((1, 1)))
-    iterate(data, *how, *room, 0, np.zeros(1), np.empty((1, 1), np.int32), np.empty((2, 1)))
+    plan = np.zeros(1), np.empty((1, 1), np.int32), np.empty((2, 1))
+    iterate(data, *how, *room, 0, *plan, NO_MASK)

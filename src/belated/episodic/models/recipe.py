@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from belated.core.arrays import Floats
+from belated.episodic.masks import NO_MASK
 from belated.episodic.planning import scales, statistics
 from belated.episodic.planning.interpolated import Interpolated
 from belated.episodic.planning.value_iteration import BONUS, Explorer, iterate
@@ -55,5 +56,5 @@ def backwards(
             noise = rng.standard_normal((steps, explorer.samples, room.draws))
             ties = np.zeros((steps, room.states))  # the policy breaks its own
             unused = np.empty(ties.shape, np.int32)
-            iterate(data, *how, noise, ties, end, value, unused, room.pairs)
+            iterate(data, *how, noise, ties, end, value, unused, room.pairs, NO_MASK)
         yield stop

@@ -27,6 +27,10 @@ from belated.posterior import gaussian
 REPRESENTATIVES = 1000  # a plan costs in proportion
 _KEPT = 0.7  # of them, after widening
 _NARROWEST, _WIDER = 1e-6, 1.5  # squared distances, in units of each feature's range
+# ΦΦᵀ squares the features, so a direction with a smaller share of their largest singular value is
+# lost in its rounding. A basis that reached for it would magnify that error without bound.
+_RESOLVED = 1e-7
+_ROUNDING = 1e-15  # of an entry of ΦΦᵀ, as a share of its diagonal, at the least
 _SAVED = "seen", "tables", "members", "extremes", "reach", "gram", "rewards", "successors", "chains"
 _TRIAL_FUNCTION = Function(lambda state, action: [state], 1, 1)
 
@@ -52,10 +56,13 @@ class Represented:
 
     def absorb(self, episode: Checked) -> None:
         """Add an episode."""
-        tables, actions, rewards, terminated, _ = episode
+        tables, actions, rewards, terminated, _, masks = episode
         scales.note(self._seen, np.zeros(0, np.int64), rewards, terminated)
         steps, relative = np.arange(len(actions)), rewards - self._seen.rewards[0]
         phi = np.c_[tables[steps, actions], np.ones(len(steps))]
+        if masks is not None:  # a masked action becomes a copy of an allowed one, so it never wins
+            stand_ins = np.where(masks, np.arange(self._actions), masks.argmax(axis=1)[:, None])
+            tables = np.take_along_axis(tables, stand_ins[:, :, None], axis=1)
         for layer, some in enumerate([steps] if self._recipe.pooled else steps[:, None]):
             self._gram[layer] += phi[some].T @ phi[some]
             self._rewards[layer] += relative[some] @ np.c_[phi, relative][some]
@@ -110,15 +117,16 @@ class Represented:
         """Return the statistics in the features that the plan uses, and the map to those."""
         raw = self._tables[:states].reshape(states * self._actions, -1)
         phi = np.c_[raw, np.ones(len(raw))]
-        basis = np.eye(phi.shape[1])[:, :-1]
+        basis, gram = np.eye(phi.shape[1])[:, :-1], self._gram[:, :-1, :-1]
         if math.isnan(self._recipe.given.ridge):
             sizes = np.abs(phi).max(axis=0) + 1e-300
-            basis = np.linalg.lstsq(phi / sizes, standardised(raw))[0]
+            basis = np.linalg.lstsq(phi / sizes, standardised(raw), rcond=_RESOLVED)[0]
             basis /= np.maximum(sizes, 1e-150)[:, None]
+            gram = _transformed(self._gram, basis)
         sums = self._successors[:, np.r_[:states, REPRESENTATIVES]]
         dense = Dense(
             np.ascontiguousarray((phi @ basis).T),
-            basis.T @ self._gram @ basis,
+            gram,
             np.c_[self._rewards[:, :-1] @ basis, self._rewards[:, -1]],
             np.concatenate([sums[:, :, :-2] @ basis, sums[:, :, -2:]], axis=2),
         )
@@ -148,6 +156,24 @@ class Represented:
     def _units(self) -> Floats:
         ranges = self._extremes[1] - self._extremes[0]
         return np.tile(1 / np.where(ranges > 1e-150, ranges, math.inf), self._actions)
+
+
+def _transformed(gram: Floats, basis: Floats) -> Floats:
+    """Return BᵀGB for each layer's G, as a square RᵀR so that it is positive semidefinite.
+
+    The plain product is not, where B magnifies the rounding error of nearly dependent features.
+    """
+    lengths = np.sqrt(np.einsum("lii->li", gram))[:, :, None]
+    units = np.where(lengths > 0, lengths, 1.0)
+    correlations, jitter = gram / units / units.mT, _ROUNDING
+    while True:
+        try:
+            factor = np.linalg.cholesky(correlations + jitter * np.eye(len(basis)))
+        except np.linalg.LinAlgError:
+            jitter *= 10
+        else:
+            root = factor.mT @ (lengths * basis)
+            return np.asarray(root.mT @ root)
 
 
 @cache

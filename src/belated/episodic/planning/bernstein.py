@@ -4,20 +4,26 @@ import math
 
 import numpy as np
 
-from belated.core.arrays import Floats
+from belated.core.arrays import Bools, Floats
 from belated.core.compiled import kernel
 from belated.episodic.planning import diagonal, scales
-from belated.episodic.planning.value_iteration import choose_greedily
+from belated.episodic.planning.value_iteration import choose_greedily, unmasked
 from belated.episodic.types import Actions
 
 
 @kernel
 def iterate(
-    data: diagonal.Diagonal, seen: scales.Seen, confidence: float, ties: Floats, policy: Actions
+    data: diagonal.Diagonal,
+    seen: scales.Seen,
+    confidence: float,
+    ties: Floats,
+    policy: Actions,
+    masked: Bools,
 ) -> None:
     """Write the greedy policy (H, S) of Q = ȳ + √(2·Var(y)·ι/n) + r·ι/n, where y = reward + V(s′).
 
     ι is `confidence`, and r the typical gap between rewards. `ties` (H, S) is uniform.
+    `masked` (S·A,) marks the pairs that cannot be chosen, or is empty.
     """
     scale = scales.choose(scales.Given(math.nan, math.nan, False), seen)
     (horizon, states), (layers, pairs) = policy.shape, data.counts.shape
@@ -39,7 +45,7 @@ def iterate(
             variance = max(squares[pair] * share - mean**2, 0.0)
             bonus = math.sqrt(2 * variance * confidence * share) + gap * confidence * share
             q[pair] = centre + (max(mean, 0.0) if doubted[pair] else mean) + bonus
-        choose_greedily(q, ties[step], policy[step], value)
+        choose_greedily(unmasked(q, masked), ties[step], policy[step], value)
         for state in range(states):
             value[state] = min(value[state], scale.ceiling[step])
 

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from belated.core.arrays import Floats
+from belated.core.arrays import Bools, Floats
 from belated.core.compiled import kernel
 from belated.episodic.planning import scales, statistics
 from belated.episodic.planning.interpolated import Interpolated
@@ -48,6 +48,7 @@ def iterate(
     value: Floats,
     policy: Actions,
     last_step: Floats,
+    masked: Bools,
 ) -> None:
     """Plan the steps from `first + len(noise) − 1` back to `first`.
 
@@ -56,6 +57,7 @@ def iterate(
     the actions, and `omega` is room for Ω.
     `chains` (H, 1 + M, d) keeps each step's ŵ and deviations from it, for warm starts.
     `last_step` (2, S·A) holds Q̃ and σ of the step that was planned last.
+    `masked` (S·A,) marks the pairs that cannot be chosen, or is empty.
     """
     scale = scales.choose(given, seen)
     factor, rates, moment = np.empty_like(omega), np.empty(len(omega)), np.empty(len(omega))
@@ -121,7 +123,7 @@ def iterate(
             q[pair] = scale.centre[step] + expected + explorer.scale * sigma[pair] * optimism[pair]
 
         # Lines 13 and 14. Clipping makes actions tie, so the choice is made before it.
-        choose_greedily(q, ties[step - first], policy[step - first], value)
+        choose_greedily(unmasked(q, masked), ties[step - first], policy[step - first], value)
         for state in range(len(value)):
             value[state] = max(min(value[state], ceiling[step]), scale.floor[step])
 
@@ -143,6 +145,17 @@ def choose_greedily(q: Floats, ties: Floats, policy: Actions, value: Floats) -> 
                     policy[state] = action
                     break
                 to_pass -= 1
+
+
+@kernel
+def unmasked(q: Floats, masked: Bools) -> Floats:
+    """Return the values, with −∞ for each masked pair. `q` itself is left as it is."""
+    if not len(masked):
+        return q
+    values = np.empty(len(q))
+    for pair in range(len(q)):
+        values[pair] = -math.inf if masked[pair] else q[pair]
+    return values
 
 
 @kernel

@@ -1,7 +1,10 @@
 """Gymnasium environments as problems: through their tables where they have them, or stepped."""
 
+import copy
 import sys
+import traceback
 import warnings
+from functools import cached_property
 from typing import Any
 
 import gymnasium
@@ -9,17 +12,20 @@ import numpy as np
 
 from belated.core import registry
 from belated.core.arrays import finite
-from belated.core.errors import BelatedError
+from belated.core.errors import BelatedError, describe, not_an_environment, quote
 from belated.core.options import Count, checked
 from belated.episodic.checks import check_horizon
+from belated.episodic.masks import Mask, check_mask
 from belated.episodic.problems.published import published
 from belated.episodic.problems.tabular import Tabular
 from belated.episodic.rollout import rollout
-from belated.episodic.types import AnyPolicy, Episode
-from belated.features.finite import FiniteFeatures
+from belated.episodic.types import AnyFeatures, AnyPolicy, Episode
 from belated.features.spaces import for_env
 
 Env = gymnasium.Env[Any, Any]
+
+# The modules that call reset and step. An error that starts there is about their form.
+_READERS = ("belated.", "gymnasium.core", "gymnasium.utils.", "gymnasium.wrappers.")
 
 
 class Stepped:
@@ -30,8 +36,12 @@ class Stepped:
     def __init__(self, env: Env, horizon: int) -> None:
         self.env = env
         self.horizon = check_horizon(horizon)
-        self.features = for_env(env)
         self._seeded = False
+
+    @cached_property
+    def features(self) -> AnyFeatures:
+        """The map for the environment's spaces, which is built only if an agent needs one."""
+        return for_env(self.env)
 
     def play(self, policy: AnyPolicy, rng: np.random.Generator) -> tuple[Episode, float]:
         """Return an episode, and its return."""
@@ -46,14 +56,13 @@ class Stepped:
 
 def from_env(env: Env) -> Tabular | Stepped:
     """Return an environment as a problem, whose horizon is its time limit."""
-    for_env(env)  # unusable spaces are the first thing to mention
+    if not hasattr(env, "observation_space") or not hasattr(env, "action_space"):
+        raise not_an_environment(env)
     stepped = Stepped(env, time_limit(env))
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", ".*The infos returned by")  # nothing here reads them
         _try_a_step(env)
-        tabular = None
-        if isinstance(features := stepped.features, FiniteFeatures):
-            tabular = published(env, features, stepped.horizon)
+        tabular = published(env, stepped.horizon)
     if tabular is None:
         return stepped
     env.close()
@@ -82,13 +91,35 @@ def from_id(
 
 
 def _try_a_step(env: Env) -> None:
+    """Find out now, rather than in every run, whether the environment can be played."""
+    tried = []
+
+    def any_action(step: int, state: Any, rng: np.random.Generator, mask: Mask | None) -> Any:
+        if isinstance(space := env.action_space, gymnasium.spaces.Discrete):
+            tried.append(int(space.start + (0 if mask is None else check_mask(mask).argmax())))
+        else:
+            space = copy.deepcopy(space)
+            space.seed(0)
+            tried.append(space.sample())
+        return tried[0]
+
     try:
-        _, _ = env.reset(seed=0)
-        _, _, _, _, _ = env.step(getattr(env.action_space, "start", 0))
-    except (TypeError, ValueError, gymnasium.error.Error) as error:
+        rollout(env, any_action, 0, horizon=1)
+    except BelatedError:
+        raise
+    except Exception as error:
+        *_, (frame, _) = traceback.walk_tb(error.__traceback__)
+        if frame.f_globals.get("__name__", "").startswith(_READERS):
+            raise BelatedError(
+                f"its first step failed with {type(error).__name__}: {error}; in Gymnasium, "
+                "reset(seed=) returns (state, info), and step returns five values"
+            ) from error
+        if not tried:
+            raise BelatedError(f"its reset failed with {describe(error)}") from error
         raise BelatedError(
-            f"its first step failed with {type(error).__name__}: {error}; in Gymnasium, "
-            "reset(seed=) returns (state, info), and step returns five values"
+            f"its first step, with the action {quote(tried[0])}, failed with {describe(error)}; "
+            "let step take any action of its space, or mark the Discrete ones that are allowed "
+            'in info["action_mask"], from reset and from step'
         ) from error
 
 

@@ -1,6 +1,9 @@
 """The tables that some environments publish, used only where they tell the truth.
 
 Gymnasium's own list their outcomes in `P`. ICU-Sepsis has arrays, in `dynamics`.
+
+A table is played whole, with no action masks, so it is used only if they keep its optimum.
+Taxi's do: they rule out moves into walls, and the like.
 """
 
 import math
@@ -14,8 +17,12 @@ from gymnasium import wrappers
 
 from belated.core.arrays import Floats, finite
 from belated.core.mdp import tables
+from belated.episodic import solver
+from belated.episodic.masks import Mask, check_mask
 from belated.episodic.problems.tabular import Tabular
+from belated.episodic.rollout import mask_in, scalar_reward
 from belated.features.finite import FiniteFeatures
+from belated.features.spaces import one_hot
 
 Env = gymnasium.Env[Any, Any]
 
@@ -30,13 +37,14 @@ _SEPSIS_NUMBERING = ("icu_sepsis", "FlattenActionWrapper")  # numbers actions as
 _PROBE_STEPS = 1000  # enough to catch Taxi's fickle passenger, whom `P` leaves out
 _PROBE_RANDOMNESS = 0.3  # otherwise the probe acts optimally, so that it reaches the rewards
 _DEVIATIONS = 6  # by which an outcome's count may miss: chance alone never does
+_BARRED = 1e100  # the cost of a masked action: finite, since it is multiplied by chances of 0
 _RESETS = 2000  # to estimate a start law that is not published; exact if it is one state
 
 
-def published(env: Env, features: FiniteFeatures, horizon: int) -> Tabular | None:
+def published(env: Env, horizon: int) -> Tabular | None:
     """Return the problem that the tables describe, or None if the environment must be stepped."""
     is_sepsis = _class_of(env.unwrapped) == ("icu_sepsis", "ICUSepsisEnv")
-    if not (is_sepsis or hasattr(env.unwrapped, "P")):
+    if not (is_sepsis or hasattr(env.unwrapped, "P")) or not (features := one_hot(env)):
         return None
     layer = env
     while isinstance(layer, gymnasium.Wrapper):
@@ -49,8 +57,15 @@ def published(env: Env, features: FiniteFeatures, horizon: int) -> Tabular | Non
         return _distrusted("it is not P[s][a] = [(chance, next state, reward, terminated), ...]")
     if not np.allclose(np.add.reduceat(mdp.chances, mdp.rows[:-1]), 1) or not mdp.start.any():
         return _distrusted("its chances do not sum to 1")
-    problem = Tabular(mdp, horizon, features)
-    return problem if _behaves_as_listed(env, problem) else _distrusted("its steps contradict it")
+    problem = Tabular(mdp, horizon, features, env)
+    masked = np.zeros((features.states, features.actions), np.bool_)
+    if not _behaves_as_listed(env, problem, masked):
+        return _distrusted("its steps contradict it")
+    if masked.any():
+        lawful = mdp._replace(means=mdp.means - _BARRED * masked)
+        if not np.isclose(solver.solve(lawful, np.empty_like(problem.best)), problem.optimum or 0):
+            return _distrusted("its best policy takes actions that action_mask rules out")
+    return problem
 
 
 def _distrusted(reason: str) -> Tabular | None:
@@ -113,20 +128,27 @@ def _start(env: Env, features: FiniteFeatures) -> Floats:
     return law / (law.sum() or 1)
 
 
-def _behaves_as_listed(env: Env, problem: Tabular) -> bool:
-    """Step the environment for a while, and see that all happens about as often as listed."""
+def _behaves_as_listed(env: Env, problem: Tabular, masked: Mask) -> bool:
+    """Step the environment for a while, and see that all happens about as often as listed.
+
+    `masked` (S, A) receives the actions that were ruled out on the way, none of which is taken.
+    """
     mdp, features, rng = problem.tables, problem.features, np.random.default_rng(0)
     step = state = 0
     tries, outcomes = Counter[int](), Counter[tuple[int, tuple[int, ...]]]()
     for probe in range(_PROBE_STEPS):
         if step == 0:
-            state = features._state_numbers.number(env.reset(seed=probe)[0])
+            observed, info = env.reset(seed=probe)
+            state = features._state_numbers.number(observed)
             if not mdp.start[state]:
                 return False
         at_random = rng.random() < _PROBE_RANDOMNESS
         action = int(rng.integers(features.actions) if at_random else problem.best[step, state])
+        if (mask := mask_in(env, info)) is not None:
+            masked[state] |= ~check_mask(mask)
+            action = action if mask[action] else int(rng.choice(np.flatnonzero(mask)))
         row = state * features.actions + action
-        observed, reward, terminated, truncated, _ = env.step(
+        observed, reward, terminated, truncated, info = env.step(
             features._action_numbers.value(action)
         )
         state = features._state_numbers.number(observed)
@@ -134,7 +156,7 @@ def _behaves_as_listed(env: Env, problem: Tabular) -> bool:
             outcome
             for outcome in range(mdp.rows[row], mdp.rows[row + 1])
             if (mdp.successors[outcome], mdp.ends[outcome]) == (state, terminated)
-            and math.isclose(mdp.rewards[outcome], float(reward), rel_tol=1e-6)
+            and math.isclose(mdp.rewards[outcome], scalar_reward(reward), rel_tol=1e-6)
         )
         if not listed or (truncated and step + 1 < problem.horizon):
             return False

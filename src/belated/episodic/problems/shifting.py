@@ -20,7 +20,7 @@ class Shifting:
 
     def __init__(self, early: Tabular, late: Tabular, switch: int) -> None:
         self.early, self.late, self.switch = early, late, switch
-        self.features, self.horizon = early.features, early.horizon
+        self.env, self.features, self.horizon = early.env, early.features, early.horizon
         self._played = 0
 
     def play(self, policy: AnyPolicy, rng: np.random.Generator) -> tuple[Episode, float]:

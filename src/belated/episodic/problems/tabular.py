@@ -1,5 +1,7 @@
 """A problem whose tables are known: its values are exact, and its episodes are compiled."""
 
+from typing import Any
+
 import numpy as np
 
 from belated.core import memory
@@ -12,6 +14,7 @@ from belated.core.pinned import Pinned
 from belated.episodic import solver
 from belated.episodic.checks import check_horizon, check_policy
 from belated.episodic.policies import Tabulated
+from belated.episodic.problems.view import Spaces
 from belated.episodic.types import Actions, AnyPolicy, Episode
 from belated.features.finite import FiniteFeatures, OneHot, Table
 
@@ -22,12 +25,13 @@ class Tabular:
     optimum: float | None
 
     def __init__(
-        self, tables: Tables, horizon: int, features: FiniteFeatures | None = None
+        self, tables: Tables, horizon: int, features: FiniteFeatures | None = None, env: Any = None
     ) -> None:
         layers, states, actions = tables.means.shape
         self.tables = tables
         self.horizon = check_horizon(horizon)
         self.features = features or OneHot(states, actions, stationary=layers == 1)
+        self.env = Spaces.listed(self.features) if env is None else env
         memory.require(horizon * states, "its optimal policy", "use a shorter horizon")
         self.best = np.empty((horizon, states), np.int32)
         self.optimum = solver.solve(tables, self.best)

@@ -2,17 +2,21 @@
 
 import itertools
 from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
+from belated.core import extras
 from belated.core.errors import BelatedError, describe
-from belated.core.registry import label
+from belated.core.registry import blaming, label
 from belated.core.setting import Setting
 from belated.delays.registry import LAWS, Delay, make_delay
+from belated.display.warning import warn, withheld
 from belated.lab.runs.cell import Cell
 from belated.lab.runs.job import Job
 from belated.lab.settings import PROBLEMS
-from belated.lab.specs.agents import FROM_THE_RUN, make_agent
+from belated.lab.specs.agents import FROM_THE_RUN, make_agent, view_of
 from belated.lab.specs.problems import make_problem, release
 from belated.lab.specs.resolution import Resolved, plain, resolve
 
@@ -25,32 +29,67 @@ class Entry:
 
     cell: Cell
     job: Job  # of seed 0
-    given: dict[str, Any]  # the problem, agent and delay, as the user gave them
-    resolved: dict[str, Resolved]  # likewise
+    given: dict[str, Any]  # the problem, agent, delay and any features, as the user gave them
+    resolved: dict[str, Resolved]  # the first three
 
 
 def entries(
-    problems: list[Any], agents: list[Any], delays: list[Any], length: int | None, points: int
+    problems: list[Any],
+    agents: list[Any],
+    delays: list[Any],
+    length: int | None,
+    points: int,
+    features: object = None,
 ) -> list[Entry]:
     """Build everything once, so that a mistake in the last spec costs none of the first runs."""
     laws = [(name, one, make_delay(one), resolve(one, LAWS, set())) for name, one in _named(delays)]
-    found, warm_ups = [], []
-    for problem_name, given in _named(problems):
-        setting, problem = _built(given, problem_name)
-        warm_ups.append(setting.warm_up)
+
+    def of_problem(title: str, given: Any, setting: Setting, problem: Any) -> list[Entry]:
         spec = resolve(given, PROBLEMS, {"seed"})
-        named_agents = _named(agents or list(setting.agents)[:1])
-        for (name, agent), (delay_name, delay, law, law_spec) in itertools.product(
-            named_agents, laws
-        ):
-            agent_spec = _agent(agent, setting, problem, law)
-            entry = Entry(
-                Cell(problem_name, name, delay_name, setting.unit, options=agent_spec["options"]),
-                Job(given, agent, law, length or setting.length, 0, points),
-                {"problem": given, "agent": agent, "delay": delay},
-                {"problem": spec, "agent": agent_spec, "delay": law_spec},
-            )
-            found.append(entry)
+
+        def of_agents(agents: list[Any]) -> list[Entry]:
+            found = []
+            for (name, agent), (delay_name, delay, law, law_spec) in itertools.product(
+                _named(agents), laws
+            ):
+                view = view_of(setting, problem, features)
+                agent_spec = _agent(agent, setting, view, law)
+                # Features are part of a run, and so of its key, only if its agent takes them.
+                used = (
+                    {"features": features}
+                    if features is not None and view.features_were_read
+                    else {}
+                )
+                entry = Entry(
+                    Cell(title, name, delay_name, setting.unit, options=agent_spec["options"]),
+                    Job(given, agent, law, length or setting.length, 0, points, **used),
+                    {"problem": given, "agent": agent, "delay": delay} | used,
+                    {"problem": spec, "agent": agent_spec, "delay": law_spec},
+                )
+                found.append(entry)
+            return found
+
+        try:
+            return of_agents(agents or list(setting.agents)[:1])
+        except BelatedError as refusal:
+            fallback, extra = setting.fallback or ("", "")
+            if agents or features is not None or fallback not in setting.agents:
+                raise
+            try:
+                with blaming("agent", fallback):
+                    extras.require(extra)
+                return of_agents([fallback])
+            except BelatedError as second:
+                raise BelatedError(f"{refusal}. The next default fails too: {second}") from None
+
+    found, warm_ups = [], []
+    with withheld() as warnings:
+        for name, given in _named(problems):
+            with _built(given, name) as (setting, problem):
+                found += of_problem(name, given, setting, problem)
+            warm_ups.append(setting.warm_up)
+    for message in dict.fromkeys(warnings):
+        warn(message)
     for warm_up in warm_ups:  # before workers play, or each would compile for itself
         warm_up()
     return found
@@ -63,21 +102,24 @@ def check_size(runs: int) -> None:
         raise BelatedError(f"that is {count} runs, over the limit of {MOST_RUNS:,}; ask for fewer")
 
 
-def _built(given: Any, name: str) -> tuple[Setting, Any]:
+@contextmanager
+def _built(given: Any, name: str) -> Iterator[tuple[Setting, Any]]:
     try:
         setting, problem = make_problem(given, 0)
     except (BelatedError, MemoryError):
         raise
     except Exception as error:
         raise BelatedError(f"problem {name!r} could not be built: {describe(error)}") from error
-    release(problem)
-    return setting, problem
+    try:
+        yield setting, problem
+    finally:
+        release(problem)
 
 
-def _agent(given: Any, setting: Setting, problem: Any, delay: Delay) -> Resolved:
+def _agent(given: Any, setting: Setting, view: Any, delay: Delay) -> Resolved:
     spec = resolve(given, setting.agents, FROM_THE_RUN | {"window"})
     try:
-        agent = make_agent(given, setting, problem, delay, 0)
+        agent = make_agent(given, setting, view, delay, 0)
     except BelatedError:
         raise
     except Exception:  # a fault in the user's own class, which its runs will report

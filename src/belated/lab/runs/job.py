@@ -9,8 +9,9 @@ import numpy as np
 from belated.core import seeds
 from belated.delays.registry import Delay
 from belated.delays.watch import Watch
+from belated.display.warning import withheld
 from belated.lab.runs.trace import Trace, last_tenth
-from belated.lab.specs.agents import make_agent
+from belated.lab.specs.agents import make_agent, view_of
 from belated.lab.specs.problems import make_problem, release
 
 POINTS = 200  # on a curve: as many as a figure can show
@@ -26,6 +27,7 @@ class Job:
     length: int
     seed: int
     points: int = POINTS
+    features: object = None
 
     def run(self, advance: Callable[[float], None] = lambda share: None) -> Trace:
         """Play the run, and tell `advance` each share of it that is done."""
@@ -36,7 +38,9 @@ class Job:
         lengths = np.diff(ends, prepend=0).tolist()
         setting, problem = make_problem(self.problem, self.seed)
         try:
-            agent = make_agent(self.agent, setting, problem, self.delay, self.seed)
+            view = view_of(setting, problem, self.features)
+            with withheld():  # the study has warned already, when it checked its cells
+                agent = make_agent(self.agent, setting, view, self.delay, self.seed)
             setting.warm_up()
             watch = Watch(self.delay)
             done, started = [], time.perf_counter()

@@ -1,6 +1,7 @@
 """From what a user gave as an agent to the agent of one run."""
 
 import copy
+import inspect
 from typing import Any
 
 import numpy as np
@@ -10,21 +11,37 @@ from belated.core.errors import BelatedError
 from belated.core.setting import Setting
 from belated.core.specs import Spec
 from belated.delays.registry import Delay
+from belated.episodic.problems.view import View
+from belated.episodic.registry import EPISODIC
 from belated.lab.settings import SETTINGS
 
 FROM_THE_RUN = {"features", "horizon", "states", "actions", "dim", "seed"}
 
 
-def make_agent(given: Any, setting: Setting, problem: Any, delay: Delay, seed: int) -> Any:
-    """Build a spec or a class for the problem, or copy an agent, which stays as it was."""
+def view_of(setting: Setting, problem: Any, features: object = None) -> Any:
+    """Return what a problem's agents are built from, with the user's features if there are any."""
+    if setting is EPISODIC:
+        return View(problem, features)
+    if features is not None:
+        raise BelatedError(
+            f"features= is for episodic problems, and this study has a {setting.name} one; "
+            "leave it out, or run that problem apart"
+        )
+    return problem
+
+
+def make_agent(given: Any, setting: Setting, view: Any, delay: Delay, seed: int) -> Any:
+    """Build a spec or a class for a problem's view, or copy an agent, which stays as it was."""
     with registry.blaming("agent", registry.label(given)):
         if isinstance(given, str) or callable(given):
             maker, spec = _find(given, setting)
-            if taken := FROM_THE_RUN.intersection(spec.options):
+            values, options = setting.arguments(maker, view, delay)
+            if taken := (FROM_THE_RUN | ({"env"} & options.keys())).intersection(spec.options):
                 raise BelatedError(f"{min(taken)} is set by the problem or the run; leave it out")
-            chosen = spec.named_options()
-            values, options = setting.arguments(maker, problem, delay)
-            agent = registry.call(maker, *values, **(options | {"seed": seed} | chosen))
+            options |= {"seed": seed}
+            if "env" in options:
+                options = _taken_by(maker, options | {"env": options["env"].seeded(seed)})
+            agent = registry.call(maker, *values, **(options | spec.named_options()))
         else:
             agent = copy.deepcopy(given)
             if type(agent) in setting.agents.values():  # otherwise every seed would draw alike
@@ -36,6 +53,12 @@ def make_agent(given: Any, setting: Setting, problem: Any, delay: Delay, seed: i
                 f"{' and '.join(setting.methods)}"
             )
         return agent
+
+
+def _taken_by(maker: registry.Maker, options: dict[str, Any]) -> dict[str, Any]:
+    parameters = inspect.signature(maker).parameters
+    takes_all = any(one.kind is one.VAR_KEYWORD for one in parameters.values())
+    return {name: value for name, value in options.items() if takes_all or name in parameters}
 
 
 def _find(given: str | registry.Maker, setting: Setting) -> tuple[registry.Maker, Spec]:

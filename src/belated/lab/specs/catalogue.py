@@ -10,14 +10,14 @@ from belated.lab.specs.agents import FROM_THE_RUN
 _OTHER_PROBLEMS = """\
 Other problems
   FrozenLake-v1
-      Any Gymnasium id with discrete actions. Options: horizon, module, and its own.
+      Any Gymnasium id. Options: horizon, module, and its own.
   mine.npz
       Your own tables. Options: noise, horizon; with no horizon, feedback and arrival."""
 
 
 def catalogue() -> str:
     """Return the problems, agents and delays, each with its options and one line about it."""
-    sections, told = [], FROM_THE_RUN | {"window"}
+    sections, told = [], FROM_THE_RUN | {"env", "window"}
     for setting in SETTINGS.values():
         name = setting.name.capitalize()
         sections.append(_section(f"{name} problems", setting.problems, {"seed"}))

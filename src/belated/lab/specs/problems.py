@@ -10,7 +10,7 @@ import gymnasium
 
 from belated.continuing.problems import tabular as continuing
 from belated.core import registry
-from belated.core.errors import BelatedError, quote
+from belated.core.errors import BelatedError, quote, refuse_vector_environment
 from belated.core.mdp.file import read_mdp
 from belated.core.options import Count, checked
 from belated.core.setting import Setting
@@ -30,7 +30,9 @@ def make_problem(given: object, seed: int) -> tuple[Setting, Any]:
         elif callable(given):
             problem = _seeded(given, Spec("", ""), seed)
         else:
+            refuse_vector_environment(given)  # before the copy, which its processes would fail
             problem = copy.deepcopy(given)
+        refuse_vector_environment(problem)
         if isinstance(problem, gymnasium.Env):
             problem = environment.from_env(problem)
         for setting in SETTINGS.values():

@@ -39,6 +39,7 @@ def run(
     seeds: Count | None = None,
     jobs: Annotated[Count, Field(le=MOST_JOBS)] | None = None,
     *,
+    features: Any = None,
     out: StrPath | None = None,
     ray: str | None = None,
     executor: Executor | None = None,
@@ -57,6 +58,8 @@ def run(
         length: The episodes, rounds or steps of each run. By default, the setting's own.
         seeds: Runs seeds 0 to `seeds` − 1. By default, 5.
         jobs: How many runs are played at once. By default one, or all that a cluster can.
+        features: For episodic agents that take a feature map: one, or a function from the
+            environment to one. By default, the problem's own.
         out: A folder that keeps each run as it ends. Runs that it holds are not played again.
         ray: The address of a Ray cluster to play on, or "local".
         executor: Any other place to play on.
@@ -74,7 +77,9 @@ def run(
     with requested(problem, agents, delays, length, seeds) as asked, ExitStack() as stack:
         outputs = Outputs([*asked.problems, *asked.agents, *asked.delays] if out else [])
         with compiling_notice():
-            entries = grid.entries(asked.problems, asked.agents, asked.delays, asked.length, points)
+            entries = grid.entries(
+                asked.problems, asked.agents, asked.delays, asked.length, points, features
+            )
         folder = None
         if out is not None:
             stack.enter_context(claim.locked(out))

@@ -12,9 +12,9 @@ from typing import Any
 import numpy as np
 
 from belated.core import archive
+from belated.core.agent import BuiltInAgent
 from belated.core.errors import BelatedError, quote
 from belated.core.files import StrPath
-from belated.episodic.agents.agent import EpisodicAgent
 from belated.lab.settings import load
 from belated.lab.training.record import Tally
 
@@ -86,13 +86,15 @@ class Checkpoint:
 
         It is loaded and described afresh, so an option that is newer than the file has its default.
         """
-        if saved["features"]["kind"] == "function" and saved["features"] != own["features"]:
+        features = saved.get("features", {})
+        if features.get("kind") == "function" and features != own["features"]:
             raise self._refusal("holds another agent, with other features")
-        loaded = load(self._path, features=self._agent.features)
+        loaded = load(self._path, features=getattr(self._agent, "features", None))
         theirs, ours = _design(_snapshot(loaded)[1]), _design(own)
         for name in ours:
             if theirs[name] != ours[name]:
-                unlike = "other features" if name == "features" else f"{name}={theirs[name]}"
+                nested = isinstance(own.get(name), dict | list | np.ndarray)
+                unlike = f"other {name}" if nested else f"{name}={theirs[name]}"
                 raise self._refusal(f"holds another agent, with {unlike}")
         return loaded
 
@@ -106,7 +108,7 @@ class Checkpoint:
 
 
 def _is_ours(agent: object) -> bool:
-    return isinstance(agent, EpisodicAgent)
+    return isinstance(agent, BuiltInAgent)
 
 
 def _snapshot(agent: Any) -> tuple[str, archive.Snapshot]:
@@ -121,7 +123,9 @@ def _snapshot(agent: Any) -> tuple[str, archive.Snapshot]:
 
 def _design(snapshot: archive.Snapshot) -> dict[str, Any]:
     """Return how an agent was built, without what it has learned."""
-    features = json.dumps(
-        snapshot["features"], default=lambda array: hashlib.sha256(array.tobytes()).hexdigest()
-    )
-    return {"features": features, "horizon": snapshot["horizon"], **snapshot["options"]}
+    told = {
+        name: json.dumps(part, default=lambda array: hashlib.sha256(array.tobytes()).hexdigest())
+        for name, part in snapshot.items()
+        if name not in ("options", "rng", "learned")
+    }
+    return {**told, **snapshot["options"]}

@@ -13,7 +13,7 @@ from belated.totals.history import ALL, History, Offers
 
 _LEAST_TOTALS = 5  # periods; fewer say next to nothing of the noise
 _FIRST_HOLD = 0.7  # of the lag's width, for an action's first epoch, when the lag may yet be none
-_BOLDNESS = 3  # the power of the odds; with 1, a few dozen epochs are mostly spent exploring
+_BOLDNESS = 4  # the power of the odds; with 1, a few dozen epochs are mostly spent exploring
 _TINY = 1e-300  # so that equal values still vote
 _FALSE_ALARMS = 0.05  # shared among the actions
 _MOST_DOUBT = 25.0  # times the noise's variance, in the band round a state's only total
@@ -95,6 +95,7 @@ class TotalsModel:
         low, median, high = np.quantile(lags.medians(laws), [0.025, 0.5, 0.975], method="nearest")
         self.lag = Lag(laws.mean(axis=0), float(median), float(low), float(high))
         self._widths = lags.widths(laws)
+        self._waits = (design.usage.amounts.sum(axis=0)[:, ::-1].cumsum(axis=1) == 0).sum(axis=1)
 
     def choose(
         self, state: str, costs: Mapping[str, float], explore: float, rng: np.random.Generator
@@ -112,8 +113,11 @@ class TotalsModel:
             values = self._net_values(state, costs, self._posterior)
             stakes = values.std(axis=1) + _TINY
             stakes = np.minimum(stakes / np.quantile(stakes, 0.95), 1)  # no few draws decide
-            odds = np.bincount(values.argmax(axis=1), stakes, len(costs)) ** _BOLDNESS
+            votes = np.bincount(values.argmax(axis=1), stakes, len(costs))
             width = np.average(self._widths[: len(stakes)], weights=stakes)
+            # Holding one action teaches nothing of its rivals, so their odds grow as they wait.
+            waits = self._waits[[self._actions[action] for action in costs]]
+            odds = votes**_BOLDNESS * (1 + waits / width)
         chances = (1 - explore) * odds / odds.sum() + explore / len(costs)
         pick = rng.choice(len(costs), p=chances)
         return Hold([*costs][pick], min(float(chances[pick]), 1.0), round(float(width)))

@@ -11,8 +11,9 @@ from gymnasium import spaces
 import belated
 from belated import BelatedError
 from belated.core import extras
+from belated.core.agent import BuiltInAgent
 from belated.episodic.registry import EPISODIC
-from belated.features import Function, OneHot, Table
+from belated.features import Function, OneHot, Table, for_env
 
 PENDULUM = "Pendulum-v1:horizon=5"
 
@@ -103,12 +104,52 @@ def test_check_agent_copes_with_continuous_actions():
     )
 
 
+class Pusher(BuiltInAgent):
+    """Stands for a built-in agent that has no features."""
+
+    name, _setting, horizon = "pusher", "episodic", 2
+
+    def __init__(self, force):
+        super().__init__(np.random.default_rng(0))
+        self.force, self.episodes = np.float32(force), 0
+
+    def plan(self):
+        return lambda step, state, rng: self.force
+
+    def learn(self, episode):
+        self.episodes += 1
+
+    def _told(self):
+        return {"forces": self.force}
+
+    @classmethod
+    def _arguments(cls, saved, features):
+        return {"force": saved["forces"]}
+
+    def _learned(self):
+        return {"episodes": self.episodes}
+
+    def _recall(self, learned):
+        self.episodes = learned["episodes"]
+
+
+def test_a_checkpoint_knows_an_agent_without_features_by_what_it_was_told(tmp_path, monkeypatch):
+    monkeypatch.setitem(EPISODIC.agents, "pusher", Pusher)
+    train = partial(belated.train, partial(gymnasium.make, "Pendulum-v1"), workers=1)
+    train(Pusher([1]), 2, checkpoint=tmp_path / "kept.npz")
+    assert train(Pusher([1]), 3, checkpoint=tmp_path / "kept.npz").agent.episodes == 3
+    with pytest.raises(BelatedError, match="another agent, with other forces"):
+        train(Pusher([2]), 3, checkpoint=tmp_path / "kept.npz")
+
+
 def test_a_folder_tells_features_apart_for_the_agents_that_take_them(tmp_path):
+    built = belated.UCBVI(OneHot(6, 2), 20, 0)
+
     def files(features):
-        final("riverswim", ["psvi", Sampler], length=3, features=features, out=tmp_path)
+        final("riverswim", ["psvi", built], length=3, features=features, out=tmp_path)
         return len(list((tmp_path / "runs").iterdir()))
 
-    maps = [None, OneHot(6, 2), OneHot(6, 2), Table(np.ones((6, 2, 1))), lambda env: OneHot(6, 2)]
+    maps = [None, OneHot(6, 2), OneHot(6, 2), Table(np.ones((6, 2, 1))), for_env]
     assert [files(features) for features in maps] == [2, 3, 3, 4, 5]
 
 

@@ -86,8 +86,8 @@ def _step(env: Env[Any, Any], action: Any, mask: Mask | None) -> tuple[Any, ...]
 
 def scalar_reward(reward: Any) -> float:
     """Return a step's reward, which may be an array of one number."""
-    if type(reward) is float:
-        return reward
+    if isinstance(reward, float | int):
+        return float(reward)
     try:
         return float(reward.item() if hasattr(reward, "item") else np.asarray(reward).item())
     except (TypeError, ValueError, RuntimeError):  # the last is PyTorch's

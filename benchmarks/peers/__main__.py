@@ -1,6 +1,7 @@
 """Belated beside other libraries: python -m benchmarks.peers [NAME...]"""
 
 import argparse
+import os
 from pathlib import Path
 from statistics import fmean, median
 
@@ -10,6 +11,7 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.peers import environments
 from benchmarks.peers.catalogue import PEERS
+from benchmarks.peers.contests import Race
 
 COLUMNS = ["Peer", "Belated", "Problem", "Peer's speed", "Belated's", "Ratio", "Target"]
 COLUMNS += ["Peer's regret", "Belated's"]
@@ -37,6 +39,31 @@ def compare(peer, python):
     ]
 
 
+def compare_race(peer, python):
+    """Return a row whose speeds are the seconds to the floor, for each seed, on one core."""
+    contest, cores, sides = peer.contest, os.sched_getaffinity(0), []
+    os.sched_setaffinity(0, {min(cores)})
+    try:
+        for seed in range(peer.seeds):
+            theirs = environments.play(python, peer.player, contest.task(seed))
+            sides.append([theirs, contest.play(peer.agent, seed)])
+    finally:
+        os.sched_setaffinity(0, cores)
+    ratio = median(theirs["seconds"] / ours["seconds"] for theirs, ours in sides)
+    times = (
+        ", ".join(f"{'' if one['choices'][0] else 'over '}{one['seconds']:.0f}" for one in side)
+        for side in zip(*sides, strict=True)
+    )
+    return [
+        peer.title,
+        peer.agent,
+        f"{contest.problem} to {contest.floor}",
+        *(f"{seconds} s" for seconds in times),
+        _rounded(ratio),
+        f"{peer.target}: {'met' if ratio >= peer.target else 'missed'}",
+    ]
+
+
 def _rounded(number):
     return f"{float(f'{number:.3g}'):,.10g}"
 
@@ -56,7 +83,8 @@ def main():
         try:
             python = environments.build(arguments.envs, PEERS[name].requirements)
             with threadpool_limits(1):
-                table.add_row(*compare(PEERS[name], python))
+                is_race = isinstance(PEERS[name].contest, Race)
+                table.add_row(*(compare_race if is_race else compare)(PEERS[name], python))
         except environments.PeerError as error:
             progress.print(f"{name} failed: {error}", markup=False)
             failed = True

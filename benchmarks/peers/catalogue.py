@@ -2,14 +2,14 @@
 
 from typing import NamedTuple
 
-from benchmarks.peers.contests import Bandit, Continuing, Episodic
+from benchmarks.peers.contests import Bandit, Continuing, Episodic, Race
 
 
 class Peer(NamedTuple):
     title: str
     requirements: str  # a file in requirements/
     player: str  # module:function in players/
-    contest: Episodic | Continuing | Bandit
+    contest: Episodic | Continuing | Bandit | Race
     agent: str
     target: int | None = None  # the least ratio of speeds that we aim for
     seeds: int = 5
@@ -57,5 +57,23 @@ PEERS = {
         Bandit("linear-bandit:shared=false", 10_000),
         "pslb",
         seeds=10,  # the two regrets are close
+    ),
+    "sac": Peer(
+        "Stable-Baselines3 SAC",
+        "stable-baselines3",
+        "stable_baselines:sac",
+        Race("Pendulum-v1", -200, every=2, limit=300),
+        "deep-lpsvi",
+        target=3,
+        seeds=3,
+    ),
+    "dqn": Peer(
+        "Stable-Baselines3 DQN",
+        "stable-baselines3",
+        "stable_baselines:dqn",
+        Race("LunarLander-v3", 200, every=20, limit=300),
+        "deep-lpsvi",
+        target=1,
+        seeds=3,
     ),
 }

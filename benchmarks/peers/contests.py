@@ -2,16 +2,19 @@
 
 import itertools
 import time
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 
 import numpy as np
 
 from belated.core import seeds
 from belated.delays.registry import make_delay
+from belated.episodic.registry import EPISODIC
+from belated.episodic.rollout import rollout
 from belated.lab.runs.job import POINTS
 from belated.lab.specs.agents import make_agent
 from belated.lab.specs.problems import make_problem
 from benchmarks.peers.players import bandits
+from benchmarks.peers.players.race import race
 
 
 @dataclass(frozen=True)
@@ -122,3 +125,30 @@ class Bandit(Contest):
     def regret(self, seed, choices):
         rounds = zip(self._rounds(seed), choices, strict=True)
         return sum(max(means) - means[arm] for (_, means, _, _), arm in rounds)
+
+
+@dataclass(frozen=True)
+class Race:
+    """CPU seconds until a test of the policy reaches `floor`. It is tested `every` few episodes."""
+
+    problem: str
+    floor: float
+    every: int
+    limit: float  # seconds, at which a side that has not got there is stopped
+
+    def task(self, seed):
+        return asdict(self) | {"seed": seed, "delay": 10}
+
+    def play(self, agent, seed):
+        def make(env, seed):
+            built, policies = EPISODIC.agents[agent](env, seed=seed), []
+
+            def play(env, test):
+                if not test:
+                    policies[:] = [built.plan()]
+                episode = rollout(env, policies[0])
+                return episode, episode.rewards.sum()
+
+            return play, built.learn
+
+        return race(self.task(seed), make)

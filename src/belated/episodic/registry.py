@@ -13,6 +13,7 @@ from belated.core.setting import Setting, Stretch
 from belated.delays import laws
 from belated.delays.registry import Delay, stream
 from belated.episodic.agents.batched_ucb import BatchedUCB
+from belated.episodic.agents.deep_lpsvi import DeepLPSVI
 from belated.episodic.agents.lpsvi import LPSVI
 from belated.episodic.agents.psvi import PSVI
 from belated.episodic.agents.random import Random
@@ -71,7 +72,8 @@ EPISODIC = Setting(
         "shifting": shifting,
     },
     agents={
-        agent.name: agent for agent in (PSVI, LPSVI, UCBVI, BatchedUCB, TabularUCB, REPS, Random)
+        agent.name: agent
+        for agent in (PSVI, LPSVI, DeepLPSVI, UCBVI, BatchedUCB, TabularUCB, REPS, Random)
     },
     methods=("plan", "learn"),
     owns=lambda problem: all(hasattr(problem, part) for part in ("horizon", "play")),

@@ -39,7 +39,8 @@ from belated.neural.langevin import STEPS, Chain
 from belated.neural.networks import Array, Weights, forward
 
 _FIRST_STEPS = 200  # that are played at random, since the units are taken from them
-_EARLY_STEPS = 10_000  # until which a step is replayed more often, since episodes may be scarce
+# Early on episodes are scarce, and later time is. So `updates` is scaled by √(20,000 / steps).
+_USUAL_STEPS, _PACES = 20_000, (0.4, 5.0)
 _TARGET_RATE = 0.3  # by which a sweep moves the slow average
 _LOOKAHEAD, _LENGTH_EACH = 3, 25  # rewards in a target: one for so many steps of an episode, to 3
 _FIRST_ENTROPY_WEIGHT = 0.2  # in units of reward
@@ -231,8 +232,8 @@ class DeepLPSVI(BuiltInAgent):
         self._replay.add(checked)
         choices = checked.actions[:, 0] if self._choices else np.zeros(len(rewards))
         self._scales.add(checked.states, choices.astype(int), rewards, self._options["discount"])
-        early = max(_EARLY_STEPS / max(self._scales.steps, _FIRST_STEPS), 1) ** 0.5
-        self._owed += len(rewards) * early * self._resolved()["updates"]
+        pace = np.clip((_USUAL_STEPS / self._scales.steps) ** 0.5, *_PACES)
+        self._owed += len(rewards) * float(pace) * self._resolved()["updates"]
 
     def _read(self, episode: Episode) -> tuple[Array, Array, Array]:
         states = spaces.flatten(self._states, episode.states)

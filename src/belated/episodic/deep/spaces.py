@@ -1,5 +1,6 @@
 """Gymnasium's spaces as a network sees them: states as rows of numbers, actions as its outputs."""
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -73,9 +74,7 @@ def flatten(space: Space, states: Sequence[Any]) -> NDArray[Any]:
         try:
             return np.hstack([flatten(part, [one[key] for one in states]) for key, part in parts])
         except (IndexError, KeyError, TypeError):
-            raise BelatedError(
-                f"a state lacks a part; give each as {quote(space)} has it"
-            ) from None
+            raise BelatedError(f"a state lacks a part; give all those of {quote(space)}") from None
     rows = _rows("state", space, states)
     if isinstance(space, spaces.Box | spaces.MultiBinary):
         return rows
@@ -136,7 +135,7 @@ def _rows(name: str, space: Space, values: Any) -> NDArray[Any]:
             f"each {name} should have the shape {space.shape} of {quote(space)}, and the "
             f"{name}s together have {array.shape}; check the environment's spaces"
         )
-    return array.reshape(len(array), int(np.prod(space.shape or ())))
+    return array.reshape(len(array), math.prod(space.shape or ()))
 
 
 def _codes(name: str, space: Any, rows: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:

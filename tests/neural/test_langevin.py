@@ -24,16 +24,16 @@ def test_chains_have_the_posteriors_mean_and_its_covariance_times_the_temperatur
         return ((errors**2).sum() / SIGMA**2 + prior) / 2, 0.0
 
     steps = np.arange(langevin.STEPS)
-    run = jax.jit(lambda chain, words: langevin.run(chain, loss, steps, 2e-4, temperature, words))
+    run = jax.jit(lambda chain, words: langevin.run(chain, loss, steps, 1e-2, temperature, words))
     start = {"matrix": mean[:2, None] + 0.1, "bias": mean[2:, None] - 0.1}
     chain = langevin.start([{key: np.float32([part] * CHAINS) for key, part in start.items()}])
-    for _ in range(220):
+    for _ in range(100):
         chain, _ = run(chain, langevin.noise(rng, chain.position))
 
     draws = np.c_[chain.position[0]["matrix"][..., 0], chain.position[0]["bias"][..., 0]]
     white = (draws - mean) @ np.linalg.cholesky(np.linalg.inv(temperature * covariance))
     assert white.mean(axis=0) == pytest.approx(np.zeros(3), abs=0.1)
-    assert np.cov(white.T) == pytest.approx(np.eye(3), abs=0.15)
+    assert np.cov(white.T) == pytest.approx(np.eye(3), abs=0.12)
 
 
 def test_a_network_gives_the_same_in_numpy_and_in_jax():

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import cache, wraps
-from typing import ParamSpec, TypeVar
+from typing import Any, ParamSpec, TypeVar
 
 from belated.core import caches
 
@@ -17,9 +17,10 @@ def compiled(function: Callable[_P, _T]) -> Callable[_P, _T]:
     def jitted() -> Callable[_P, _T]:
         import jax
 
-        if not jax.config.jax_compilation_cache_dir:  # a user's own setting stands
-            jax.config.update("jax_compilation_cache_dir", caches.folder("jax") or None)
-            jax.config.update("jax_persistent_cache_min_compile_time_secs", 0.2)
+        config: Any = jax.config
+        if not config.jax_compilation_cache_dir:  # a user's own setting stands
+            config.update("jax_compilation_cache_dir", caches.folder("jax") or None)
+            config.update("jax_persistent_cache_min_compile_time_secs", 0.2)
         fast = jax.jit(function)
         return lambda *values, **options: jax.device_get(fast(*values, **options))
 

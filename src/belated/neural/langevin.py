@@ -1,8 +1,11 @@
 """Langevin Monte Carlo with Adam as its preconditioner, after Ishfaq et al.'s Adam LMCDQN.
 
-With m and v the running means of the loss's gradient and of its square, and G = 1 / (√v + ε),
+With v the running mean of the squared gradient, and G = 1 / (√v + ε), a step is
 
-    w ← w − η G m + √(2 η T G) ξ.
+    w ← w − η G m,    where m is the running mean of ∇loss + √(2T / ηG) ξ.
+
+That spreads the slides' −η ∇loss + √(2ηT) ξ over a few steps. The noise passes through the mean
+too, since a late pull with a prompt noise would widen the law.
 
 For a small η, w tends to the law ∝ exp(−loss / T). At T = 0 this is Adam. The noise ξ is ±1, which
 gives the same limit as a Gaussian, and needs one random bit for each weight and step.
@@ -16,6 +19,7 @@ import numpy as np
 from belated.neural.networks import Array, Weights
 
 STEPS = 32  # of one run, at most: the bits of a random word
+_MEAN_DECAY, _SQUARE_DECAY = 0.9, 0.999  # Adam's own
 _DAMPING = 1e-5  # ε, which bounds the noise of a weight that has no gradient
 
 
@@ -60,17 +64,20 @@ def run(
 
     def step(chain: Chain, batch: Any) -> tuple[Chain, Any]:
         gradient, statistic = jax.grad(loss, has_aux=True)(chain.position, batch)
-        moments = optax.ScaleByAdamState(chain.count, chain.mean, chain.square)
-        drift, moments = optax.scale_by_adam(eps=_DAMPING).update(gradient, moments)
-        position = jax.tree.map(lambda at, by: at - step_size * by, chain.position, drift)
+        count = chain.count + 1
+        square = optax.tree.update_moment(gradient, chain.square, _SQUARE_DECAY, 2)
+        squares = optax.tree.bias_correction(square, _SQUARE_DECAY, count)
+        rates = jax.tree.map(lambda part: step_size / (part**0.5 + _DAMPING), squares)  # η G
 
-        def kick(at: Array, square: Array, word: Array) -> Array:
-            sign = 2.0 * (word >> (chain.count % STEPS).astype(word.dtype) & 1) - 1
-            return at + sign * (2 * step_size * temperature / (square**0.5 + _DAMPING)) ** 0.5
+        def shaken(slope: Array, rate: Array, word: Array) -> Array:
+            sign = 2.0 * (word >> (count % STEPS).astype(word.dtype) & 1) - 1
+            return slope + sign * (2 * temperature / rate) ** 0.5
 
         if words is not None:
-            squares = optax.tree.bias_correction(moments.nu, 0.999, moments.count)
-            position = jax.tree.map(kick, position, squares, words)
-        return Chain(position, moments.mu, moments.nu, moments.count), statistic
+            gradient = jax.tree.map(shaken, gradient, rates, words)
+        mean = optax.tree.update_moment(gradient, chain.mean, _MEAN_DECAY, 1)
+        means = optax.tree.bias_correction(mean, _MEAN_DECAY, count)
+        position = jax.tree.map(lambda at, rate, by: at - rate * by, chain.position, rates, means)
+        return Chain(position, mean, square, count), statistic
 
     return jax.lax.scan(step, chain, batches)

@@ -44,7 +44,8 @@ def pattern(totals: Floats, periods: Ints, week: float) -> Floats:
     if not offsets.any():
         return offsets
     left = (totals - offsets)[seen]
-    return offsets * (np.abs(offsets).max() > _STRONG * np.median(np.abs(left - np.median(left))))
+    is_strong = np.abs(offsets).max() > _STRONG * np.median(np.abs(left - np.median(left)))
+    return offsets if is_strong else np.zeros(len(totals))
 
 
 def _slots(periods: Ints, week: float) -> list[Ints]:

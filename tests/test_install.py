@@ -15,7 +15,7 @@ import pytest
 ROOT = Path(__file__).parent.parent
 PACKAGE = ROOT / "src" / "belated"
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
-EXTRAS = ["client", "postgres", "ray", "serve"]
+EXTRAS = ["client", "deep", "postgres", "ray", "serve"]
 # Root may write anywhere, unless it gives up that right.
 HUMBLY = ["setpriv", "--bounding-set=-dac_override", "--inh-caps=-dac_override"]
 MAIN_JOB = "run synthetic --agent psvi --delay poisson:50 --length 60 --seeds 1"
@@ -115,10 +115,11 @@ def test_the_main_job_runs_quietly_and_keeps_its_kernels_in_private(belated, tmp
     [
         (f"{MAIN_JOB} --plot x.png", "x.png"),
         (f"{MAIN_JOB} --ray local", "the 'ray' extra is not installed"),
+        ("run Pendulum-v1", "the 'deep' extra is not installed"),
         ("serve shop.db", "the 'serve' extra is not installed"),
         ("status postgresql:///shop", "the 'postgres' extra is not installed"),
     ],
-    ids=["output", "ray", "serve", "postgres"],
+    ids=["output", "ray", "deep", "serve", "postgres"],
 )
 def test_a_missing_extra_or_unwritable_output_is_named_in_one_line(belated, line, cause):
     done = belated(line)

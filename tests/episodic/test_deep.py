@@ -3,6 +3,7 @@
 import pickle
 import subprocess
 import sys
+from functools import partial
 from types import SimpleNamespace
 
 import gymnasium
@@ -18,6 +19,7 @@ from belated.episodic.checks import Checked
 from belated.episodic.deep.policies import act
 from belated.episodic.deep.replay import Replay
 from belated.episodic.deep.spaces import flatten
+from belated.episodic.problems.deep_sea import deep_sea as tabular_sea
 from belated.neural import networks
 from tests.episodic.worlds import deep_sea
 
@@ -93,6 +95,16 @@ def test_a_policy_stays_as_it_was_and_acts_with_no_jax():
     code += "print(pickle.load(sys.stdin.buffer)(0, [100.5]))"
     done = subprocess.run([sys.executable, "-c", code], input=sent, capture_output=True, check=True)
     assert done.stdout.decode().strip() == str(policy(0, [100.5])) != str(agent.plan()(0, [100.5]))
+
+
+def test_on_known_tables_it_is_valued_as_if_it_were_asked_about_each_state():
+    agent, problem = DeepLPSVI(given(Discrete(100)), 10, 0, **SMALL), tabular_sea(10)
+    rng = np.random.default_rng(0)
+    for _ in range(30):
+        agent.learn(problem.play(policy := agent.plan(), rng)[0])
+        if policy.weights:
+            assert problem.play(policy, rng)[1] == problem.play(partial(policy), rng)[1]
+    assert policy.weights
 
 
 def test_a_masked_action_is_neither_taken_nor_planned_on():

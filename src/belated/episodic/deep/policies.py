@@ -1,6 +1,7 @@
 """The policies of `deep-lpsvi`. They act in NumPy, so a simulator's worker needs no JAX."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,6 +13,7 @@ from belated.episodic.masks import Mask, check_mask
 from belated.episodic.types import Policy
 from belated.neural.networks import Array, Weights, forward
 
+_CHUNK = 512  # states that are valued together
 _LOG_DEVIATIONS = (-5.0, 1.0)  # of an actor, before its action is squashed
 
 
@@ -51,10 +53,20 @@ class NetworkPolicy(Policy):
         for array in (*self.units, *layers, *([] if self.draws is None else [self.draws])):
             array.setflags(write=False)
 
+    def table(self, states: Sequence[Any], rng: np.random.Generator) -> Array:
+        """Return the finite action (horizon, states) for every step and state, all at once."""
+        if self.weights is None:
+            return self.actions.start + rng.integers(
+                self.actions.n, size=(self.horizon, len(states))
+            )
+        some = (self._inputs(states[at : at + _CHUNK]) for at in range(0, len(states), _CHUNK))
+        values = np.vstack([optimistic(self.weights, self.draws, inputs)[0] for inputs in some])
+        return np.tile(self.actions.start + values.argmax(axis=1), (self.horizon, 1))
+
     def _action(
         self, step: int, state: Any, rng: np.random.Generator | None, mask: Mask | None
     ) -> Any:
-        inputs = self.units.inputs(spaces.flatten(self.states, [state])).astype(np.float32)
+        inputs = self._inputs([state])
         if self.draws is None:
             rng, size = rng or self._generator(step), self.actions.low.size
             if self.weights is None:
@@ -68,6 +80,9 @@ class NetworkPolicy(Policy):
         if mask is not None:
             values = np.where(check_mask(mask, len(values)), values, -np.inf)
         return int(self.actions.start + values.argmax())
+
+    def _inputs(self, states: Sequence[Any]) -> Array:
+        return self.units.inputs(spaces.flatten(self.states, states)).astype(np.float32)
 
     def _generator(self, step: int) -> np.random.Generator:
         return np.random.default_rng([self.seed, step])

@@ -1,10 +1,10 @@
 """Units for states and rewards, from the episodes that have arrived."""
 
 from dataclasses import dataclass
+from itertools import accumulate
 from typing import Any, NamedTuple, Self
 
 import numpy as np
-from scipy.signal import lfilter
 
 from belated.core.arrays import Floats, Ints
 
@@ -66,8 +66,8 @@ class Scales:
         self.peaks = sizes.max(axis=0)
         self.graded |= ((sizes > 0) & (sizes < self.peaks)).any(axis=0)
         self.reward_squares += float(rewards @ rewards)
-        returns = lfilter([1], [1, -discount], rewards[::-1])
-        self.largest_return = max(self.largest_return, float(np.abs(returns).max()))
+        returns = accumulate(rewards[::-1].tolist(), lambda later, now: now + discount * later)
+        self.largest_return = max(self.largest_return, *map(abs, returns))
         self.longest = max(self.longest, len(rewards))
 
     def reward(self) -> float:

@@ -13,6 +13,7 @@ from belated.core.mdp.tables import Tables, paid, pick
 from belated.core.pinned import Pinned
 from belated.episodic import solver
 from belated.episodic.checks import check_horizon, check_policy
+from belated.episodic.deep.policies import NetworkPolicy
 from belated.episodic.policies import Tabulated
 from belated.episodic.problems.view import Spaces
 from belated.episodic.types import Actions, AnyPolicy, Episode
@@ -56,6 +57,10 @@ class Tabular:
         return episode, self._valued[1]
 
     def _table(self, policy: AnyPolicy, rng: np.random.Generator) -> Actions:
+        if isinstance(policy, NetworkPolicy) and policy.horizon == self.horizon:
+            states = [*map(self.features._state_numbers.value, range(self.features.states))]
+            chosen = self.features._action_numbers.numbers(policy.table(states, rng).ravel())
+            return np.asarray(chosen, np.int32).reshape(self.best.shape)
         if not isinstance(policy, Tabulated):
             return self._tabulate(policy, rng)
         if policy.table.shape != self.best.shape or policy._actions.count != self.features.actions:

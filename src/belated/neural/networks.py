@@ -33,3 +33,12 @@ def forward(weights: Weights, inputs: Array) -> Array:
         mean_square = (sums * sums).sum(axis=-1, keepdims=True) / sums.shape[-1]
         inputs = xp.maximum(sums * (mean_square + 1e-6) ** -0.5, 0)
     return inputs @ weights[-1]["matrix"] + weights[-1]["bias"]
+
+
+def penalty(weights: Weights) -> Array:
+    """Return Σ w² / variance over the hidden layers, with the variances that `initial` draws by."""
+    return sum(
+        layer["matrix"].shape[1] * (part**2).sum()
+        for layer in weights[:-1]
+        for part in layer.values()
+    )

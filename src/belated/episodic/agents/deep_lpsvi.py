@@ -41,6 +41,8 @@ from belated.neural.networks import Array, Weights, forward
 _FIRST_STEPS = 200  # that are played at random, since the units are taken from them
 # Early on episodes are scarce, and later time is. So `updates` is scaled by √(20,000 / steps).
 _USUAL_STEPS, _PACES = 20_000, (0.4, 5.0)
+_HOT_STEPS, _COOLEST = 50_000, 0.25  # then η falls as 1 / √steps, to this share, so values settle
+_PRIOR = 2.0  # times a weight's first variance; under a wide one, a network learns replays by heart
 _TARGET_RATE = 0.3  # by which a sweep moves the slow average
 _LOOKAHEAD, _LENGTH_EACH = 3, 25  # rewards in a target: one for so many steps of an episode, to 3
 _FIRST_ENTROPY_WEIGHT = 0.2  # in units of reward
@@ -93,12 +95,12 @@ def _sweep(
         ahead += xp.take_along_axis(bonus, best, axis=1)[:, 0]
     targets = data.returns + data.discounts * ahead
 
-    # The loss is −log posterior times σ² / steps, with a prior of N(0, 1) for each weight.
+    # The loss is −log posterior times σ² / steps, where σ² is the Bellman error's variance.
     share = old.error / steps
 
     def loss(weights: Weights, batch: tuple[Array, Array, Array]) -> tuple[Array, Array]:
         errors = ((values(weights, *batch[:2]) - batch[2]) ** 2).mean(axis=1)
-        prior = sum((part**2).sum() for layer in weights for part in layer.values())
+        prior = networks.penalty(weights) / _PRIOR
         return (errors.sum() + share * prior) / 2, errors.mean()
 
     # w ← w − η ∇L(w) + √(2ηγ) ε, N times
@@ -255,7 +257,8 @@ class DeepLPSVI(BuiltInAgent):
         else:
             draws = rng.standard_normal((2, *data.actions.shape), np.float32)
         random = Randomness(langevin.noise(rng, self._networks.average), draws)
-        rates = np.array([options["step_size"], options["temperature"], scales.steps], np.float32)
+        step_size = options["step_size"] * np.clip((_HOT_STEPS / scales.steps) ** 0.5, _COOLEST, 1)
+        rates = np.array([step_size, options["temperature"], scales.steps], np.float32)
         trained = _sweep(self._networks, data, units, random, rates)
         # No true value is near this bound, and NaN fails it too.
         bound = _DIVERGED * max(scales.largest_return / scales.reward(), self.horizon)

@@ -124,6 +124,22 @@ def test_a_masked_action_is_neither_taken_nor_planned_on():
     ]
 
 
+def test_a_large_offset_hides_neither_a_state_nor_a_reward():
+    agent, rng = (
+        DeepLPSVI(given(Box(-np.inf, np.inf, (100,))), 1, 0, **SMALL),
+        np.random.default_rng(0),
+    )
+    states = 1.7e9 + np.outer([0, 1], np.ones(100))
+    for state, action in rng.integers(2, size=(300, 2)):
+        agent.learn(Episode(states[[state, state]], [action], [1e4 + (state == action)], True))
+    assert {(agent.plan()(0, states[0]), agent.plan()(0, states[1])) for _ in range(9)} == {(0, 1)}
+
+
+def test_states_that_break_a_space_of_bytes_are_refused():
+    with pytest.raises(BelatedError, match=r"holds 0\.5"):
+        DeepLPSVI(given(Box(0, 255, (1,), np.uint8)), 5).learn(Episode([[0], [0.5]], [0], [1]))
+
+
 def test_diverged_training_is_reported():
     agent = DeepLPSVI(env := homing(), seed=0, temperature=1e30, **SMALL)
     with pytest.raises(BelatedError, match=r"diverged.*smaller"):
@@ -152,6 +168,7 @@ def test_every_kind_of_state_is_read_as_gymnasium_flattens_it_and_is_saved(tmp_p
         (given(Discrete(2)), {"memory": 10**14}, "replay memory.*smaller"),
         (given(Discrete(2)), {"memory": 5}, "one episode"),
         (given(Discrete(2)), {"width": 10**7}, "smaller width"),
+        (gymnasium.make_vec("Pendulum-v1", 2), {}, "vector"),
         ("Pendulum-v1", {}, "environment"),
     ],
 )
@@ -183,7 +200,7 @@ def test_replay_keeps_the_latest_steps_and_no_stretch_crosses_an_episodes_end():
     for first in (0, 10, 20, 30):  # the reward is 1, and only the last episode terminates
         states = np.arange(first, first + 4)[:, None]
         replay.add(Checked(states, np.zeros((3, 1)), np.ones(3), first == 30, None))
-    found = replay.sample(np.random.default_rng(0), 500, 2, 0.5)
+    found = replay.sample(np.random.default_rng(0), 500, 2, 0.5, 0.0)
     rows = np.c_[found.states, found.returns, found.discounts, found.successors]
     assert np.unique(rows, axis=0).tolist() == [
         *([12, 1, 0.5, 13], [20, 1.5, 0.25, 22], [21, 1.5, 0.25, 23], [22, 1, 0.5, 23]),

@@ -13,6 +13,7 @@ on the squared error, and acts on the largest of the M values. `_sweep` is those
 """
 
 import copy
+from functools import cached_property
 from types import SimpleNamespace
 from typing import Any, NamedTuple
 
@@ -23,7 +24,7 @@ from belated.core import extras
 from belated.core.agent import BuiltInAgent
 from belated.core.archive import Snapshot
 from belated.core.arrays import finite
-from belated.core.errors import BelatedError, not_an_environment
+from belated.core.errors import BelatedError, not_an_environment, refuse_vector_environment
 from belated.core.memory import require as require_memory
 from belated.core.options import Count, Fraction, NonNegative, Positive, Seed, Whole, checked
 from belated.episodic.checks import check_horizon, read_episode
@@ -47,7 +48,7 @@ _TARGET_RATE = 0.3  # by which a sweep moves the slow average
 _LOOKAHEAD, _LENGTH_EACH = 3, 25  # rewards in a target: one for so many steps of an episode, to 3
 _FIRST_ENTROPY_WEIGHT = 0.2  # in units of reward
 _ENTROPY_RATE = 0.05  # of its logarithm in a sweep, for each nat that an action's number is off
-_DIVERGED = 100  # times the largest return or the horizon, as a Bellman error
+_DIVERGED = 100  # times the largest return or the discount's horizon, as a Bellman error
 
 
 class Networks(NamedTuple):
@@ -185,6 +186,7 @@ class DeepLPSVI(BuiltInAgent):
         }
         if not hasattr(env, "observation_space") or not hasattr(env, "action_space"):
             raise not_an_environment(env)
+        refuse_vector_environment(env)
         self._states, self._actions = copy.deepcopy((env.observation_space, env.action_space))
         row, outputs = spaces.row_of(self._states), spaces.count_outputs(self._actions)
         self.horizon = check_horizon(horizon or time_limit(env))
@@ -198,14 +200,20 @@ class DeepLPSVI(BuiltInAgent):
         )
         self._replay = Replay(memory, self.horizon, row, outputs, self._choices)
         self._scales = Scales.empty(inputs, self._choices or 1)
-        actor, sizes = None, [inputs, width, width, outputs]
-        if not self._choices:
-            actor = langevin.start(networks.initial(self._rng, [*sizes[:-1], 2 * outputs], 1))
-            sizes = [inputs + outputs, width, width, 1]
-        weights = networks.initial(self._rng, sizes, chains)
-        first = np.array(_FIRST_ENTROPY_WEIGHT, np.float32), np.ones((), np.float32)
-        self._networks = Networks(langevin.start(weights), weights, actor, *first)
         self._plans, self._owed = 0, 0.0  # Langevin steps
+
+    @cached_property
+    def _networks(self) -> Networks:
+        """Drawn at the first plan, so that copies which are given other seeds start apart."""
+        inputs, outputs = spaces.row_of(self._states)[0], spaces.count_outputs(self._actions)
+        hidden = [self._options["width"]] * 2
+        actor, sizes = None, [inputs, *hidden, outputs]
+        if not self._choices:
+            actor = langevin.start(networks.initial(self._rng, [inputs, *hidden, 2 * outputs], 1))
+            sizes = [inputs + outputs, *hidden, 1]
+        weights = networks.initial(self._rng, sizes, self._options["chains"])
+        first = np.array(_FIRST_ENTROPY_WEIGHT, np.float32), np.ones((), np.float32)
+        return Networks(langevin.start(weights), weights, actor, *first)
 
     def plan(self) -> Policy:
         """Train on what has arrived, and return the next policy. Its id counts those before it."""
@@ -221,7 +229,7 @@ class DeepLPSVI(BuiltInAgent):
             self._states,
             self._actions,
             int(self._rng.integers(2**62)),
-            units,
+            units._replace(centres=units.centres + self._scales.origin),
             trained.position if trained.count else None,
             self._linear_draws(units) if self._choices else None,
         )
@@ -231,6 +239,7 @@ class DeepLPSVI(BuiltInAgent):
         checked = read_episode(episode, self._read, self.horizon, self._choices)
         if not len(rewards := checked.rewards):
             return
+        checked = checked._replace(states=self._scales.from_origin(checked.states))
         self._replay.add(checked)
         choices = checked.actions[:, 0] if self._choices else np.zeros(len(rewards))
         self._scales.add(checked.states, choices.astype(int), rewards, self._options["discount"])
@@ -239,16 +248,17 @@ class DeepLPSVI(BuiltInAgent):
 
     def _read(self, episode: Episode) -> tuple[Array, Array, Array]:
         states = spaces.flatten(self._states, episode.states)
+        self._replay.check(states)
         actions = spaces.to_outputs(self._actions, episode.actions)
         return states, actions, finite("rewards", episode.rewards)
 
     def _train(self, units: Units) -> None:
         """Make one sweep."""
-        options, scales, rng = self._options, self._scales, self._rng
+        old, options, scales, rng = self._networks, self._options, self._scales, self._rng
         count = STEPS * options["batch"]
         # Rewards past the first are those of older policies, which matters most in a short episode.
         lookahead = min(max(scales.longest // _LENGTH_EACH, 1), _LOOKAHEAD)
-        data = self._replay.sample(rng, count, lookahead, options["discount"])
+        data = self._replay.sample(rng, count, lookahead, options["discount"], scales.baseline())
         data = data._replace(
             returns=np.float32(data.returns / scales.reward()), discounts=np.float32(data.discounts)
         )
@@ -256,12 +266,12 @@ class DeepLPSVI(BuiltInAgent):
             draws = self._linear_draws(units)
         else:
             draws = rng.standard_normal((2, *data.actions.shape), np.float32)
-        random = Randomness(langevin.noise(rng, self._networks.average), draws)
+        random = Randomness(langevin.noise(rng, old.average), draws)
         step_size = options["step_size"] * np.clip((_HOT_STEPS / scales.steps) ** 0.5, _COOLEST, 1)
         rates = np.array([step_size, options["temperature"], scales.steps], np.float32)
-        trained = _sweep(self._networks, data, units, random, rates)
+        trained = _sweep(old, data, units, random, rates)
         # No true value is near this bound, and NaN fails it too.
-        bound = _DIVERGED * max(scales.largest_return / scales.reward(), self.horizon)
+        bound = _DIVERGED * max(scales.reach(), 1 / max(1 - options["discount"], 1 / self.horizon))
         policy = (trained.actor or trained.chains).position
         finite_weights = all(np.isfinite(part).all() for one in policy for part in one.values())
         if not (finite_weights and trained.error**0.5 < bound):
@@ -279,7 +289,7 @@ class DeepLPSVI(BuiltInAgent):
         scales, count = self._scales, self._options["draws"]
         visits = scales.visits(units).T
         length = max(visits.sum() / max(scales.steps, 1), 1)  # the mean of ‖x‖²
-        ridge = length / max(scales.largest_return / scales.reward(), 1) ** 2
+        ridge = length / scales.reach() ** 2
         deviations = (visits / max(self._networks.error, 1e-12) + ridge) ** -0.5 * (count > 0)
         return np.float32(deviations * self._rng.standard_normal((max(count, 1), *visits.shape)))
 
@@ -298,11 +308,13 @@ class DeepLPSVI(BuiltInAgent):
 
     def _learned(self) -> Snapshot:
         memory = {"replay": self._replay.state_dict(), "scales": vars(self._scales)}
-        return memory | {"networks": self._networks, "plans": self._plans, "owed": self._owed}
+        drawn = vars(self).get("_networks")
+        return memory | {"networks": drawn, "plans": self._plans, "owed": self._owed}
 
     def _recall(self, learned: Snapshot) -> None:
         self._replay.load_state_dict(learned["replay"])
-        self._scales, saved = Scales(**learned["scales"]), learned["networks"]
-        chains = {key: saved[key] and Chain(**saved[key]) for key in ("chains", "actor")}
-        self._networks = Networks(**saved | chains)
+        self._scales = Scales(**learned["scales"])
+        if saved := learned["networks"]:
+            chains = {key: saved[key] and Chain(**saved[key]) for key in ("chains", "actor")}
+            self._networks = Networks(**saved | chains)
         self._plans, self._owed = learned["plans"], learned["owed"]

@@ -48,6 +48,16 @@ class Replay:
         memory.require(self._capacity * each / 8, what, "give a smaller memory= or horizon")
         self._written = 0
 
+    def check(self, states: NDArray[Any]) -> None:
+        """Refuse states that the rows cannot hold, since their space was declared as bytes."""
+        if self._columns["states"].dtype == np.uint8:
+            wrong = states[(states < 0) | (states > 255) | (states % 1 != 0)]
+            if wrong.size:
+                raise BelatedError(
+                    f"a state holds {wrong[0]:g}, and the observation space has whole numbers from "
+                    "0 to 255 at most; give the environment or its wrapper the right space"
+                )
+
     def add(self, episode: Checked) -> None:
         """Keep an episode, in the place of the oldest rows."""
         states, actions, rewards, terminated, _, masks = episode
@@ -64,7 +74,7 @@ class Replay:
         kept["kinds"][rows], kept["kinds"][rows[-1]] = _GOING, _ENDED if terminated else _CUT
 
     def sample(
-        self, rng: np.random.Generator, count: int, steps: int, discount: float
+        self, rng: np.random.Generator, count: int, steps: int, discount: float, baseline: float
     ) -> Transitions:
         """Return `count` uniformly drawn stretches of `steps` steps, or up to an episode's end."""
         kept, size = self._columns, min(self._written, self._capacity)
@@ -74,7 +84,7 @@ class Replay:
         last, returns, discounts = first, np.zeros(count), np.ones(count)
         for _ in range(steps):
             going = kinds[last] == _GOING
-            returns += discounts * kept["rewards"][last]
+            returns += discounts * (kept["rewards"][last] - baseline) * going
             last, discounts = (last + going) % size, np.where(going, discount, 1) * discounts
         discounts *= kinds[last] != _ENDED
         states, masks = kept["states"], kept["masks"][last]

@@ -8,6 +8,8 @@ import numpy as np
 
 from belated.core.arrays import Floats, Ints
 
+_LARGE = 1e4  # from which single precision may lose the changes of a number
+_DWARFING = 10  # deviations
 _FARTHEST = 10.0  # spreads; a state beyond that is read as if it were there
 
 
@@ -27,6 +29,7 @@ class Scales:
     """Running sums over all steps. Those of states are kept for each of A finite actions.
 
     Attributes:
+        origin: (width,). What is taken from each state before anything else.
         counts: (A,).
         sums, squares: (A, width).
         peaks: (width,). The largest size of each number of a state.
@@ -34,11 +37,14 @@ class Scales:
         largest_return: The largest size of a discounted return, from any step.
     """
 
+    origin: Floats
     counts: Floats
     sums: Floats
     squares: Floats
     peaks: Floats
     graded: Any
+    episodes: int = 0
+    reward_sum: float = 0.0
     reward_squares: float = 0.0
     largest_return: float = 0.0
     longest: int = 0
@@ -47,12 +53,19 @@ class Scales:
     def empty(cls, width: int, actions: int) -> Self:
         """Return the sums of no steps."""
         sums, squares = np.zeros((2, actions, width))
-        return cls(np.zeros(actions), sums, squares, np.zeros(width), np.zeros(width, bool))
+        origin, peaks = np.zeros((2, width))
+        return cls(origin, np.zeros(actions), sums, squares, peaks, np.zeros(width, bool))
 
     @property
     def steps(self) -> int:
         """How many steps have arrived."""
         return int(self.counts.sum())
+
+    def from_origin(self, states: Any) -> Floats:
+        """Return states less the large numbers of the very first, such as a time since 1970."""
+        if not self.episodes:
+            self.origin = np.where(np.abs(states[0]) > _LARGE, states[0], 0.0)
+        return np.asarray(states - self.origin)
 
     def add(self, states: Any, actions: Ints, rewards: Floats, discount: float) -> None:
         """Add an episode, whose `states` have one more row than it has steps."""
@@ -65,14 +78,31 @@ class Scales:
         sizes = np.vstack([np.abs(states), self.peaks])
         self.peaks = sizes.max(axis=0)
         self.graded |= ((sizes > 0) & (sizes < self.peaks)).any(axis=0)
+        self.episodes += 1
+        self.reward_sum += float(rewards.sum())
         self.reward_squares += float(rewards @ rewards)
         returns = accumulate(rewards[::-1].tolist(), lambda later, now: now + discount * later)
         self.largest_return = max(self.largest_return, *map(abs, returns))
         self.longest = max(self.longest, len(rewards))
 
     def reward(self) -> float:
-        """Return the unit of rewards, which is their root mean square."""
-        return float(np.sqrt(self.reward_squares / max(self.steps, 1))) or 1.0
+        """Return the unit of rewards, which is their root mean square about the baseline."""
+        return (
+            float(np.sqrt(self.reward_squares / max(self.steps, 1) - self.baseline() ** 2)) or 1.0
+        )
+
+    def baseline(self) -> float:
+        """Return the mean reward if it dwarfs the differences and cannot matter, or else 0.
+
+        It cannot matter while all episodes have had one length.
+        """
+        mean, square = (one / max(self.steps, 1) for one in (self.reward_sum, self.reward_squares))
+        dwarfs = 1e-14 * square < square - mean**2 < (mean / _DWARFING) ** 2
+        return mean if dwarfs and self.steps == self.episodes * self.longest else 0.0
+
+    def reach(self) -> float:
+        """Return how large a return may be, in the unit of rewards, going by those so far."""
+        return self.longest if self.baseline() else max(self.largest_return / self.reward(), 1)
 
     def units(self) -> Units:
         """Return the states' means and deviations. A flag, which is 0 or one value, is 0 or 1."""

@@ -47,7 +47,10 @@ def restore(described: Snapshot) -> Space:
     elif kind == "Tuple":
         arguments["spaces"] = [*map(restore, arguments["spaces"])]
     elif kind == "Dict":
-        arguments["spaces"] = [(key, restore(part)) for key, part in arguments["spaces"]]
+        arguments["spaces"] = [  # JSON has turned a key that was a tuple into a list
+            (tuple(key) if isinstance(key, list) else key, restore(part))
+            for key, part in arguments["spaces"]
+        ]
     space: Space = getattr(spaces, kind)(**arguments)
     return space
 

@@ -29,6 +29,7 @@ def write(folder: Path, key: str, trace: Trace, libraries: dict[str, str]) -> No
     run = {
         "seed": trace.seed,
         "seconds": trace.seconds,
+        "cpu_seconds": trace.cpu_seconds,
         "realised_regret": trace.realised_regret,
         "delays": [None if math.isinf(one) else one for one in trace.delays.tolist()],
         "mean_delay": trace.mean_delay,
@@ -52,6 +53,7 @@ def read(folder: Path, key: str) -> Trace | None:
             realised_regret=run["realised_regret"],
             delays=np.array([math.inf if one is None else one for one in run["delays"]], float),
             mean_delay=run["mean_delay"],
+            cpu_seconds=run.get("cpu_seconds"),
         )
     except (OSError, KeyError, TypeError, ValueError, pl.exceptions.PolarsError):
         return None

@@ -43,12 +43,12 @@ class Job:
                 agent = make_agent(self.agent, setting, view, self.delay, self.seed)
             setting.warm_up()
             watch = Watch(self.delay)
-            done, started = [], time.perf_counter()
+            done, started, cpu = [], time.perf_counter(), time.process_time()
             stretches = setting.play(agent, problem, watch.delay, self.seed, lengths)
             for length, stretch in zip(lengths, stretches, strict=True):
                 done.append(stretch)
                 advance(length / self.length)
-            seconds = time.perf_counter() - started
+            seconds, cpu = time.perf_counter() - started, time.process_time() - cpu
         finally:
             release(problem)
         optimum = getattr(problem, "optimum", None)
@@ -59,4 +59,4 @@ class Job:
         realised = self.length * problem.optimum - sum(rewards) if rewards else None
         values = np.array([stretch.value for stretch in done], np.float64)
         delays = watch.describe(seeds.stream(self.seed, "delays"), self.length)
-        return Trace(self.seed, ends, values, bests, seconds, realised, *delays)
+        return Trace(self.seed, ends, values, bests, seconds, realised, *delays, cpu)

@@ -20,6 +20,7 @@ class Trace:
     realised_regret: float | None
     delays: Floats  # evenly spaced quantiles, where ∞ is feedback that was lost
     mean_delay: float | None  # of the feedback that arrives, if any does
+    cpu_seconds: float | None = None  # which a run of release 0.1.0 lacks
 
     @property
     def lengths(self) -> Ints:

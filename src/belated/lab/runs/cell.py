@@ -24,6 +24,8 @@ class Cell:
     traces: tuple[Trace, ...] = ()
     options: dict[str, Any] = field(default_factory=dict)  # the agent's, resolved
     failures: dict[int, str] = field(default_factory=dict)  # why a seed has no trace
+    # How `tune` picked the agent's options, as plain JSON. All cells of an agent share it.
+    tuning: dict[str, Any] | None = None
 
     @property
     def final_ci(self) -> Any:

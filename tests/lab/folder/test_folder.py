@@ -73,7 +73,7 @@ study = functools.partial(belated.run, length=30, seeds=2, out="out")
 
 
 def numbers(results):
-    return results.summary().drop("seconds").to_dicts()
+    return results.summary().drop("seconds", "cpu_seconds").to_dicts()
 
 
 def test_every_kind_of_run_is_read_back_as_it_was_returned():
@@ -136,7 +136,7 @@ def test_a_runs_file_is_strict_json_beside_three_columns():
     study("riverswim", delays="constant:3,lost=0.5", seeds=1)
     [file] = Path("out/runs").iterdir()
     run = json.loads(pl.read_parquet_metadata(file)["run"], parse_constant=pytest.fail)
-    assert list(run) == ["seed", "seconds", "realised_regret", "delays", "mean_delay"]
+    assert " ".join(run) == "seed seconds cpu_seconds realised_regret delays mean_delay"
     assert set(run["delays"]) == {3, None}
     assert pl.read_parquet(file).columns == ["step", "value_sum", "best_sum"]
 

@@ -26,7 +26,7 @@ class Swimmer:
 
 
 def numbers(results):
-    return results.summary().drop("seconds").to_dicts()
+    return results.summary().drop("seconds", "cpu_seconds").to_dicts()
 
 
 def test_rows_come_by_problem_then_agent_then_delay_with_the_documented_keys():
@@ -34,7 +34,8 @@ def test_rows_come_by_problem_then_agent_then_delay_with_the_documented_keys():
         ["riverswim", "deep-sea"], ["ucbvi", "psvi"], ["constant:3", "none"], 5
     ).summary()
     assert " ".join(summary.columns) == (
-        "problem agent delay length seeds optimum final regret regret_ci regrets seconds"
+        "problem agent delay length seeds optimum final regret regret_ci regrets seconds "
+        "final_ci finals cpu_seconds"
     )
     assert summary["problem"].to_list() == ["riverswim"] * 4 + ["deep-sea"] * 4
     assert summary["agent"].to_list() == ["ucbvi", "ucbvi", "psvi", "psvi"] * 2

@@ -26,7 +26,7 @@ def fragile(fault):
 
 
 def numbers(results):
-    return results.summary().drop("seconds").to_dicts()
+    return results.summary().drop("seconds", "cpu_seconds").to_dicts()
 
 
 @pytest.mark.parametrize(

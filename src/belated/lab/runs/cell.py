@@ -6,6 +6,9 @@ from dataclasses import dataclass, field
 from statistics import fmean
 from typing import Any
 
+import numpy as np
+
+from belated.core.arrays import Floats
 from belated.core.intervals import half_width
 from belated.display.table import Estimate, estimates
 from belated.lab.runs.trace import Trace
@@ -32,6 +35,12 @@ class Cell:
         """Half of the 95% interval of `final`, or None for one seed."""
         return half_width([trace.final for trace in self.traces])
 
+    @property
+    def cpu_seconds(self) -> float | None:
+        """The mean CPU time of a run, or None if any run was stored without it."""
+        times = [trace.cpu_seconds for trace in self.traces if trace.cpu_seconds is not None]
+        return fmean(times) if len(times) == len(self.traces) else None
+
     def row(self) -> dict[str, Any]:
         """Return the summary's row. What needs the optimum is None without it."""
         optima = [trace.optimum for trace in self.traces if trace.optimum is not None]
@@ -50,6 +59,9 @@ class Cell:
             "regret_ci": half_width(regrets) if exact else None,
             "regrets": regrets if exact else None,
             "seconds": fmean(trace.seconds for trace in self.traces),
+            "final_ci": self.final_ci,
+            "finals": [trace.final for trace in self.traces],
+            "cpu_seconds": self.cpu_seconds,
         } | ({"realised_regret": fmean(realised)} if realised else {})
 
     def failed(self) -> list[str]:
@@ -74,6 +86,48 @@ def scores(cells: Sequence[Cell]) -> list[dict[str, str]]:
         {"optimum": texts[place], "final": texts[len(rows) + place], "regret": regret}
         for place, regret in enumerate(regrets)
     ]
+
+
+def shared_finals(cells: Sequence[Cell]) -> Floats:
+    """Return `final` with shape (seeds, cells), for the seeds that finished in every cell."""
+    finals = [{trace.seed: trace.final for trace in cell.traces} for cell in cells]
+    seeds = [seed for seed in finals[0] if all(seed in its for its in finals)]
+    return np.array([[its[seed] for its in finals] for seed in seeds]).reshape(-1, len(cells))
+
+
+def tunings(cells: Sequence[Cell]) -> dict[str, dict[str, str]]:
+    """Return the tuning record of each agent that has one, in words."""
+    records = {cell.agent: cell.tuning for cell in cells if cell.tuning is not None}
+    return {agent: _in_words(record) for agent, record in records.items()}
+
+
+def _in_words(tuning: dict[str, Any]) -> dict[str, str]:
+    grid = [f"{name} in {{{', '.join(map(str, its))}}}" for name, its in tuning["grid"].items()]
+    budget = f"{_count(tuning['settings'], 'setting')} in {_count(tuning['runs'], 'run')}"
+    if tuning["length"] is not None:
+        budget += f" of length {tuning['length']:,}"
+    if tuning["cpu_seconds"] is not None:
+        budget += f", {tuning['cpu_seconds']:,.1f} CPU seconds"
+    return {
+        "options": ", ".join(tuning["grid"]),
+        "grid": "; ".join(grid),
+        "chosen": ", ".join(f"{name}={value}" for name, value in tuning["chosen"].items()),
+        "criterion": "lowest regret" if tuning["criterion"] == "regret" else "highest final",
+        "budget": budget,
+        "seeds": _seed_range(tuning["seeds"]),
+        "problems": "; ".join(tuning["problems"]),
+        "delays": "; ".join(tuning["delays"]),
+    }
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def _seed_range(seeds: list[int]) -> str:
+    if len(seeds) > 1 and seeds == list(range(seeds[0], seeds[0] + len(seeds))):
+        return f"seeds {seeds[0]}-{seeds[-1]}"
+    return f"seed{'s' * (len(seeds) > 1)} {', '.join(map(str, seeds))}"
 
 
 def _seeds(seeds: list[int]) -> str:

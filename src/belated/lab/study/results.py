@@ -6,17 +6,21 @@ from typing import TYPE_CHECKING, Self
 
 import polars as pl
 
+from belated.core.arrays import Floats
+from belated.core.errors import BelatedError, quote
 from belated.core.files import StrPath
 from belated.core.options import checked
 from belated.display.warning import warn
 from belated.lab.folder import reader
-from belated.lab.runs.cell import Cell
+from belated.lab.runs.cell import Cell, shared_finals
 from belated.lab.study.summary import table
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-_MAY_BE_NULL = {"optimum": pl.Float64(), "regret": pl.Float64(), "regret_ci": pl.Float64()}
+_MAY_BE_NULL = dict.fromkeys(
+    ["optimum", "regret", "regret_ci", "final_ci", "cpu_seconds"], pl.Float64()
+)
 _FAILURES_SHOWN = 10
 
 
@@ -28,6 +32,7 @@ class Results:
     """
 
     def __init__(self, cells: Sequence[Cell], libraries: Mapping[str, str]) -> None:
+        self._asked = tuple(cells)
         self._cells = tuple(cell for cell in cells if cell.traces)
         self._libraries, self._lacking = libraries, sum(len(cell.failures) for cell in cells)
         self.failures = [line for cell in cells for line in cell.failed()]
@@ -45,6 +50,37 @@ class Results:
         types = _MAY_BE_NULL | {"regrets": pl.List(pl.Float64)}
         rows = [cell.row() for cell in self._cells]
         return pl.DataFrame(rows, schema_overrides=types, infer_schema_length=None)
+
+    @checked
+    def scores(self, delay: str | None = None) -> dict[str, Floats]:
+        """Return each agent's `final` with shape (seeds, problems), as rliable takes it.
+
+        There is a column for each problem, then delay, in the order given; `delay` keeps one
+        delay's. An agent's rows are the seeds that it finished in every column, and an agent with
+        no such seed is left out. A warning names what is left out. Scores are not normalised.
+        """
+        cells = [cell for cell in self._asked if delay in (None, cell.delay)]
+        if not cells:
+            known = ", ".join(map(quote, dict.fromkeys(cell.delay for cell in self._asked)))
+            raise BelatedError(f"the study has no delay {quote(delay)}; choose from {known}")
+        columns = dict.fromkeys((cell.problem, cell.delay) for cell in cells)
+        played = {(cell.agent, cell.problem, cell.delay): cell for cell in cells}
+        scores, gaps = {}, []
+        for agent in dict.fromkeys(cell.agent for cell in cells):
+            its = [played.get((agent, *key), Cell(key[0], agent, key[1], "")) for key in columns]
+            finals = shared_finals(its)
+            if len(finals):
+                scores[agent] = finals
+            if gap := _gap(its, len(finals)):
+                gaps.append(f"{agent} {gap}")
+        if not scores:
+            raise BelatedError(
+                f"no agent finished a seed on every problem and delay ({gaps[0]}); "
+                "run the same agents on every problem, or read `finals` in summary()"
+            )
+        if gaps:
+            warn("\n  ".join(["The scores leave out incomplete seeds:", *_first(gaps)]))
+        return scores
 
     def curves(self) -> pl.DataFrame:
         """Return about 200 points of each run.
@@ -88,11 +124,26 @@ class Results:
     def _warn_of_failures(self) -> None:
         if not self.failures:
             return
-        lines = self.failures[:_FAILURES_SHOWN] + ["..."] * (len(self.failures) > _FAILURES_SHOWN)
         runs = (
             "1 run failed or is" if self._lacking == 1 else f"{self._lacking:,} runs failed or are"
         )
-        warn("\n  ".join([f"{runs} missing from the results:", *lines]))
+        warn("\n  ".join([f"{runs} missing from the results:", *_first(self.failures)]))
 
     def __repr__(self) -> str:
         return table(self._cells)
+
+
+def _gap(cells: Sequence[Cell], complete: int) -> str | None:
+    """Say what one agent's scores lack, given how many seeds it finished in all of its cells."""
+    for cell in cells:
+        if not cell.traces:
+            return f"has no finished run on {cell.problem} with delay {cell.delay}"
+    seeds = {trace.seed for cell in cells for trace in cell.traces}
+    seeds.update(seed for cell in cells for seed in cell.failures)
+    if complete < len(seeds):
+        return f"finished {complete:,} of {len(seeds):,} seeds on every problem and delay"
+    return None
+
+
+def _first(lines: list[str]) -> list[str]:
+    return lines[:_FAILURES_SHOWN] + ["..."] * (len(lines) > _FAILURES_SHOWN)

@@ -3,11 +3,13 @@
 from collections.abc import Sequence
 
 from belated.display.table import render
-from belated.lab.runs.cell import Cell, scores
+from belated.lab.runs.cell import Cell, scores, tunings
+
+_HEADER = ["problem", "agent", "delay", "length", "optimum", "final", "regret", "seconds", "cpu"]
 
 
 def table(cells: Sequence[Cell]) -> str:
-    """Return one row for each cell."""
+    """Return one row for each cell, then a line on the method and one for each tuned agent."""
     rows = []
     for cell, texts in zip(cells, scores(cells), strict=True):
         row = cell.row()
@@ -17,10 +19,22 @@ def table(cells: Sequence[Cell]) -> str:
                 f"{row['length']:,}",
                 *(texts[key] for key in ("optimum", "final", "regret")),
                 f"{row['seconds']:.2f}",
+                "–" if row["cpu_seconds"] is None else f"{row['cpu_seconds']:.2f}",
             ]
         )
-    header = ["problem", "agent", "delay", "length", "optimum", "final", "regret", "seconds"]
     fewest, most = (pick(len(cell.traces) for cell in cells) for pick in (min, max))
     seeds = most if fewest == most else f"{fewest} to {most}"
     method = f"Means of {seeds} seeds ± 95% intervals." if most > 1 else "One seed."
-    return f"{render(header, rows, left=3)}\n{method} Final is the mean value over the last tenth."
+    lines = [
+        render(_HEADER, rows, left=3),
+        f"{method} Final is the mean value over the last tenth.",
+    ]
+    return "\n".join([*lines, *(_tuned(*one) for one in tunings(cells).items())])
+
+
+def _tuned(agent: str, tuning: dict[str, str]) -> str:
+    line = (
+        f"{agent} was tuned over {tuning['options']} on {tuning['seeds']} ({tuning['budget']}): "
+        f"{tuning['chosen']} had the {tuning['criterion']}."
+    )
+    return "".join(letter if letter.isprintable() else repr(letter)[1:-1] for letter in line)

@@ -4,6 +4,7 @@ import gymnasium
 import numpy as np
 import pytest
 from gymnasium.utils.env_checker import check_env
+from gymnasium.wrappers import TimeLimit, TransformReward
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -61,7 +62,7 @@ def test_a_spread_has_the_probabilities_of_the_drawn_delays(spec):
     np.testing.assert_allclose(law.spread().cumsum()[lags], within, atol=0.006)
 
 
-@pytest.mark.filterwarnings("ignore:.*unwrapped version")
+@pytest.mark.filterwarnings("ignore:.*unwrapped version", "ignore:reset dropped")
 @pytest.mark.parametrize("arrival", ["spread", "lump"])
 def test_the_wrapper_passes_gymnasiums_checker(arrival):
     env = belated.DelayedReward(gymnasium.make(TAXI), "poisson:1", arrival=arrival)
@@ -75,10 +76,38 @@ def test_the_wrapper_pays_late_and_settles_on_the_last_step(arrival):
     env = belated.DelayedReward(inner, "constant:2", arrival)
     env.reset(seed=0)
     env.step(1)  # an abandoned episode leaves nothing behind
-    env.reset()
+    with pytest.warns(UserWarning, match="dropped a reward of -100 "):
+        env.reset()
     steps = [env.step(action) for action in (1, 0, 0, 0, 0)]
     assert [step[4]["true_reward"] for step in steps] == [-100, -1, -1, -1, -1]
     assert [step[1] for step in steps] == [0, 0, -100, -1, -3]
+
+
+@pytest.mark.parametrize("first", [0, False, np.int8(0), np.float16(0), np.array([0])])
+def test_true_rewards_keep_their_values_in_a_vector_environment(first):
+    def paying(reward):
+        inner = TransformReward(gymnasium.make("CliffWalking-v1"), lambda _: reward)
+        return lambda: belated.DelayedReward(inner, "constant:2")
+
+    envs = gymnasium.vector.SyncVectorEnv([paying(first), paying(0.7)])
+    envs.reset(seed=0)
+    assert envs.step([0, 0])[4]["true_reward"].tolist() == [0, 0.7]
+
+
+@pytest.mark.parametrize("arrival", ["spread", "lump"])
+@pytest.mark.parametrize("seed", [None, 1])
+def test_a_time_limit_outside_the_wrapper_warns_once_of_what_it_loses(arrival, seed, recwarn):
+    def returns(env):
+        for _ in range(3):
+            env.reset(seed=seed)
+            yield sum(env.step(0)[1] for _ in range(5))
+
+    cliff, delayed = gymnasium.make("CliffWalking-v1"), belated.DelayedReward
+    assert list(returns(delayed(TimeLimit(cliff, 5), "constant:2", arrival))) == [-5] * 3
+    assert not recwarn
+    assert list(returns(TimeLimit(delayed(cliff, "constant:2", arrival), 5))) == [-3] * 3
+    (warning,) = recwarn
+    assert "a reward of -2 that was still in flight" in str(warning.message)
 
 
 def test_a_spread_that_is_cut_short_says_so():

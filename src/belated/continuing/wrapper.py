@@ -13,13 +13,15 @@ from belated.core.arrays import finite
 from belated.core.errors import not_an_environment
 from belated.core.options import checked
 from belated.delays.registry import make_delay
+from belated.display.warning import warn
 
 
 class DelayedReward(gymnasium.Wrapper[Any, Any, Any, Any], RecordConstructorArgs):
     """An environment whose rewards arrive late, and summed.
 
     A step's own reward is in `info["true_reward"]`. What is still in flight is paid on the last
-    step of an episode, so returns are unchanged unless the delay loses feedback.
+    step of an episode, so returns are unchanged unless the delay loses feedback. A wrapper outside
+    this one, such as `TimeLimit`, ends episodes unseen: `reset` then drops the rest, and warns.
 
     Args:
         env: Any environment.
@@ -35,16 +37,22 @@ class DelayedReward(gymnasium.Wrapper[Any, Any, Any, Any], RecordConstructorArgs
         super().__init__(env)
         self._model = (make_delay(delay), arrival, 1)
         self._in_flight = in_flight(*self._model, np.random.default_rng())
+        self._warned = False
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Any, dict[str, Any]]:
         """Start an episode with nothing in flight. A seed fixes the delays too."""
-        start = super().reset(seed=seed, options=options)
+        if (unpaid := self._in_flight.flush()) and not self._warned:
+            self._warned = True
+            warn(
+                f"reset dropped a reward of {unpaid:g} that was still in flight, since "
+                "DelayedReward did not see the episode end; if a TimeLimit or another wrapper ends "
+                "episodes, put it inside: DelayedReward(TimeLimit(env, steps), delay)"
+            )
         if seed is not None:
             self._in_flight = in_flight(*self._model, seeds.stream(seed, "delays"))
-        self._in_flight.flush()
-        return start
+        return super().reset(seed=seed, options=options)
 
     def step(self, action: Any) -> tuple[Any, SupportsFloat, bool, bool, dict[str, Any]]:
         """Take a step, and pay what has arrived."""
@@ -53,4 +61,5 @@ class DelayedReward(gymnasium.Wrapper[Any, Any, Any, Any], RecordConstructorArgs
         arrived = self._in_flight.carry(np.zeros(1, np.int64), sent).item()
         if terminated or truncated:
             arrived += self._in_flight.flush()
-        return state, arrived, terminated, truncated, info | {"true_reward": reward}
+        # Always a float: a vector environment casts every copy's value to the type of the first.
+        return state, arrived, terminated, truncated, info | {"true_reward": sent.item()}

@@ -56,8 +56,12 @@ def solve_lower(lower: Floats, vectors: Floats) -> None:
 
 @kernel
 def _integer(value: int) -> Any:
-    """Fortran takes every argument by its address."""
-    cell = np.empty(1, np.int32)
+    """Return a cell that holds a count, since Fortran takes every argument by its address.
+
+    SciPy may be built for 32-bit or 64-bit integers. Numba's platforms are little-endian, so both
+    read the same count from this cell, and cached code stays right when SciPy is replaced.
+    """
+    cell = np.empty(1, np.int64)
     cell[0] = value
     return cell
 

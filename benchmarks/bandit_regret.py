@@ -1,10 +1,9 @@
 """What the bandit agents learn at their defaults: python -m benchmarks.bandit_regret"""
 
-import os
-
 import belated
+from belated.core.cores import cores
 
-JOBS = os.cpu_count()
+JOBS = cores()
 SCENARIOS = [f"conversions:{name}" for name in ("shared-delay", "slow-winner", "late-arrivals")]
 RULES = [f"pslb:pending={rule}" for rule in ("wait", "zero", "model")]
 

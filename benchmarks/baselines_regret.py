@@ -1,16 +1,16 @@
 """What the baselines learn at their defaults: python -m benchmarks.baselines_regret"""
 
 import itertools
-import os
 
 import numpy as np
 
 import belated
+from belated.core.cores import cores
 from belated.episodic.agents.batched_ucb import BatchedUCB
 from belated.episodic.loop import play
 from belated.episodic.problems.riverswim import riverswim
 
-JOBS = os.cpu_count()
+JOBS = cores()
 DELAY = "poisson:50"
 OPTIMISTS = ["tabular-ucb", "tabular-ucb:update=lazy", "batched-ucb"]
 STUDIES = [

@@ -1,7 +1,6 @@
 """What the continuing agents learn: python -m benchmarks.continuing_regret [PART...]"""
 
 import argparse
-import os
 
 import numpy as np
 import polars as pl
@@ -10,6 +9,7 @@ import belated
 from belated.continuing.problems.garnet import garnet
 from belated.continuing.problems.riverswim import riverswim
 from belated.continuing.problems.tabular import Tabular
+from belated.core.cores import cores
 from belated.delays.registry import make_delay
 from belated.lab.runs.job import Job
 
@@ -116,7 +116,7 @@ if __name__ == "__main__":
     parts = {part.__name__: part for part in (compare, tuning, ranges)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"of {', '.join(parts)}")
-    parser.add_argument("--jobs", type=int, default=os.cpu_count())
+    parser.add_argument("--jobs", type=int, default=cores())
     options = parser.parse_args()
     if unknown := set(options.parts) - set(parts):
         parser.error(f"unknown part {min(unknown)!r}; choose from {', '.join(parts)}")

@@ -1,16 +1,15 @@
 """What the episodic agents learn at their defaults: python -m benchmarks.episodic_regret"""
 
-import os
-
 import numpy as np
 
 import belated
+from belated.core.cores import cores
 from belated.episodic.problems.random_linear import random_linear
 from belated.episodic.problems.synthetic import synthetic
 from belated.episodic.problems.tabular import Tabular
 from belated.features import Table
 
-JOBS = os.cpu_count()
+JOBS = cores()
 DELAY = "poisson:50"
 LEARNING = [
     ("synthetic", 2000, ["psvi", "lpsvi", "ucbvi"]),

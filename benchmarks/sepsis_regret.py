@@ -1,11 +1,10 @@
 """The default agent on ICU-Sepsis, beside its clinicians: python -m benchmarks.sepsis_regret"""
 
-import os
-
 import gymnasium
 import numpy as np
 
 import belated
+from belated.core.cores import cores
 
 HORIZON = 50
 PROBLEM = f"Sepsis/ICU-Sepsis-v2:module=icu_sepsis,horizon={HORIZON}"
@@ -23,5 +22,5 @@ def clinicians():
 
 
 if __name__ == "__main__":
-    print(belated.run(PROBLEM, "psvi", "poisson:50", 200_000, jobs=os.cpu_count()))
+    print(belated.run(PROBLEM, "psvi", "poisson:50", 200_000, jobs=cores()))
     print(f"the clinicians' policy: {clinicians():.3f}")

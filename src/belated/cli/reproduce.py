@@ -28,8 +28,8 @@ def command(
     as_json: Json = False,
 ) -> None:
     """Run the papers' experiments, and print our numbers beside theirs."""
+    from belated.core.cores import cores
     from belated.lab.reproduce import folder, registry
-    from belated.lab.workers.process import cores
 
     experiments, records = registry.choose(name), []
     if out:

@@ -1,15 +1,14 @@
 """The limit on memory, checked before anything large is built."""
 
-import os
-from contextlib import suppress
+import math
 from functools import cache
-from pathlib import Path
+
+import proclimits
 
 from belated.core.errors import BelatedError
 
 _SHARE = 0.5  # leaves room for the working copies that building and saving take
 _ASSUMED = 16e9  # bytes, where the system does not say
-_CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
 
 
 def require(numbers: float, what: str, fix: str) -> None:
@@ -17,15 +16,12 @@ def require(numbers: float, what: str, fix: str) -> None:
     if 8 * numbers > _limit():
         raise BelatedError(
             f"{what} would take {8 * numbers / 1e9:,.1f} GB, over the limit of "
-            f"{_limit() / 1e9:,.1f} GB (half of this machine's memory); {fix}"
+            f"{_limit() / 1e9:,.1f} GB (half of the memory that this process may use); {fix}"
         )
 
 
 @cache
 def _limit() -> float:
-    size = _ASSUMED
-    with suppress(AttributeError, ValueError):
-        size = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
-    with suppress(OSError, ValueError):
-        size = min(size, int(_CONTAINER_LIMIT.read_text()))
-    return _SHARE * size
+    # The raw limit, since the library's budget is None wherever it cannot also read the usage.
+    found = proclimits.describe()
+    return _SHARE * min(found.machine_memory_bytes or _ASSUMED, found.raw_memory_limit or math.inf)

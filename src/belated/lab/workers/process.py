@@ -18,6 +18,7 @@ from typing import TYPE_CHECKING
 import cloudpickle
 
 from belated.core import collector
+from belated.core.cores import cores
 from belated.core.errors import BelatedError, describe
 
 if TYPE_CHECKING:
@@ -77,11 +78,6 @@ class Process:
                 self._process = spawn.Process(target=_serve, args=(theirs,))
                 self._process.start()
                 theirs.close()
-
-
-def cores() -> int:
-    """Count the cores that this process may use, which on a shared machine is not all of them."""
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def take() -> Process:

@@ -110,6 +110,47 @@ def test_failures_and_nan_are_lost_and_never_reach_the_agent():
     assert (training.agent.seen, list(training.causes.values())) == (30, [30, 30])
 
 
+@pytest.mark.parametrize(
+    "detail",
+    [
+        lambda n: f"at t={(-1.7) ** (n % 90) * n}",
+        lambda n: f"in job {n * 7919:x}0-f at 0x{n:08x}",
+        lambda n: f"in state {np.arange(n % 30) / 7}",
+        lambda n: "near " + "".join(chr(97 + int(digit)) for digit in str(n)),
+    ],
+    ids=["number", "address", "array", "word"],
+)
+def test_an_error_whose_message_varies_is_one_cause(detail):
+    def script(n):
+        if n % 4 == 1:
+            raise RuntimeError("the licence expired")
+        if n % 4 > 1:
+            raise RuntimeError(f"diverged {detail(n)}")
+
+    with pytest.warns(UserWarning, match="commonest cause: .*RuntimeError: diverged") as caught:
+        training = train(scripted(script), Counting(), 240, workers=1)
+    assert list(training.causes.values()) == [120, 60]
+    assert " ".join(detail(2).split()) in str(caught[-1].message)
+
+
+def test_errors_that_differ_in_words_or_in_line_are_different_causes():
+    def script(n):
+        if n % 4 == 1:
+            raise OSError(f"disk {n} is full")
+        if n % 4 > 1:
+            raise OSError(f"disk {n} is {'full' if n % 4 == 2 else 'gone'}")
+
+    assert list(train(scripted(script), Counting(), 40, workers=1).causes.values()) == [10] * 3
+
+
+def test_a_training_that_stops_names_the_commonest_cause_though_its_number_varies():
+    def script(n):
+        raise RuntimeError("no licence" if n < 3 else f"diverged at step {n}")
+
+    with pytest.raises(BelatedError, match="were lost: RuntimeError: diverged at step 3"):
+        train(scripted(script), Counting(), 100, workers=1)
+
+
 def test_hung_rollouts_cost_only_themselves():
     never, ended = threading.Event(), threading.Event()
 

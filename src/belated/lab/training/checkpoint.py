@@ -5,7 +5,6 @@ import json
 import os
 import tempfile
 import time
-from collections import Counter
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +15,7 @@ from belated.core.agent import BuiltInAgent
 from belated.core.errors import BelatedError, quote
 from belated.core.files import StrPath
 from belated.lab.settings import load
+from belated.lab.training.causes import counted
 from belated.lab.training.record import Tally
 
 VERSION = 1
@@ -58,7 +58,7 @@ class Checkpoint:
         if hasattr(loaded, "plan"):  # the caller holds the old object
             vars(self._agent).update(vars(loaded))
         returns, delays = saved["returns"].tolist(), saved["delays"].tolist()
-        causes = Counter(dict(saved["causes"]))
+        causes = counted(saved["causes"])
         return Tally(saved["first_seed"], saved["started"], returns, delays, causes)
 
     def write(self, tally: Tally) -> None:

@@ -10,18 +10,19 @@ from typing import Annotated, Any
 import numpy as np
 from pydantic import Field
 
+from belated.core.cores import cores
 from belated.core.errors import BelatedError, quote
 from belated.core.options import Count, Positive, Seed, checked
 from belated.display.progress import compiling_notice, progress_bar
 from belated.display.warning import warn
 from belated.episodic.types import Agent
+from belated.lab.training.causes import counted
 from belated.lab.training.checkpoint import Checkpoint
 from belated.lab.training.fleet import Fleet
 from belated.lab.training.interrupts import Insisted, interrupt_deferred
 from belated.lab.training.record import Tally, Training
 from belated.lab.training.worker import Report
 from belated.lab.workers.hiring import MOST_JOBS, places
-from belated.lab.workers.process import cores
 
 _LONGEST_TIMEOUT = 1e6  # seconds; a lock on Windows cannot wait much longer
 
@@ -105,7 +106,7 @@ def _run(
                 _take_in(agent, tally, number, report)
                 advance(1)
     if tally.hopeless or not tally.returns:
-        cause = Counter(tally.streak).most_common(1)[0][0]
+        cause = counted(Counter(tally.streak).items()).most_common(1)[0][0]
         raise BelatedError(
             f"training stopped, since {len(tally.streak):,} rollouts in a row were lost: {cause}"
         )

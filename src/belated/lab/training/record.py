@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from belated.core.arrays import Floats, Ints
+from belated.lab.training.causes import add
 
 _SEEDS = 2**31  # every simulator takes a seed below this
 _STREAK = 20  # times the usual wait for an episode: by chance, once in e²⁰
-_MOST_CAUSES = 100  # messages may differ every time
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,7 +21,7 @@ class Training:
         agent: The agent that was given, now trained.
         returns: The total reward of each episode that it learned from, in order of arrival.
         delays: For each of those, how many other rollouts started while it was out.
-        causes: How many rollouts were lost to each cause.
+        causes: How many rollouts were lost to each cause, under the first of its messages.
     """
 
     agent: Any
@@ -83,8 +83,7 @@ class Tally:
     def end_streak(self) -> None:
         """Count the latest losses for good."""
         for cause in self.streak:
-            room = cause in self.causes or len(self.causes) < _MOST_CAUSES
-            self.causes[cause if room else "other causes"] += 1
+            add(self.causes, cause)
         self.streak.clear()
 
     def result(self, agent: object) -> Training:

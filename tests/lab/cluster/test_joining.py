@@ -9,11 +9,13 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+import belated
 from belated import BelatedError
 from belated.delays.registry import make_delay
 from belated.lab.cluster import RayExecutor
 from belated.lab.runs.job import Job
 from tests.lab.cluster.nodes import Cluster, needs_ray, wait_until
+from tests.lab.training.simulators import Counting
 
 pytestmark = [needs_ray, pytest.mark.xdist_group("ray-cluster")]
 
@@ -124,6 +126,34 @@ def test_another_version_of_ray_is_refused(cluster, tmp_path, monkeypatch):
     monkeypatch.syspath_prepend(tmp_path)
     with pytest.raises(BelatedError, match=r"Ray: 2\.0\.0 .* install the same Ray and Python"):
         RayExecutor(cluster.address)
+
+
+def test_a_study_and_a_training_that_ray_kills_for_memory_fail_with_a_message(
+    cluster, tmp_path, monkeypatch
+):
+    def slow():
+        if "NODE" in os.environ:  # a study also tries its agent here
+            time.sleep(60)
+
+    class Slow(Counting):
+        def __init__(self, features, horizon, seed):
+            super().__init__()
+            slow()
+
+    monkeypatch.setenv("RAY_task_oom_retry_delay_base_ms", "0")
+    with RayExecutor(cluster.address) as other, RayExecutor(cluster.address) as executor:
+        other.submit(gate(tmp_path))  # which leaves the calls only the full node
+        wait_until((tmp_path / "head").exists)
+        # Ray's monitor finds this node over its threshold with no memory spent.
+        cluster.start("full", RAY_memory_usage_threshold="0.001")
+        try:
+            with pytest.raises(BelatedError, match=r"seed 0: MemoryError: .* ran out of memory"):
+                belated.run("riverswim", Slow, seeds=1, executor=executor)
+            with pytest.raises(BelatedError, match=r"no rollout fits .* ran out of memory"):
+                belated.train(slow, Counting(), 100, executor)
+        finally:
+            cluster.kill("full")
+            (tmp_path / "open").touch()
 
 
 def test_shutdown_finishes_what_runs_and_cancels_what_waits(cluster, tmp_path):

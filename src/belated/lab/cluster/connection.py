@@ -22,7 +22,7 @@ _LEAVING = 10  # seconds, after which a driver is taken to have hung
 class Connection:
     """A running driver, and the channel to it."""
 
-    def __init__(self, address: str, cpus: int | None) -> None:
+    def __init__(self, address: str, cpus: int) -> None:
         extras.require("ray")
         roomy = len(tempfile.gettempdir()) <= _LONGEST_TEMP or os.name != "posix"
         self._folder = folder = Path(tempfile.mkdtemp("", "belated-", None if roomy else "/tmp"))
@@ -34,7 +34,7 @@ class Connection:
         driver = [sys.executable, "-m", "belated.lab.cluster.driver"]
         self._log = tempfile.TemporaryFile()  # noqa: SIM115  # it lives as long as the driver
         self._process = subprocess.Popen(
-            [*driver, address, str(cpus or 0), folder],
+            [*driver, address, str(cpus), folder],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=self._log,

@@ -16,13 +16,13 @@ from functools import partial
 from typing import Any
 
 import ray
-from ray.exceptions import RayTaskError
+from ray.exceptions import OutOfMemoryError, RayTaskError
 
 from belated.core.errors import BelatedError
 from belated.lab.cluster import nodes
 from belated.lab.cluster.address import LOCAL
 from belated.lab.cluster.environment import NO_TPU
-from belated.lab.cluster.messages import Bundle, Channel, Failure, Outcome, Ready, Task
+from belated.lab.cluster.messages import Bundle, Channel, Evicted, Failure, Outcome, Ready, Task
 
 _JOINING = 10  # seconds for a head to accept us; one is usual
 _LEAVING = 6  # seconds for Ray to stop in good order, before it is killed
@@ -57,7 +57,7 @@ def main(address: str, cpus: str, folder: str) -> None:
 def _start(cpus: int, folder: str) -> None:
     ray.init(
         LOCAL,
-        num_cpus=cpus or None,
+        num_cpus=cpus,
         resources=dict(NO_TPU),
         include_dashboard=False,
         object_store_memory=_STORE,
@@ -110,6 +110,9 @@ def _serve(channel: Channel, address: str, folder: str) -> None:
 def _answer(channel: Channel, number: int, _kept_alive: object, done: Future[Any]) -> None:
     try:
         answer = done.result()
+    except OutOfMemoryError:
+        channel.send(Evicted(number))
+        return
     except RayTaskError as error:  # a task's own exceptions come as results
         answer = f"Belated cannot start on a Ray node ({error.cause!r}); install it there again"
     except Exception as error:

@@ -15,13 +15,17 @@ _RESERVED = {
     "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0",
 }
 
+# Ray retries a task that it kills for memory without end, whatever `max_retries` says. The
+# driver's setting decides. One retry gives a new process to a task whose last one had leaked.
+_DEFAULTS = {"RAY_task_oom_retries": "1"}
+
 NO_TPU = {"TPU": 0}
 """A node's resources. Ray asks Google's metadata server about any TPU that it finds."""
 
 
 def for_joining() -> dict[str, str]:
     """Return the environment of a process that joins the user's cluster, with their token."""
-    return {**os.environ, **_RESERVED}
+    return {**_DEFAULTS, **os.environ, **_RESERVED}
 
 
 def for_private_cluster(home: Path) -> dict[str, str]:
@@ -31,6 +35,7 @@ def for_private_cluster(home: Path) -> dict[str, str]:
     (home / "ray_bootstrap_config.yaml").write_text("{}")
     return {
         **{name: value for name, value in os.environ.items() if not name.startswith("RAY_")},
+        **_DEFAULTS,
         **_RESERVED,
         "HOME": str(home),
         "USERPROFILE": str(home),

@@ -8,11 +8,12 @@ from collections.abc import Callable
 from concurrent.futures import Executor, Future
 from typing import Any, ParamSpec, TypeVar
 
+from belated.core.cores import cores
 from belated.core.errors import BelatedError
 from belated.core.options import Count, checked
 from belated.lab.cluster.address import LOCAL, resolve
 from belated.lab.cluster.connection import Connection
-from belated.lab.cluster.messages import Failure, Outcome, Ready, Task
+from belated.lab.cluster.messages import Evicted, Failure, Outcome, Ready, Task
 from belated.lab.cluster.packing import Packer, pack_for_here
 
 _P = ParamSpec("_P")
@@ -20,6 +21,10 @@ _T = TypeVar("_T")
 
 _MOST_LOCAL = 256  # processes of about 100 MB each
 _PATIENCE = 0.1  # seconds: once Polars is imported, Ctrl-C no longer ends an endless wait
+_OVERSIZED = (
+    "Ray killed the task because its node ran out of memory, even with no other task of ours "
+    "running; make it smaller, or use a node with more free memory"
+)
 
 
 class RayExecutor(Executor):
@@ -27,6 +32,10 @@ class RayExecutor(Executor):
 
     `address` is "local" for a private cluster on this machine, or "auto" or "host:port" to join
     one. At most `workers` calls run at once: by default, one for each of the cluster's CPUs.
+
+    A call that Ray kills for memory may only have had large neighbours. It keeps its place, so
+    that fewer run at once, and runs again when it can be alone. If it is killed then too, it
+    raises `MemoryError`.
     """
 
     @checked
@@ -39,11 +48,13 @@ class RayExecutor(Executor):
         self._packing = threading.Lock()
         self._numbers = itertools.count()
         self._waiting = deque[tuple[Task, Future[Any]]]()
-        self._running: dict[int, Future[Any]] = {}
+        self._running: dict[int, tuple[Task, Future[Any]]] = {}
+        self._evicted = deque[tuple[Task, Future[Any]]]()
+        self._alone: int | None = None  # the latest task that was given the cluster to itself
         self._closing = False
         self._failure: str | None = None
         self._started, self._ended = threading.Event(), threading.Event()
-        self._connection = Connection(address, workers)
+        self._connection = Connection(address, workers or cores())
         self._channel = self._connection.channel
         self._pack = pack_for_here if address == LOCAL else Packer(self._channel.send).pack
         self._listener = threading.Thread(target=self._listen, args=(workers,), daemon=True)
@@ -99,10 +110,15 @@ class RayExecutor(Executor):
             raise
 
     def _dispatch(self) -> None:
-        while self._waiting and len(self._running) < self._max_workers:
+        if self._evicted and not self._running:
+            task, future = self._evicted.popleft()
+            self._running[task.number], self._alone = (task, future), task.number
+            self._channel.send(task)
+        places = 0 if self._alone in self._running else self._max_workers - len(self._evicted)
+        while self._waiting and len(self._running) < places:
             task, future = self._waiting.popleft()
             if future.set_running_or_notify_cancel():
-                self._running[task.number] = future
+                self._running[task.number] = task, future
                 self._channel.send(task)
         if self._closing and not self._running:
             self._channel.end()
@@ -116,6 +132,12 @@ class RayExecutor(Executor):
                         self._started.set()
                     case Outcome():
                         self._settle(message)
+                    case Evicted(number) if number == self._alone:
+                        self._settle(Outcome(number, True, pickle.dumps(MemoryError(_OVERSIZED))))
+                    case Evicted(number):
+                        with self._lock:
+                            self._evicted.append(self._running.pop(number))
+                            self._dispatch()
                     case Failure(text):
                         self._failure = text
                         break
@@ -126,7 +148,7 @@ class RayExecutor(Executor):
 
     def _settle(self, outcome: Outcome) -> None:
         with self._lock:
-            future = self._running.pop(outcome.number)
+            _, future = self._running.pop(outcome.number)
             self._dispatch()
         try:
             value = pickle.loads(outcome.value)
@@ -142,9 +164,10 @@ class RayExecutor(Executor):
                 "check that the cluster is up, and run again"
             )
             futures = [one for _, one in self._waiting if one.set_running_or_notify_cancel()]
-            futures += self._running.values()
+            futures += [one for _, one in (*self._running.values(), *self._evicted)]
             self._waiting.clear()
             self._running.clear()
+            self._evicted.clear()
         self._started.set()
         for future in futures:
             future.set_exception(BelatedError(self._failure))

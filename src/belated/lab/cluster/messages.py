@@ -42,6 +42,12 @@ class Outcome(NamedTuple):
     value: bytes
 
 
+class Evicted(NamedTuple):
+    """Ray has killed a task, because its node was out of memory."""
+
+    number: int
+
+
 class Channel:
     """One end of the pipes. Any thread may send, and one reads."""
 

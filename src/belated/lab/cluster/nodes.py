@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 import ray
-from ray.exceptions import GetTimeoutError, RayError
+from ray.exceptions import GetTimeoutError, OutOfMemoryError, RayError
 from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
 import belated
@@ -25,11 +25,14 @@ _ANSWERING = 60  # seconds for each node to start one Python process
 
 def check() -> int:
     """Return the number of CPUs, once each node that has one has shown that it has our Belated."""
-    cpus = 0
+    cpus, none = 0, "the Ray cluster has no CPU; add a node with `ray start --address=...`"
     for node, answer in _ask_each(_inspection()):
         with suppress(RayError):  # it has died, and the head did not know yet
             try:
                 fault = ray.get(answer, timeout=_ANSWERING)
+            except OutOfMemoryError:
+                none = f"the Ray node {node['NodeManagerAddress']} is out of memory; free some"
+                continue
             except GetTimeoutError:
                 fault = (
                     f"the Ray node {node['NodeManagerAddress']} started no worker in "
@@ -39,7 +42,7 @@ def check() -> int:
                 raise BelatedError(fault)
             cpus += int(node["Resources"]["CPU"])
     if not cpus:
-        raise BelatedError("the Ray cluster has no CPU; add a node with `ray start --address=...`")
+        raise BelatedError(none)
     return cpus
 
 

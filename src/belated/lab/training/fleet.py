@@ -11,7 +11,7 @@ from typing import Any
 
 from belated.core.errors import BelatedError, describe
 from belated.episodic.checks import check_policy
-from belated.episodic.types import AnyPolicy
+from belated.episodic.types import AnyPolicy, Episode
 from belated.lab.cluster import RayExecutor
 from belated.lab.training import worker
 from belated.lab.training.parcel import Parcel
@@ -42,6 +42,7 @@ class Fleet:
         self._done = SimpleQueue[Future[Report]]()
         self._processes: set[str | None] = set()
         self._policy: Parcel | None = None
+        self._any_episode = False
 
     @property
     def out(self) -> int:
@@ -127,8 +128,12 @@ class Fleet:
         except BrokenExecutor as error:
             raise _broken(error) from None
         except Exception as error:  # the executor lost the task's worker
+            # Each such loss has filled a node's memory several times, so a streak is not awaited.
+            if isinstance(error, MemoryError) and not self._any_episode:
+                raise BelatedError(f"no rollout fits in memory: {describe(error)}") from None
             return Report(None, describe(error))
         self._processes.add(report.process)
+        self._any_episode |= isinstance(report.value, Episode)
         return report
 
 

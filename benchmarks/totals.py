@@ -13,6 +13,7 @@ from threadpoolctl import threadpool_limits
 from tests.totals.worlds import Player, Shop, Storefront, lognormal
 
 LAST = 45  # days
+LOOKS = (30, 90, 180)
 SHOPS = {
     "lag-0": Shop(lognormal(0)),
     "lag-3": Shop(),
@@ -63,50 +64,42 @@ def storefront(seed):
 
 
 def days_needed(size, lag, seed):
-    """The first week's end at which the better of two actions is clear, or ∞ after two years."""
-
-    class ClearError(Exception):
-        pass
+    """For two actions `size` noises apart: whether the better leads, and is clear, on some days."""
+    player, found = Player(seed), {}
 
     def look():
-        weekly = player.day % 7 == 0
-        if weekly and any(one.clear and one.estimate > 0 for one in player.model().effects()):
-            raise ClearError
+        if player.day in LOOKS:
+            found[player.day] = player.model().effects()
 
-    try:
-        Shop(lognormal(lag), (0, size * Shop.noise), days=730).play(
-            player := Player(seed), seed, look
-        )
-    except ClearError:
-        return player.day
-    return np.inf
+    shop = Shop(lognormal(lag), (0, size * Shop.noise), days=max(LOOKS))
+    better = shop.play(player, seed, look)[1].argmax()
+    leads = {f"leads {day}": each[better].estimate > 0 for day, each in found.items()}
+    return leads | {
+        f"clear {day}": each[better].clear and each[better].estimate > 0
+        for day, each in found.items()
+    }
 
 
 TRIALS = {name: partial(scores, shop) for name, shop in SHOPS.items()}
 TRIALS |= {name: partial(alarms, shop) for name, shop in EQUALS.items()}
 TRIALS["storefront"] = storefront
+TRIALS |= {
+    f"needed-{lag}-{size}": partial(days_needed, size, lag)
+    for lag in (0, 3, 7)
+    for size in (1, 2, 4)
+}
 
 
 def main():
     parser = argparse.ArgumentParser("python -m benchmarks.totals", description=__doc__)
-    choices = [*TRIALS, "needed"]
-    parser.add_argument("names", nargs="*", metavar="NAME", help=f"{', '.join(choices)} (all)")
+    parser.add_argument("names", nargs="*", metavar="NAME", help=f"{', '.join(TRIALS)} (all)")
     parser.add_argument("--seeds", type=int, default=50)
     parser.add_argument("--first-seed", type=int, default=0, help="tune from 100")
     given = parser.parse_args()
-    if unknown := [name for name in given.names if name not in choices]:
-        parser.error(f"unknown name {unknown[0]!r}; choose from {', '.join(choices)}")
+    if unknown := [name for name in given.names if name not in TRIALS]:
+        parser.error(f"unknown name {unknown[0]!r}; choose from {', '.join(TRIALS)}")
     seeds = range(given.first_seed, given.first_seed + given.seeds)
-    for name in given.names or choices:
-        if name == "needed":
-            for lag in (0, 3, 7):
-                for size in (0.5, 1, 2, 4):
-                    days = [days_needed(size, lag, seed) for seed in seeds]
-                    half, most = np.quantile(days, [0.5, 0.8], method="higher")
-                    print(
-                        f"lag {lag}, {size} noises: half by day {half}, 80% by {most}", flush=True
-                    )
-            continue
+    for name in given.names or TRIALS:
         found = [TRIALS[name](seed) for seed in seeds]
         columns = {key: np.array([one[key] for one in found], float) for key in found[0]}
         cells = (

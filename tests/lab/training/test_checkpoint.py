@@ -140,11 +140,12 @@ FEATURES = {
 
 @pytest.mark.parametrize(
     ("name", "options", "features"),
-    [(name, {}, lambda: OneHot(2, 2)) for name in EPISODIC.agents]
+    [(name, {}, lambda: OneHot(2, 2)) for name in EPISODIC.agents if name != "deep-lpsvi"]
     + [(name, options, lambda: OneHot(2, 2)) for name, options in AS_PRINTED.items()]
     + [("psvi", {}, features) for features in FEATURES.values()],
 )
 def test_every_agent_resumes_again_and_again(name, options, features, file):
+    """`deep-lpsvi` takes no features, and its own tests resume it."""
     for episodes in (2, 4, 6):
         agent = EPISODIC.agents[name](features(), horizon=1, **options)
         assert len(train(Lever, agent, episodes, workers=1, checkpoint=file).returns) == episodes

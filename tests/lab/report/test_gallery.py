@@ -7,14 +7,15 @@ from matplotlib.text import Text
 from belated.lab.report import gallery
 from belated.lab.report.canvas import Canvas
 from belated.lab.report.outline import outline
-from tests.lab.report.made import NAMES, cell
+from belated.lab.report.suite import across
+from tests.lab.report.made import NAMES, cell, scored
 
 pytestmark = pytest.mark.filterwarnings("error")  # a missing glyph, or a layout that collapsed
 
 
 def drawn(cells, *names):
-    canvas = Canvas(cells)
-    plans = {plan.name: plan for plan in gallery.plans(canvas, outline(cells))}
+    canvas, problems = Canvas(cells), outline(cells)
+    plans = {plan.name: plan for plan in gallery.plans(canvas, problems, across(problems).suites)}
     with canvas.style():
         figures = [plans[name].draw() for name in names]
         for figure in figures:
@@ -50,9 +51,34 @@ def test_regret_is_drawn_in_order_of_mean_delay_without_a_delay_that_loses_all()
     assert figure.axes[0].lines[0].get_xydata().ravel() == pytest.approx([0, 1, 2, 3, 900, 7])
 
 
-def test_time_is_per_episode():
-    [axes] = drawn([cell()], "time-1")[0].axes
-    assert (axes.get_xlabel(), *axes.lines[1].get_xdata()) == ("ms per episode", pytest.approx(2))
+@pytest.mark.parametrize(("cpu", "clock", "time"), [(0.03, "CPU", 1), (None, "wall", 2)])
+def test_time_per_episode_is_cpu_time_unless_any_run_lacks_it(cpu, clock, time):
+    [axes] = drawn([scored("a", "p", [1]), scored("b", "p", [1], cpu=cpu)], "time-1")[0].axes
+    assert axes.get_xlabel() == f"{clock} ms per episode"
+    assert axes.lines[1].get_xdata() == pytest.approx([time])
+
+
+def test_each_seeds_final_is_drawn_with_students_interval():
+    [axes] = drawn([scored("a", "p", {9: 1, 4: 2, 70: 3})], "finals-1-1")[0].axes
+    interval, mean, seeds = (list(line.get_xdata()) for line in axes.lines)
+    assert (mean, seeds) == ([2], [1, 2, 3])
+    assert interval == pytest.approx([2 - 4.3027 / 3**0.5, 2 + 4.3027 / 3**0.5], rel=1e-3)
+
+
+def test_figures_across_problems_show_the_statistics_and_say_when_seeds_are_few():
+    cells = [
+        scored(agent, problem, finals)
+        for agent, finals in {"_a": [0, 1, 2, 3, 4], "$b^$": [3, 3]}.items()
+        for problem in "pq"
+    ]
+    iqm, profiles, improvement = drawn(cells, "iqm-1", "profiles-1", "improvement-1")
+    (low, high), [mean], none, _ = (line.get_xdata() for line in iqm.axes[0].lines)
+    assert (low < mean == 0.5 < high, list(none)) == (True, [0.75, 0.75])
+    assert "no interval with fewer than 5 seeds" in iqm.get_suptitle()
+    assert profiles.axes[0].lines[0].get_xydata()[60].tolist() == [0.6, 0.4]
+    assert (list(legend(profiles)), len(profiles.axes[0].collections)) == (["_a", "$b^$"], 1)
+    [axes] = improvement.axes
+    assert (axes.get_yticklabels()[0].get_text(), *axes.lines[1].get_xdata()) == ("$b^$ > _a", 0.7)
 
 
 def test_an_agent_keeps_its_look_where_others_are_absent():
@@ -102,7 +128,7 @@ def test_a_histogram_accounts_for_every_delay(delays, shares):
 def test_a_problem_without_an_optimum_has_no_regret_figures():
     cells = [cell(agent, delay=delay, exact=False) for agent in "ab" for delay in "de"]
     kinds = Counter(plan.kind for plan in gallery.plans(Canvas(cells), outline(cells)))
-    assert kinds == {"value": 2, "differences": 2, "time": 1, "delays": 2}
+    assert kinds == {"value": 2, "finals": 2, "differences": 2, "time": 1, "delays": 2}
 
 
 def test_a_sweep_is_split_into_figures_that_show_every_agent():

@@ -7,7 +7,7 @@ from scipy import stats
 
 from belated.lab.report import tables
 from belated.lab.report.outline import outline
-from tests.lab.report.made import cell
+from tests.lab.report.made import cell, scored
 
 
 def read(name, *cells):
@@ -46,6 +46,12 @@ def test_the_summary_has_each_finished_cell_with_its_delays():
     [row] = read("summary", cell("=a", delays=(2, 4, 6, float("inf"))), cell("failed", ()))
     assert (row["agent"], row["seeds"], row["mean_delay"], row["lost"]) == ("'=a", 3, 4, 0.25)
     assert (row["regret"], row["regret_ci"]) == pytest.approx((2, 4.3027 / 3**0.5), rel=1e-4)
+
+
+def test_the_summarys_csv_gains_cpu_time_after_its_released_columns():
+    [row] = read("summary", scored("a", "p", [1], cpu=0.5))
+    assert list(row)[-4:] == ["seconds", "mean_delay", "lost", "cpu_seconds"]
+    assert (row["seconds"], row["cpu_seconds"]) == (0.02, 0.5)
 
 
 def test_the_interval_of_final_is_over_each_seeds_last_tenth():

@@ -4,9 +4,10 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from belated.core.files import StrPath
-from belated.lab.report import gallery, page, tables
+from belated.lab.report import aggregates, gallery, page, seeds, suite, tables
 from belated.lab.report.destination import Destination
 from belated.lab.report.outline import outline
+from belated.lab.report.tuning import tuning
 from belated.lab.runs.cell import Cell
 
 
@@ -28,7 +29,10 @@ def write(
     """
     problems = outline(cells)
     destination = Destination.at(path)
-    figures = gallery.draw(problems)
-    files = tables.files(problems) | figures.files()
-    destination.replace(page.render(problems, figures, files, facts, failures), files)
+    across, tuned = suite.across(problems), tuning(problems)
+    figures = gallery.draw(problems, across.suites)
+    files = tables.files(problems, tuned.notes) | aggregates.files(across, tuned.notes)
+    files |= seeds.files(across.scales) | tuned.files() | figures.files()
+    text = page.render(problems, across, tuned, figures, files, facts, failures)
+    destination.replace(text, files)
     return destination.page

@@ -1,4 +1,4 @@
-"""Figures with a line for each agent: regret, value, and regret against mean delay."""
+"""Figures with a line for each agent: regret, value, the cost of delay, performance profiles."""
 
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -13,6 +13,7 @@ from belated.core.intervals import half_width
 from belated.display.figures import band
 from belated.lab.report.canvas import GREY, Canvas
 from belated.lab.report.outline import Problem, grouped
+from belated.lab.report.suite import THRESHOLDS, Suite
 from belated.lab.report.tables import mean_delay
 from belated.lab.runs.cell import Cell
 
@@ -76,6 +77,27 @@ def delay_cost(canvas: Canvas, problem: Problem, cells: Sequence[Cell]) -> Figur
     return figure
 
 
+def profiles(canvas: Canvas, suite: Suite, agents: Sequence[str]) -> Figure:
+    """Draw the share of each agent's runs that score above a threshold, in its pointwise band."""
+    figure = canvas.figure(suite.titles)
+    axes, shade = figure.subplots(), _SHADE / max(len(agents), 3)
+    for place, agent in enumerate(agents):
+        (shares, ends), look = suite.profiles[agent], canvas.look(agent)
+        if ends is not None:
+            axes.fill_between(THRESHOLDS, *ends, color=look["color"], alpha=shade, linewidth=0)
+        axes.plot(THRESHOLDS, shares, markevery=_marks(len(shares), place, len(agents)), **look)
+    axes.set(xlabel="normalised score τ", ylabel="share of runs above τ")
+    axes.set(xlim=(0, 1.02), ylim=(-0.03, 1.03))
+    canvas.legend(figure, agents)
+    return figure
+
+
+def _marks(points: int, place: int, lines: int) -> tuple[int, int]:
+    """Return where a line's markers start, and their gap, so that lines take turns."""
+    gap = max(points // _MARKS, 1)
+    return gap * (2 * place + 1) // (2 * lines), gap
+
+
 def _over_time(
     axes: Axes,
     canvas: Canvas,
@@ -86,8 +108,7 @@ def _over_time(
     shade = _SHADE / max(len(cells), 3)
     for place, cell in enumerate(cells):
         ends = cell.traces[0].ends
-        gap = max(len(ends) // _MARKS, 1)
-        staggered = gap * (2 * place + 1) // (2 * len(cells)), gap
+        staggered = _marks(len(ends), place, len(cells))
         band(axes, ends, curves(cell), shade=shade, markevery=staggered, **canvas.look(cell.agent))
     axes.set(xlabel=f"{problem.unit}s", xlim=(0, problem.length * 1.02))
     axes.xaxis.set_major_locator(MaxNLocator(5, integer=True, steps=[1, 2, 2.5, 5, 10]))

@@ -15,6 +15,7 @@ from belated.lab.report.canvas import PALETTE, Canvas
 from belated.lab.report.histogram import histogram
 from belated.lab.report.outline import Problem, grouped
 from belated.lab.report.pairs import compare
+from belated.lab.report.suite import Suite
 from belated.lab.report.tables import mean_delay
 
 MOST_OF_A_KIND = 16  # figures: each takes nearly half a second, and 100 kB of the page
@@ -62,10 +63,10 @@ class Gallery:
         return pdfs | {f"{one.plan.name}.png": one.png for one in self.pictures}
 
 
-def draw(problems: Sequence[Problem]) -> Gallery:
+def draw(problems: Sequence[Problem], suites: Sequence[Suite]) -> Gallery:
     """Draw the figures. Past the limit, every problem gets its first before any gets a second."""
     canvas = Canvas([cell for problem in problems for cell in problem.cells])
-    every = list(plans(canvas, problems))
+    every = list(plans(canvas, problems, suites))
     pictures: list[Picture] = []
     with canvas.style():
         for kind in dict.fromkeys(plan.kind for plan in every):
@@ -74,14 +75,30 @@ def draw(problems: Sequence[Problem]) -> Gallery:
     return Gallery(canvas, pictures, len(every) - len(pictures))
 
 
-def plans(canvas: Canvas, problems: Sequence[Problem]) -> Iterator[Plan]:
+def plans(
+    canvas: Canvas, problems: Sequence[Problem], suites: Sequence[Suite] = ()
+) -> Iterator[Plan]:
     """Yield every figure that the study could have."""
+    for suite in suites:
+        yield from _across_problems(canvas, suite)
     for problem in problems:
         yield from _under_each_delay(canvas, problem)
         yield from _across_delays(canvas, problem)
     delays = grouped((cell for one in problems for cell in one.cells), lambda cell: cell.delay)
     for number, (delay, cells) in enumerate(delays.items(), 1):
         yield Plan("delays", 0, (number,), delay, partial(histogram, canvas, cells))
+
+
+def _across_problems(canvas: Canvas, suite: Suite) -> Iterator[Plan]:
+    kinds = ("iqm", dots.iqm, dots.MOST_ROWS), ("profiles", curves.profiles, len(PALETTE))
+    for kind, drawing, most in kinds:
+        for part, agents in _parts(list(suite.scores), most):
+            figure = partial(drawing, canvas, suite, agents)
+            yield Plan(kind, 0, (suite.number, part), suite.delay, figure)
+    pairs = list(suite.improvements)
+    for part, rows in _parts(pairs, dots.most_rows(pairs)):
+        figure = partial(dots.improvement, canvas, suite, rows)
+        yield Plan("improvement", 0, (suite.number, part), suite.delay, figure)
 
 
 def _under_each_delay(canvas: Canvas, problem: Problem) -> Iterator[Plan]:
@@ -91,8 +108,11 @@ def _under_each_delay(canvas: Canvas, problem: Problem) -> Iterator[Plan]:
             for part, some in _parts(cells, len(PALETTE)):
                 figure = partial(curves.alone, drawing, canvas, problem, some)
                 yield Plan(kind, problem.number, (number, part), delay, figure)
+        for part, some in _parts(cells, dots.MOST_ROWS):
+            figure = partial(dots.finals, canvas, problem, some)
+            yield Plan("finals", problem.number, (number, part), delay, figure)
         pairs = [pair for pair in compare(cells, problem.exact) if pair.seeds]
-        for part, rows in _parts(pairs, dots.most_rows(pairs)):
+        for part, rows in _parts(pairs, dots.most_rows([pair.names for pair in pairs])):
             figure = partial(dots.differences, canvas, problem, rows, pairs)
             yield Plan("differences", problem.number, (number, part), delay, figure)
 

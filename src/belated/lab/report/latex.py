@@ -7,17 +7,18 @@ import math
 import re
 from collections.abc import Mapping, Sequence
 
-from belated.lab.report.layout import Layout, Texts
+from belated.lab.report.layout import Layout, Texts, heading
 
 _LINE = 37.0  # 345 pt
 _COLUMN = 0.65  # of that line, in a two-column paper
 _GAP = 1.0  # between columns, at the least
 _NARROWEST_NAME = 6.0
 _LINES_ON_A_PAGE = 40
-_SPARED = ("seconds", "optimum", "length", "mean_delay", "lost", "measure")  # first to last
+# The columns to leave out of a table that is too wide, first to last.
+_SPARED = ("seconds", "cpu_seconds", "optimum", "length", "mean_delay", "lost", "measure")
 _WIDTHS = (
     dict.fromkeys(" ,.:;!'|ijl", 0.34)
-    | dict.fromkeys("0123456789-()acefgorstz", 0.51)
+    | dict.fromkeys("0123456789-()[]acefgorstz", 0.51)
     | dict.fromkeys("bdhknpquvxy_", 0.57)
     | dict.fromkeys("ABCDEFGHIJKLNOPQRSTUVXYZw=+<>", 0.8)
 )
@@ -45,7 +46,7 @@ def table(layout: Layout, legend: str) -> str:
     widths = _fitted(layout.columns, rows)
     boxes = _boxes(layout.columns, widths)
     notes = [legend, *([_stated(layout.facts) + "."] if layout.facts else [])]
-    if spared := [_heading(key) for key in layout.columns if key not in widths]:
+    if spared := [heading(key) for key in layout.columns if key not in widths]:
         notes.append(f"Left out to fit: {', '.join(spared)}.")
 
     def entry(key: str, text: str) -> str:
@@ -80,7 +81,7 @@ def table(layout: Layout, legend: str) -> str:
         if long
         else rf"\noindent\begin{{tabular*}}{{\linewidth}}{preamble}",
         r"\toprule",
-        " & ".join(map(_heading, widths)) + r" \\",
+        " & ".join(map(heading, widths)) + r" \\",
         r"\midrule" + r"\endhead" * long,
         *body,
         rf"\end{{{'longtable' if long else 'tabular*'}}}\endgroup",
@@ -90,7 +91,7 @@ def table(layout: Layout, legend: str) -> str:
 
 def _fitted(columns: Mapping[str, bool], rows: Sequence[Texts]) -> dict[str, float]:
     """Return the unwrapped width of each column that there is room for."""
-    widths = {key: max(map(_width, [key, *(row[key] for row in rows)])) for key in columns}
+    widths = {key: max(map(_width, [heading(key), *(row[key] for row in rows)])) for key in columns}
     for spare in _SPARED:
         least = [its if columns[key] else min(its, _NARROWEST_NAME) for key, its in widths.items()]
         if sum(least) + _GAP * (len(least) - 1) > _LINE:
@@ -124,12 +125,8 @@ def _lines(text: str, room: float) -> int:
     return 1 if _width(text) <= room else math.ceil(_width(text) / room / 0.8)
 
 
-def _heading(key: str) -> str:
-    return key.replace("_", " ")
-
-
 def _stated(facts: Texts) -> str:
-    text = "; ".join(f"{_heading(key)} {fact}" for key, fact in facts.items())
+    text = "; ".join(f"{heading(key)} {fact}" for key, fact in facts.items())
     return text[0].upper() + text[1:]
 
 
@@ -151,7 +148,8 @@ def _number(text: str) -> str:
     if text == "–":
         return "--"
     text = re.sub(r"e\+?(-?)0*(\d+)", r"\\times10^{\1\2}", text)
-    return "$" + text.replace(",", "{,}").replace("±", r"\pm").replace("%", r"\%") + "$"
+    text = re.sub(r",(?=\d)", "{,}", text).replace(" [", r"\ [")
+    return "$" + text.replace("±", r"\pm").replace("%", r"\%") + "$"
 
 
 def _fallback(letter: str) -> str:

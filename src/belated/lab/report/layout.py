@@ -5,8 +5,13 @@ from dataclasses import dataclass
 
 Texts = dict[str, str]  # a row's entries, by column
 
-_RESULTS = ("regret", "final", "seconds", "difference", "better")  # columns even if they agree
+# A column whose name starts like this stays, even if its rows agree.
+_RESULTS = (
+    *("regret", "final", "seconds", "cpu_seconds", "difference", "better"),
+    *("iqm", "above", "probability"),
+)
 _MISSING = "–"
+_HEADINGS = {"iqm": "IQM", "cpu_seconds": "CPU seconds"}
 
 
 @dataclass(frozen=True)
@@ -33,7 +38,8 @@ def arrange(problems: Sequence[Sequence[Texts]], columns: Mapping[str, bool]) ->
         return Layout(columns, [], {})
     groups = _groups(problems)
     keys = [key for key in columns if any(row[key] != _MISSING for row in rows)]
-    kept = _RESULTS if len(rows) > 1 else (*_RESULTS, "agent", "versus")
+    kept = [key for key in keys if key.startswith(_RESULTS)]
+    kept += ["agent", "versus"] * (len(rows) == 1)
     of_all = [key for key in keys if key not in kept and _agree(rows, key)]
     of_block = [
         key
@@ -45,6 +51,16 @@ def arrange(problems: Sequence[Sequence[Texts]], columns: Mapping[str, bool]) ->
         [Block(_facts(group[0], of_block), group) for group in groups],
         _facts(rows[0], of_all),
     )
+
+
+def listed(rows: Sequence[Texts], columns: Mapping[str, bool]) -> Layout:
+    """Lay out rows as they are, with every column."""
+    return Layout(columns, [Block({}, rows)], {})
+
+
+def heading(key: str) -> str:
+    """Return the heading of a column."""
+    return _HEADINGS.get(key, key.replace("_", " "))
 
 
 def _groups(problems: Sequence[Sequence[Texts]]) -> list[Sequence[Texts]]:

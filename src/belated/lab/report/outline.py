@@ -28,6 +28,11 @@ class Problem:
         return all(trace.bests is not None for cell in self.cells for trace in cell.traces)
 
     @property
+    def has_cpu_time(self) -> bool:
+        """Whether every run recorded its CPU time, which those of release 0.1.0 did not."""
+        return all(cell.cpu_seconds is not None for cell in self.cells)
+
+    @property
     def delays(self) -> dict[str, list[Cell]]:
         """The cells under each delay."""
         return grouped(self.cells, lambda cell: cell.delay)
@@ -41,7 +46,7 @@ class Problem:
 def outline(cells: Sequence[Cell]) -> list[Problem]:
     """Group the cells that have a finished run, in the order given."""
     finished = [
-        replace(one, problem=_plain(one.problem), agent=_plain(one.agent), delay=_plain(one.delay))
+        replace(one, problem=plain(one.problem), agent=plain(one.agent), delay=plain(one.delay))
         for one in cells
         if one.traces
     ]
@@ -61,6 +66,6 @@ def grouped(cells: Iterable[Cell], key: Callable[[Cell], _Key]) -> dict[_Key, li
     return groups
 
 
-def _plain(name: str) -> str:
+def plain(name: str) -> str:
     """Spell out what would break a line, reverse it, or fail to encode."""
     return _CONTROLS.sub(lambda match: ascii(match[0])[1:-1], name)

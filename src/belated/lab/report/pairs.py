@@ -7,6 +7,7 @@ import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import fmean
+from typing import TypeVar
 
 from belated.core.intervals import half_width
 from belated.lab.runs.cell import Cell
@@ -14,6 +15,7 @@ from belated.lab.runs.cell import Cell
 MOST_PAIRED = 6  # agents: their 15 pairs are as many as a reader will go through
 _NOISE = 1e-12  # of the values summed: a smaller gap comes from floating point, and is a tie
 UNCLEAR, SAME, TOO_FEW = "unclear", "same score", "too few seeds"
+_Agent = TypeVar("_Agent")
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,11 @@ class Pair:
     seeds: int
     difference: float | None
     difference_ci: float | None
+
+    @property
+    def names(self) -> tuple[str, str]:
+        """The two agents."""
+        return self.agent, self.versus
 
     @property
     def better(self) -> str | None:
@@ -45,15 +52,20 @@ class Pair:
         return self.better or (SAME if self.difference == self.difference_ci == 0 else UNCLEAR)
 
 
-def compare(cells: Sequence[Cell], exact: bool) -> list[Pair]:
-    """Compare the agents under one delay: all pairs, or each with the first if they are many.
+def pairings(agents: Sequence[_Agent]) -> list[tuple[_Agent, _Agent]]:
+    """Pair each agent with every earlier one, or with the first only if they are many.
 
     The first is used and not the best, since an agent picked for its score is flattered by it.
     """
-    scored = [(cell, _scores(cell, exact)) for cell in cells]
-    count = len(cells) - 1 if len(cells) > MOST_PAIRED else None
+    count = len(agents) - 1 if len(agents) > MOST_PAIRED else None
+    pairs = itertools.islice(itertools.combinations(agents, 2), count)
+    return [(later, earlier) for earlier, later in pairs]
+
+
+def compare(cells: Sequence[Cell], exact: bool) -> list[Pair]:
+    """Compare the agents under one delay."""
     pairs = []
-    for (other, theirs), (cell, ours) in itertools.islice(itertools.combinations(scored, 2), count):
+    for (cell, ours), (other, theirs) in pairings([(one, _scores(one, exact)) for one in cells]):
         noise = _noise(cell, exact)
         gaps = [ours[seed] - theirs[seed] for seed in ours if seed in theirs]
         gaps = [gap if abs(gap) > noise else 0.0 for gap in gaps]

@@ -21,18 +21,22 @@ Row = dict[str, Any]
 
 @dataclass(frozen=True)
 class Columns:
-    """A table's columns, by type. One that ends in `_ci` is shown beside its mean."""
+    """A table's columns, by type. One that ends in `_ci`, `_low` or `_high` holds an interval.
+
+    `appended` come last in CSV, so that the columns of earlier releases keep their places.
+    """
 
     legend: str
     names: tuple[str, ...]
     counts: tuple[str, ...]
     numbers: tuple[str, ...]
     verdicts: tuple[str, ...] = ()
+    appended: tuple[str, ...] = ()
 
     @property
     def shown(self) -> dict[str, bool]:
         """Each column of the rounded table, and whether it holds numbers."""
-        means = [key for key in self.numbers if not key.endswith("_ci")]
+        means = [key for key in self.numbers if not key.endswith(("_ci", "_low", "_high"))]
         keys = *self.names, *self.counts, *means, *self.verdicts
         return {key: key in self.counts or key in means for key in keys}
 
@@ -51,14 +55,19 @@ class Columns:
         """Return the table in full."""
         kinds = (self.names, str), (self.counts, int), (self.numbers, float), (self.verdicts, str)
         schema = {key: kind for keys, kind in kinds for key in keys}
-        return pl.DataFrame({key: [row[key] for row in rows] for key in schema}, schema=schema)
+        frame = pl.DataFrame({key: [row[key] for row in rows] for key in schema}, schema=schema)
+        return frame.select(pl.exclude(self.appended), *self.appended)
 
 
 SUMMARY = Columns(
     "Means over seeds, with 95% intervals.",
     ("problem", "agent", "delay"),
     ("length", "seeds"),
-    ("regret", "regret_ci", "final", "final_ci", "optimum", "seconds", "mean_delay", "lost"),
+    (
+        *("regret", "regret_ci", "final", "final_ci", "optimum"),
+        *("seconds", "cpu_seconds", "mean_delay", "lost"),
+    ),
+    appended=("cpu_seconds",),
 )
 DIFFERENCES = Columns(
     "Each difference is agent minus versus, paired by seed, with its 95% interval.",
@@ -72,9 +81,7 @@ DIFFERENCES = Columns(
 def summary(problem: Problem) -> list[Row]:
     """Return a row for each cell."""
     return [
-        cell.row()
-        | {"final_ci": cell.final_ci, "mean_delay": mean_delay([cell]), "lost": _lost(cell)}
-        | {"texts": texts}
+        cell.row() | {"mean_delay": mean_delay([cell]), "lost": _lost(cell), "texts": texts}
         for cell, texts in zip(problem.cells, scores(problem.cells), strict=True)
     ]
 
@@ -89,8 +96,8 @@ def differences(problem: Problem) -> list[Row]:
     ]
 
 
-def files(problems: Sequence[Problem]) -> dict[str, bytes]:
-    """Return both tables as CSV and as LaTeX."""
+def files(problems: Sequence[Problem], notes: Sequence[str] = ()) -> dict[str, bytes]:
+    """Return both tables as CSV and as LaTeX, where `notes` follow the legend."""
     made = {}
     for columns, rows_of in (SUMMARY, summary), (DIFFERENCES, differences):
         rows = [rows_of(problem) for problem in problems]
@@ -98,7 +105,8 @@ def files(problems: Sequence[Problem]) -> dict[str, bytes]:
         made[f"{rows_of.__name__}.csv"] = to_csv(
             columns.frame([row for its in rows for row in its])
         )
-        made[f"{rows_of.__name__}.tex"] = latex.table(layout, columns.legend).encode()
+        legend = " ".join([columns.legend, *notes])
+        made[f"{rows_of.__name__}.tex"] = latex.table(layout, legend).encode()
     return made
 
 

@@ -106,8 +106,8 @@ def _in_words(tuning: dict[str, Any]) -> dict[str, str]:
     budget = f"{_count(tuning['settings'], 'setting')} in {_count(tuning['runs'], 'run')}"
     if tuning["length"] is not None:
         budget += f" of length {tuning['length']:,}"
-    if tuning["cpu_seconds"] is not None:
-        budget += f", {tuning['cpu_seconds']:,.1f} CPU seconds"
+    if (seconds := tuning["cpu_seconds"]) is not None:
+        budget += f", {seconds:{',.1f' if seconds >= 1 else '.2g'}} CPU seconds"
     return {
         "options": ", ".join(tuning["grid"]),
         "grid": "; ".join(grid),

@@ -26,5 +26,5 @@ def play(
                 f"with an arm from 0 to {len(arms) - 1}"
             )
         reward = rewards[choice.arm]
-        in_flight.send((choice.id, reward), now, lags[choice.arm] + delays(now, reward))
+        in_flight.send((choice.id, reward), now, lags[choice.arm] + delays(now, reward, choice.arm))
         yield means[choice.arm], max(means)

@@ -28,12 +28,15 @@ LAWS: registry.Registry = {
     "log": laws.log,
 }
 
-DelayFunction = Callable[[int, Any, np.random.Generator], float | None]
-"""A user's own delay, from (index, feedback, rng). None or infinity means never."""
+DelayFunction = Callable[..., float | None]
+"""A user's own delay, from (index, feedback, rng). None or infinity means never.
+
+In a bandit, one that declares `arm` also gets the number of the arm that was chosen.
+"""
 
 Delay = laws.Law | DelayFunction
-Delays = Callable[[int, Any], float]
-"""One run's delays: called with each index in turn, and that index's feedback."""
+Delays = Callable[..., float]
+"""One run's delays: called with each index in turn, that index's feedback, and any `arm`."""
 
 
 def make_delay(given: str | Delay) -> Delay:
@@ -57,10 +60,17 @@ def make_delay(given: str | Delay) -> Delay:
 
 def _takes_three(function: DelayFunction) -> DelayFunction:
     try:
-        inspect.signature(function).bind("index", "feedback", "rng")
+        arm = {"arm": 0} if wants_arm(function) else {}
+        inspect.signature(function).bind("index", "feedback", "rng", **arm)
     except (TypeError, ValueError) as error:
         raise BelatedError(f"{error}; a delay function takes (index, feedback, rng)") from None
     return function
+
+
+def wants_arm(function: DelayFunction) -> bool:
+    """Return whether a function declares `arm`, after the three arguments that all take."""
+    parameters = list(inspect.signature(function).parameters)
+    return "arm" in parameters[3:] and "arm" not in getattr(function, "keywords", ())
 
 
 def stream(delay: Delay, rng: np.random.Generator) -> Delays:
@@ -68,8 +78,27 @@ def stream(delay: Delay, rng: np.random.Generator) -> Delays:
     if isinstance(delay, laws.Law):
         blocks = (delay.draw(rng, BLOCK).tolist() for _ in itertools.count())
         drawn = itertools.chain.from_iterable(blocks)
-        return lambda index, feedback: next(drawn)
-    return lambda index, feedback: whole(delay(index, feedback, rng), index)
+        return lambda index, feedback, arm=None: next(drawn)
+    if wants_arm(delay):
+        return functools.partial(_with_arm, delay, rng)
+    return lambda index, feedback, arm=None: whole(delay(index, feedback, rng), index)
+
+
+def _with_arm(
+    delay: DelayFunction,
+    rng: np.random.Generator,
+    index: int,
+    feedback: Any,
+    arm: int | None = None,
+) -> float:
+    if arm is not None:
+        return whole(delay(index, feedback, rng, arm=arm), index)
+    if inspect.signature(delay).parameters["arm"].default is inspect.Parameter.empty:
+        raise BelatedError(
+            "the delay function needs an arm, which only a bandit has; leave it out, and read an "
+            "episode's actions from the feedback"
+        )
+    return whole(delay(index, feedback, rng), index)
 
 
 def whole(delay: object, index: int) -> float:

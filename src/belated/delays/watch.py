@@ -8,7 +8,7 @@ import numpy as np
 
 from belated.core.arrays import Floats
 from belated.delays.laws import Law
-from belated.delays.registry import Delay, whole
+from belated.delays.registry import Delay, Delays, stream
 
 _WATCHED = 10_000  # delays: enough for a histogram, however long the run
 _QUANTILES = 200
@@ -19,6 +19,7 @@ class Watch:
 
     def __init__(self, delay: Delay) -> None:
         self._given, self._seen = copy.deepcopy(delay), list[float]()
+        self._delays: Delays | None = None
         self.delay: Delay = self._given if isinstance(self._given, Law) else self._noting
 
     def describe(self, rng: np.random.Generator, length: int) -> tuple[Floats, float | None]:
@@ -34,9 +35,11 @@ class Watch:
         quantiles = drawn[(2 * np.arange(count) + 1) * len(drawn) // (2 * count or 1)]
         return quantiles, float((arriving / len(arriving)).sum()) if len(arriving) else None
 
-    def _noting(self, index: int, feedback: Any, rng: np.random.Generator) -> float:
-        assert not isinstance(self._given, Law)
-        delay = whole(self._given(index, feedback, rng), index)
+    def _noting(
+        self, index: int, feedback: Any, rng: np.random.Generator, arm: int | None = None
+    ) -> float:
+        self._delays = self._delays or stream(self._given, rng)
+        delay = self._delays(index, feedback, arm)
         if len(self._seen) < _WATCHED:
             self._seen.append(delay)
         return delay

@@ -1,6 +1,7 @@
 """Gymnasium environments as problems: through their tables where they have them, or stepped."""
 
 import copy
+import re
 import sys
 import traceback
 import warnings
@@ -14,8 +15,10 @@ from belated.core import registry
 from belated.core.arrays import finite
 from belated.core.errors import BelatedError, describe, not_an_environment, quote
 from belated.core.options import Count, checked
+from belated.delays.wrappers import DelayedAction, DelayedObservation
 from belated.episodic.checks import check_horizon
 from belated.episodic.masks import Mask, check_mask
+from belated.episodic.problems.delayed import Delayed
 from belated.episodic.problems.published import published
 from belated.episodic.problems.tabular import Tabular
 from belated.episodic.rollout import rollout
@@ -26,6 +29,7 @@ Env = gymnasium.Env[Any, Any]
 
 # The modules that call reset and step. An error that starts there is about their form.
 _READERS = ("belated.", "gymnasium.core", "gymnasium.utils.", "gymnasium.wrappers.")
+_SLASHED = re.compile(r"(?!log:)\w+:[\d./]+")  # `uniform:1/4`, since a comma would end the option
 
 
 class Stepped:
@@ -54,7 +58,7 @@ class Stepped:
         self.env.close()
 
 
-def from_env(env: Env) -> Tabular | Stepped:
+def from_env(env: Env) -> Tabular | Delayed | Stepped:
     """Return an environment as a problem, whose horizon is its time limit."""
     if not hasattr(env, "observation_space") or not hasattr(env, "action_space"):
         raise not_an_environment(env)
@@ -71,9 +75,19 @@ def from_env(env: Env) -> Tabular | Stepped:
 
 @checked
 def from_id(
-    name: str, /, *, horizon: Count | None = None, module: str | None = None, **options: Any
-) -> Tabular | Stepped:
+    name: str,
+    /,
+    *,
+    horizon: Count | None = None,
+    module: str | None = None,
+    observation_delay: Any = None,
+    action_delay: Any = None,
+    augment: bool = False,
+    **options: Any,
+) -> Tabular | Delayed | Stepped:
     """Make a registered environment. `module` is imported first, to register it."""
+    if augment and observation_delay is None and action_delay is None:
+        raise BelatedError("augment needs a delay; add observation_delay= or action_delay=")
     if module:
         # A module that also registers with the old Gym would print Gym's plea to leave it.
         sys.modules.setdefault("gym_notices.notices", None)  # type: ignore[arg-type]
@@ -87,6 +101,10 @@ def from_id(
         raise BelatedError(
             f"gymnasium.make failed with {type(error).__name__}: {cause}; check the id and options"
         ) from None
+    for wrapper, delay in ((DelayedAction, action_delay), (DelayedObservation, observation_delay)):
+        if isinstance(delay, str) and _SLASHED.fullmatch(delay):
+            delay = delay.replace("/", ",")
+        env = env if delay is None else wrapper(env, delay, augment)
     return from_env(env)
 
 

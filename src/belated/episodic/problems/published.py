@@ -9,7 +9,7 @@ Taxi's do: they rule out moves into walls, and the like.
 import math
 import warnings
 from collections import Counter
-from typing import Any
+from typing import Any, TypeVar
 
 import gymnasium
 import numpy as np
@@ -17,14 +17,17 @@ from gymnasium import wrappers
 
 from belated.core.arrays import Floats, finite
 from belated.core.mdp import tables
+from belated.delays.wrappers import DelayedAction, DelayedObservation
 from belated.episodic import solver
 from belated.episodic.masks import Mask, check_mask
+from belated.episodic.problems.delayed import MOST_HIDDEN, Delayed
 from belated.episodic.problems.tabular import Tabular
 from belated.episodic.rollout import mask_in, scalar_reward
 from belated.features.finite import FiniteFeatures
 from belated.features.spaces import one_hot
 
 Env = gymnasium.Env[Any, Any]
+_Delay = TypeVar("_Delay", DelayedObservation, DelayedAction)
 
 # Any other wrapper may change states, actions or rewards, and `P` would not show it.
 _TRANSPARENT = (
@@ -41,8 +44,34 @@ _BARRED = 1e100  # the cost of a masked action: finite, since it is multiplied b
 _RESETS = 2000  # to estimate a start law that is not published; exact if it is one state
 
 
-def published(env: Env, horizon: int) -> Tabular | None:
+def published(env: Env, horizon: int) -> Tabular | Delayed | None:
     """Return the problem that the tables describe, or None if the environment must be stepped."""
+    inner, late = _peeled(env, DelayedObservation)
+    inner, slow = _peeled(inner, DelayedAction)
+    if (plain := _undelayed(inner, horizon)) is None or inner is env:
+        return plain
+    wrapped = [one for one in (late, slow) if one and one._channel.constant != 0]
+    steps = [one._channel.constant if one else 0 for one in (late, slow)]
+    if steps[0] is None or steps[1] is None:
+        return _distrusted("a delay is random")
+    if len({bool(one._memory) for one in wrapped}) > 1:
+        return _distrusted("only one of its two delays is augmented")
+    queues = plain.features.actions ** min(steps[0] + steps[1], MOST_HIDDEN.bit_length())
+    fits = steps[0] + steps[1] < horizon and plain.features.states * queues <= MOST_HIDDEN
+    if not (fits and (features := one_hot(env))):
+        return _distrusted("the delay is too long to list the actions in flight")
+    return Delayed(plain, steps[0], steps[1], env, features)
+
+
+def _peeled(env: Env, kind: type[_Delay]) -> tuple[Env, _Delay | None]:
+    """Return what is inside a wrapper of this kind, and the wrapper, if that is the outermost."""
+    layer = env
+    while isinstance(layer, _TRANSPARENT) and type(layer) in _TRANSPARENT:
+        layer = layer.env
+    return (layer.env, layer) if type(layer) is kind else (env, None)
+
+
+def _undelayed(env: Env, horizon: int) -> Tabular | None:
     is_sepsis = _class_of(env.unwrapped) == ("icu_sepsis", "ICUSepsisEnv")
     if not (is_sepsis or hasattr(env.unwrapped, "P")) or not (features := one_hot(env)):
         return None

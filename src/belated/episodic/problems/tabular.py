@@ -37,11 +37,13 @@ class Tabular:
         self.best = np.empty((horizon, states), np.int32)
         self.optimum = solver.solve(tables, self.best)
         self._valued: tuple[Actions | None, float] = (None, 0.0)
-        self._evaluate, self._walk = Pinned(solver.evaluate), Pinned(_walk)
+        self._evaluate, self._walk = Pinned(solver.evaluate), Pinned(walk)
 
     def play(self, policy: AnyPolicy, rng: np.random.Generator) -> tuple[Episode, float]:
         """Return an episode, and the policy's exact value."""
-        table = self._table(policy, rng)
+        table = listed_table(policy, self.features, self.horizon, rng)
+        if table is None:
+            table = self._tabulate(policy, rng)
         if table is not self._valued[0]:
             self._valued = table, self._evaluate.call(self.tables, table)
         path, rewards = np.empty((2, self.horizon + 1), np.int64), np.empty(self.horizon)
@@ -55,21 +57,6 @@ class Tabular:
             getattr(policy, "id", None),
         )
         return episode, self._valued[1]
-
-    def _table(self, policy: AnyPolicy, rng: np.random.Generator) -> Actions:
-        if isinstance(policy, NetworkPolicy) and policy.horizon == self.horizon:
-            states = [*map(self.features._state_numbers.value, range(self.features.states))]
-            chosen = self.features._action_numbers.numbers(policy.table(states, rng).ravel())
-            return np.asarray(chosen, np.int32).reshape(self.best.shape)
-        if not isinstance(policy, Tabulated):
-            return self._tabulate(policy, rng)
-        if policy.table.shape != self.best.shape or policy._actions.count != self.features.actions:
-            raise BelatedError(
-                f"the policy has {policy.horizon} steps, {policy._states.count} states and "
-                f"{policy._actions.count} actions; build the agent for this problem's "
-                f"{self.horizon}, {self.features.states} and {self.features.actions}"
-            )
-        return np.ascontiguousarray(policy.table, np.int32)
 
     def _tabulate(self, policy: AnyPolicy, rng: np.random.Generator) -> Actions:
         """Ask a user's policy once about each step and state that it can reach.
@@ -93,6 +80,26 @@ class Tabular:
         return table
 
 
+def listed_table(
+    policy: AnyPolicy, features: FiniteFeatures, horizon: int, rng: np.random.Generator
+) -> Actions | None:
+    """Return a policy's action for every step and state, if it can give them all at once."""
+    shape = horizon, features.states
+    if isinstance(policy, NetworkPolicy) and policy.horizon == horizon:
+        states = [*map(features._state_numbers.value, range(features.states))]
+        chosen = features._action_numbers.numbers(policy.table(states, rng).ravel())
+        return np.asarray(chosen, np.int32).reshape(shape)
+    if not isinstance(policy, Tabulated):
+        return None
+    if policy.table.shape != shape or policy._actions.count != features.actions:
+        raise BelatedError(
+            f"the policy has {policy.horizon} steps, {policy._states.count} states and "
+            f"{policy._actions.count} actions; build the agent for this problem's "
+            f"{horizon}, {features.states} and {features.actions}"
+        )
+    return np.ascontiguousarray(policy.table, np.int32)
+
+
 def from_file(mdp: MDPFile) -> Tabular:
     """Return the problem in a user's file."""
     stationary = len(mdp.tables.means) == 1
@@ -101,7 +108,7 @@ def from_file(mdp: MDPFile) -> Tabular:
 
 
 @kernel
-def _walk(
+def walk(
     tables: Tables, policy: Actions, uniforms: Floats, path: Ints, rewards: Floats
 ) -> tuple[int, bool]:
     """Draw an episode with 2H + 1 uniforms. Return its length, and whether it terminated.

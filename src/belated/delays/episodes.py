@@ -1,0 +1,40 @@
+"""The episodic delay, for a training loop of the user's own."""
+
+from typing import Any
+
+import numpy as np
+
+from belated.core import seeds
+from belated.core.options import Seed, checked
+from belated.delays.queue import DelayQueue
+from belated.delays.registry import make_delay, stream
+
+
+class DelayedEpisodes:
+    """Holds episodes back, as `run` does. Episode k, with delay τ, is due before episode k + τ.
+
+    >>> queue = DelayedEpisodes("constant:2")
+    >>> [queue.send(episode) or queue.due() for episode in "abc"]
+    [[], ['a'], ['b']]
+
+    Args:
+        delay: A delay spec, or a function of (index, episode, rng).
+        seed: With it, the delays are those that `run` gives to that seed.
+    """
+
+    @checked
+    def __init__(self, delay: Any, seed: Seed | None = None) -> None:
+        rng = np.random.default_rng() if seed is None else seeds.stream(seed, "delays")
+        self._delays, self._in_flight = stream(make_delay(delay), rng), DelayQueue[Any]()
+        self._sent, self._arrived = 0, list[Any]()
+
+    def send(self, episode: Any) -> None:
+        """Put an episode in flight. It may be any object, and is not copied."""
+        self._in_flight.send(episode, self._sent, self._delays(self._sent, episode))
+        self._sent += 1
+        self._arrived += self._in_flight.due(self._sent)
+
+    def due(self) -> list[Any]:
+        """Return the episodes that have arrived since the last call, in that order."""
+        arrived, self._arrived = self._arrived, []
+        return arrived

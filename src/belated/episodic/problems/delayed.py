@@ -1,0 +1,129 @@
+"""Known tables under constant delays of observations and actions, with exact values.
+
+An action that is chosen now was chosen from the state of `late` steps ago, and lands `slow` steps
+from now. So the problem is an MDP on a state and the next `late + slow` actions (Katsikopoulos and
+Engelbrecht, 2003), in which the first `late` choices are made blind. That is the hidden MDP here.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from belated.core.mdp import tables
+from belated.core.mdp.tables import Tables
+from belated.episodic import solver
+from belated.episodic.checks import check_policy
+from belated.episodic.problems.tabular import Tabular, listed_table, walk
+from belated.episodic.types import Actions, AnyPolicy, Episode
+from belated.features.finite import FiniteFeatures
+
+MOST_HIDDEN = 100_000  # states
+
+
+class _Course(NamedTuple):
+    """A policy: what it sees and chooses while blind, and then its table on the hidden MDP."""
+
+    blanks: list[int]
+    choices: list[int]
+    hidden: Tables
+    table: Actions
+    value: float
+
+
+class Delayed:
+    """A problem whose `optimum` is the best delayed policy's, whether or not states are augmented.
+
+    Args:
+        plain: The problem with no delay.
+        late, slow: The delays of observations and of actions.
+        env, features: Of the delayed environment.
+    """
+
+    def __init__(
+        self, plain: Tabular, late: int, slow: int, env: Any, features: FiniteFeatures
+    ) -> None:
+        self.env, self.features, self.horizon = env, features, plain.horizon
+        self._late, self._start = late, plain.tables.start
+        self._queues = features.actions ** (late + slow)
+        self._hidden = _with_queues(plain.tables, self._queues)
+        self._is_augmented = features.states > plain.features.states
+        hidden = np.arange(len(self._hidden.start))
+        # The number of the state that each hidden one is seen as, `late` steps on.
+        self._seen = hidden * (late + 1) + late if self._is_augmented else hidden // self._queues
+        self._played: tuple[Actions | None, Any] = None, None  # the latest table, and its course
+        best = np.empty((self.horizon, len(hidden)), np.int32)
+        self.optimum: float | None = max(
+            solver.solve(self._after(blind), best) for blind in range(features.actions**late)
+        )
+
+    def play(self, policy: AnyPolicy, rng: np.random.Generator) -> tuple[Episode, float]:
+        """Return an episode, and the policy's exact value."""
+        shown = listed_table(policy, self.features, self.horizon, rng)
+        if shown is None or shown is not self._played[0]:
+            self._played = shown, self._course(policy, shown, rng)
+        blanks, choices, hidden, table, value = self._played[1]
+        path, rewards = np.empty((2, self.horizon + 1), np.int64), np.empty(self.horizon)
+        steps, terminated = walk(hidden, table, rng.random(2 * self.horizon + 1), path, rewards)
+        states = np.concatenate([np.array(blanks, np.int64), self._seen[path[0, : steps + 1]]])
+        actions = np.concatenate([np.array(choices, np.int64), path[1, :steps]])
+        episode = Episode(
+            self.features._state_numbers.values(states[: steps + 1]),
+            self.features._action_numbers.values(actions[:steps]),
+            rewards[:steps],
+            terminated,
+            getattr(policy, "id", None),
+        )
+        return episode, value
+
+    def _after(self, blind: int) -> Tables:
+        """Return the hidden MDP, started with idle actions and then these choices in the queue."""
+        start = np.zeros(len(self._hidden.start))
+        start[blind :: self._queues] = self._start
+        return self._hidden._replace(start=start)
+
+    def _course(
+        self, policy: AnyPolicy, shown: Actions | None, rng: np.random.Generator
+    ) -> _Course:
+        """Translate a policy, whose table is `shown` if it has one, to the hidden MDP."""
+        act, features, late = check_policy(policy), self.features, self._late
+
+        def choose(step: int, state: int) -> int:
+            if shown is not None:
+                return int(shown[step, state])
+            return features._action_numbers.number(
+                act(step, features._state_numbers.value(state), rng, None)
+            )
+
+        blanks, choices, blind = [], [], 0
+        for step in range(late):  # before the first observation, a state holds only these choices
+            blanks.append((blind * (late + 1) + step) * self._is_augmented)
+            choices.append(choose(step, blanks[-1]))
+            blind += choices[-1] * features.actions ** (late - 1 - step)
+        table = np.zeros((self.horizon, len(self._seen)), np.int32)
+        if shown is not None:
+            table[: self.horizon - late] = shown[late:, self._seen]
+        else:
+            states, places = np.unique(self._seen, return_inverse=True)
+            for step in range(late, self.horizon):
+                table[step - late] = np.array([choose(step, state) for state in states])[places]
+        hidden = self._after(blind)
+        return _Course(blanks, choices, hidden, table, solver.evaluate(hidden, table))
+
+
+def _with_queues(plain: Tables, queues: int) -> Tables:
+    """Return the MDP on pairs of a state and a queue, whose digits are actions, the next first."""
+    _, states, actions = plain.means.shape
+    state, longer = np.divmod(np.arange(states * queues * actions), queues * actions)
+    taken, queue = np.divmod(longer, queues)  # `longer` is the queue with the choice at its end
+    firsts = plain.rows[state * actions + taken]
+    counts = plain.rows[state * actions + taken + 1] - firsts
+    rows = np.repeat(np.arange(len(counts)), counts)
+    outcomes = np.arange(len(rows)) + (firsts - counts.cumsum() + counts)[rows]
+    return tables.from_outcomes(
+        (1, states * queues, actions),
+        rows,
+        plain.chances[outcomes],
+        plain.successors[outcomes] * queues + queue[rows],
+        plain.rewards[outcomes],
+        ends=plain.ends[outcomes],
+    )

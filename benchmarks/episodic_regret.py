@@ -8,6 +8,7 @@ from belated.episodic.problems.random_linear import random_linear
 from belated.episodic.problems.synthetic import synthetic
 from belated.episodic.problems.tabular import Tabular
 from belated.features import Table
+from tests.episodic.worlds import slow_successes, trial
 
 JOBS = cores()
 DELAY = "poisson:50"
@@ -55,6 +56,7 @@ def regrets(problem):
 if __name__ == "__main__":
     for problem, length, agents in LEARNING:
         print(belated.run(problem, agents, DELAY, length, jobs=JOBS), end="\n\n", flush=True)
+    print(belated.run(trial, "psvi", [slow_successes, "constant:300"], 5000, 50, JOBS), end="\n\n")
     for make in (synthetic, random_linear):
         plain = regrets(changed(make, 1, 0, np.asarray))
         for name, (factor, *rest) in CHANGES.items():

@@ -4,6 +4,9 @@ import gymnasium
 import numpy as np
 from gymnasium.spaces import Box, Discrete
 
+from belated.core.mdp import tables
+from belated.episodic.problems.tabular import Tabular
+
 
 class DeepSea(gymnasium.Env):
     """Osband et al.'s Deep Sea, seen as size² numbers. One path of 2^size returns 0.99."""
@@ -36,3 +39,14 @@ def breakout():
     from minatar.gym import BaseEnv
 
     return gymnasium.wrappers.TimeLimit(BaseEnv("breakout", use_minimal_action_set=True), 2500)
+
+
+def trial():
+    """One state, and two actions that pay 1 with chances 0.5 and 0.6."""
+    chances = np.array([[[0.5, 0.6]]])
+    return Tabular(tables.from_dense(np.ones((1, 1, 2, 1)), chances, bernoulli=True), 1)
+
+
+def slow_successes(index, episode, rng):
+    """In `trial`, the better action's successes alone are 300 episodes late."""
+    return 300 * (episode.actions[0] == 1 and episode.rewards[0] > 0)

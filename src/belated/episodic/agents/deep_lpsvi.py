@@ -27,7 +27,8 @@ from belated.core.arrays import finite
 from belated.core.errors import BelatedError, not_an_environment, refuse_vector_environment
 from belated.core.memory import require as require_memory
 from belated.core.options import Count, Fraction, NonNegative, Positive, Seed, Whole, checked
-from belated.episodic.checks import check_horizon, read_episode
+from belated.episodic.arrivals import Arrivals
+from belated.episodic.checks import Checked, check_horizon, read_episode
 from belated.episodic.deep import spaces
 from belated.episodic.deep.policies import NetworkPolicy, act, optimistic
 from belated.episodic.deep.replay import Replay, Transitions
@@ -201,6 +202,7 @@ class DeepLPSVI(BuiltInAgent):
         self._replay = Replay(memory, self.horizon, row, outputs, self._choices)
         self._scales = Scales.empty(inputs, self._choices or 1)
         self._plans, self._owed = 0, 0.0  # Langevin steps
+        self._arrivals = Arrivals()
 
     @cached_property
     def _networks(self) -> Networks:
@@ -217,11 +219,14 @@ class DeepLPSVI(BuiltInAgent):
 
     def plan(self) -> Policy:
         """Train on what has arrived, and return the next policy. Its id counts those before it."""
+        for episode in self._arrivals.release():
+            self._store(episode)
         units = self._scales.units()
         while self._owed >= STEPS and self._scales.steps >= _FIRST_STEPS:
             self._train(units)
             self._owed -= STEPS
         trained = self._networks.actor or self._networks.chains
+        self._arrivals.send(self._plans)
         self._plans += 1
         return NetworkPolicy(
             self._plans - 1,
@@ -237,8 +242,11 @@ class DeepLPSVI(BuiltInAgent):
     def learn(self, episode: Episode) -> None:
         """Take in an episode, of any policy and in any order. A refused one changes nothing."""
         checked = read_episode(episode, self._read, self.horizon, self._choices)
-        if not len(rewards := checked.rewards):
-            return
+        if len(checked.rewards) and self._arrivals.receive(checked):
+            self._store(checked)
+
+    def _store(self, checked: Checked) -> None:
+        rewards = checked.rewards
         checked = checked._replace(states=self._scales.from_origin(checked.states))
         self._replay.add(checked)
         choices = checked.actions[:, 0] if self._choices else np.zeros(len(rewards))
@@ -308,7 +316,7 @@ class DeepLPSVI(BuiltInAgent):
 
     def _learned(self) -> Snapshot:
         memory = {"replay": self._replay.state_dict(), "scales": vars(self._scales)}
-        drawn = vars(self).get("_networks")
+        memory["arrivals"], drawn = self._arrivals.learned(), vars(self).get("_networks")
         return memory | {"networks": drawn, "plans": self._plans, "owed": self._owed}
 
     def _recall(self, learned: Snapshot) -> None:
@@ -318,3 +326,4 @@ class DeepLPSVI(BuiltInAgent):
             chains = {key: saved[key] and Chain(**saved[key]) for key in ("chains", "actor")}
             self._networks = Networks(**saved | chains)
         self._plans, self._owed = learned["plans"], learned["owed"]
+        self._arrivals.recall(learned["arrivals"])

@@ -7,6 +7,7 @@ from belated.core import archive
 from belated.core.errors import BelatedError
 from belated.display.warning import warn
 from belated.episodic.agents.agent import EpisodicAgent
+from belated.episodic.arrivals import Arrivals
 from belated.episodic.checks import Checked, check_horizon
 from belated.episodic.models.champion import Champion
 from belated.episodic.models.gridded import Gridded
@@ -16,7 +17,7 @@ from belated.episodic.models.represented import Represented
 from belated.episodic.planning import scales
 from belated.episodic.planning.value_iteration import BONUS, LANGEVIN, Explorer
 from belated.episodic.policies import Values
-from belated.episodic.types import Actions, AnyFeatures
+from belated.episodic.types import Actions, AnyFeatures, Policy
 from belated.features import Function, Grid
 from belated.features.finite import FiniteFeatures, Table
 from belated.features.grid import SERVED_AXES
@@ -58,7 +59,7 @@ class LeastSquares(EpisodicAgent):
         self._options |= {"ridge": ridge, "pooled": pooled}
         given = scales.Given(sigma or math.nan, ridge or math.nan, paper)
         self._recipe = Recipe(horizon, pooled, given, explorer)
-        self._champion = Champion()
+        self._champion, self._arrivals = Champion(), Arrivals(reorders=not paper)
         self._model: Listed | Gridded | Represented
         if isinstance(features, FiniteFeatures):
             self._model = Listed(features, self._recipe)
@@ -67,6 +68,14 @@ class LeastSquares(EpisodicAgent):
             _warn_if_coarse(features)
         else:
             self._model = Represented(features, self._recipe)
+
+    def plan(self) -> Policy:
+        """Return the policy for the next episode. Its id counts the policies before it."""
+        for episode in self._arrivals.release():
+            self._fit(episode)
+        policy = super().plan()
+        self._arrivals.send(policy.id)
+        return policy
 
     def _resolved(self) -> dict[str, Any]:
         _, _, given, how = self._recipe
@@ -99,6 +108,10 @@ class LeastSquares(EpisodicAgent):
         return plan
 
     def _absorb(self, episode: Checked) -> None:
+        if self._arrivals.receive(episode):
+            self._fit(episode)
+
+    def _fit(self, episode: Checked) -> None:
         self._model.absorb(episode)
         if self._champion.plans:
             self._champion.note(episode.policy_id, float(episode.rewards.sum()))
@@ -106,13 +119,14 @@ class LeastSquares(EpisodicAgent):
     def _learned(self) -> archive.Snapshot:
         pace = {"longer_holds": self._longer_holds, "held_until": self._held_until}
         parts = {"model": self._model.learned(), "champion": self._champion.learned()}
-        return super()._learned() | pace | parts
+        return super()._learned() | pace | parts | {"arrivals": self._arrivals.learned()}
 
     def _recall(self, learned: archive.Snapshot) -> None:
         super()._recall(learned)
         self._longer_holds, self._held_until = learned["longer_holds"], learned["held_until"]
         self._model.recall(learned["model"])
         self._champion.recall(learned["champion"])
+        self._arrivals.recall(learned.get("arrivals"))
 
 
 def default_replan(features: AnyFeatures, horizon: int, pooled: bool, products: int = 0) -> int:

@@ -15,6 +15,9 @@ if TYPE_CHECKING:
     from belated.continuing.agents.ducrl2 import DUCRL2 as DUCRL2
     from belated.continuing.wrapper import DelayedReward as DelayedReward
     from belated.core.errors import BelatedError as BelatedError
+    from belated.delays.episodes import DelayedEpisodes as DelayedEpisodes
+    from belated.delays.wrappers import DelayedAction as DelayedAction
+    from belated.delays.wrappers import DelayedObservation as DelayedObservation
     from belated.episodic.agents.deep_lpsvi import DeepLPSVI as DeepLPSVI
     from belated.episodic.agents.lpsvi import LPSVI as LPSVI
     from belated.episodic.agents.psvi import PSVI as PSVI
@@ -28,6 +31,7 @@ if TYPE_CHECKING:
     from belated.lab.solution import solve as solve
     from belated.lab.study.results import Results as Results
     from belated.lab.study.run import run as run
+    from belated.lab.study.tuning import tune as tune
     from belated.lab.training.loop import train as train
     from belated.live.answers import Decision as Decision
     from belated.live.answers import Ranking as Ranking
@@ -46,6 +50,9 @@ _HOMES = {
     "DUCRL2": "continuing.agents.ducrl2",
     "Decision": "live.answers",
     "DeepLPSVI": "episodic.agents.deep_lpsvi",
+    "DelayedAction": "delays.wrappers",
+    "DelayedEpisodes": "delays.episodes",
+    "DelayedObservation": "delays.wrappers",
     "DelayedReward": "continuing.wrapper",
     "Episode": "episodic.types",
     "LPSVI": "episodic.agents.lpsvi",
@@ -66,6 +73,7 @@ _HOMES = {
     "run": "lab.study.run",
     "solve": "lab.solution",
     "train": "lab.training.loop",
+    "tune": "lab.study.tuning",
 }
 __all__ = ["features", *_HOMES]
 

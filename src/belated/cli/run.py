@@ -34,7 +34,8 @@ def command(
         Option(metavar="N", help="Episodes, rounds or steps. [default: the setting's own]"),
     ] = None,
     seeds: Annotated[
-        int | None, Option(metavar="N", help="Run seeds 0 to N - 1. [default: 5]")
+        str | None,
+        Option(metavar="N", help="Seeds 0 to N - 1, or a range, as 100-109. [default: 5]"),
     ] = None,
     jobs: Annotated[
         int | None, Option(metavar="N", help="Runs at once. [default: 1, or the whole cluster]")

@@ -28,6 +28,10 @@ class BuiltInAgent:
         """A copy of the options that the agent was built with."""
         return dict(self._options)
 
+    def reseed(self, seed: int) -> None:
+        """Draw from this seed from now on, and keep what has been learned."""
+        self._rng = np.random.Generator(type(self._rng.bit_generator)(seed))
+
     def save(self, path: StrPath) -> None:
         """Write everything, random state included, to a file that `belated.load` reads."""
         state = {"rng": self._rng.bit_generator.state, "learned": self._learned()}

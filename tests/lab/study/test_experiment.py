@@ -90,7 +90,7 @@ HUGE = "[sweep.psvi]\n" + "".join(f"option{n} = {list(range(100))}\n" for n in r
     [
         (STUDY.replace('"random"]', "random]"), "not valid TOML.*line 2"),
         (STUDY.replace("seeds", "Seed"), "unknown key 'Seed' on line 5; did you mean 'seeds'"),
-        (STUDY.replace("seeds = 2", "seeds = [0, 1]"), "seeds should be a valid integer"),
+        (STUDY.replace("seeds = 2", "seeds = 2.5"), "seeds cannot be 2.5; give a count"),
         (STUDY.replace("20", "true"), "length should be a number"),
         (STUDY.replace('"none"', "5"), "delays should be a list of specs"),
         (STUDY.replace("sweep.lpsvi", "sweep.lspvi"), "line 7 matches no spec; did you mean 'l"),

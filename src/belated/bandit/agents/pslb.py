@@ -153,6 +153,11 @@ class PSLB(Bayesian):
         scores = draws.best_scores(arms, origin, drawn @ basis.T)
         return draws.highest(scores, self._rng.standard_normal())
 
+    def reseed(self, seed: int) -> None:
+        """Draw from this seed from now on, and keep what has been learned."""
+        super().reseed(seed)
+        self._noise, self._used = np.zeros(0), 0
+
     def _learned(self) -> archive.Snapshot:
         return super()._learned() | {"noise": self._noise[self._used :]}
 

@@ -33,7 +33,12 @@ class Random(EpisodicAgent):
         if isinstance(features, Spaces):
             self._space, features = features.action_space, OneHot(1, 1)
         super().__init__(features, horizon, seed, replan)
-        self._salt = int(self._rng.integers(2**62)) if self._space is not None else 0
+        self._salt = self._drawn_salt()
+
+    def reseed(self, seed: int) -> None:
+        """Draw from this seed from now on."""
+        super().reseed(seed)
+        self._salt = self._drawn_salt()
 
     def plan(self) -> Policy:
         """Return the policy for the next episode. Its id counts the policies before it."""
@@ -46,6 +51,9 @@ class Random(EpisodicAgent):
         """Check an episode against the features, if there are any, and learn nothing from it."""
         if self._space is None:
             super().learn(episode)
+
+    def _drawn_salt(self) -> int:
+        return int(self._rng.integers(2**62)) if self._space is not None else 0
 
     def _told(self) -> Snapshot:
         if self._space is not None:

@@ -10,6 +10,7 @@ from belated.core.errors import BelatedError
 from belated.core.files import DRAFTS
 from belated.lab.folder import manifest, runs
 
+TUNING = "tuning"  # the folder, within a study's, of the runs that its file's [tune] plays first
 _LOCK = ".belated-lock"
 _LITTER = {".DS_Store", "Thumbs.db", "desktop.ini", "lost+found", ".gitkeep", ".gitignore"}
 
@@ -19,6 +20,7 @@ def check(folder: Path) -> None:
     with _explained(folder):
         names = {path.name for path in folder.iterdir()} if folder.exists() else set()
         has_runs = any((folder / runs.FOLDER).glob(runs.PATTERN))
+        has_runs |= (folder / TUNING / _LOCK).exists() or (folder / TUNING / manifest.NAME).exists()
     if manifest.NAME in names:
         manifest.read(folder)
     elif (others := names - _LITTER) and _LOCK not in names and not has_runs:

@@ -30,6 +30,7 @@ class Row(BaseModel):
     seeds: list[int]
     keys: list[Annotated[str, Field(pattern="^[0-9a-f]{32}$")]]  # of each seed's run
     failures: dict[int, str] = {}  # by seed
+    tuning: dict[str, Any] | None = None  # how the agent's options were chosen
 
 
 class Manifest(BaseModel):

@@ -24,6 +24,7 @@ def read(folder: Path) -> tuple[list[Cell], dict[str, str]]:
             tuple(trace for trace in found.values() if trace),
             row.resolved.get("agent", {}).get("options", {}),
             {seed: row.failures.get(seed, _UNFINISHED) for seed in found if not found[seed]},
+            row.tuning,
         )
         cells.append(cell)
     if not any(cell.traces for cell in cells):

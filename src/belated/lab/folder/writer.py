@@ -1,10 +1,12 @@
 """A folder while a study writes to it."""
 
+from bisect import bisect_left
 from collections.abc import Sequence
 from pathlib import Path
 
 import polars as pl
 
+from belated.core.registry import label
 from belated.display.warning import warn
 from belated.lab.folder import manifest, outdated, runs
 from belated.lab.folder.keys import Keys
@@ -21,13 +23,14 @@ class Writer:
     """Keeps the runs of one study, each known by its entry's number and its seed."""
 
     def __init__(
-        self, folder: Path, entries: Sequence[Entry], seeds: int, outputs: Outputs
+        self, folder: Path, entries: Sequence[Entry], seeds: list[int], outputs: Outputs
     ) -> None:
         earlier = manifest.read(folder) if (folder / manifest.NAME).exists() else None
         written = earlier.outputs if earlier else {}
         outputs.note(written)
         self._folder, self._outputs, self._keys = folder, outputs, Keys(folder, written)
-        rows = [_row(entry, self._keys.of(entry, range(seeds))) for entry in entries]
+        self._specs = [[*map(label, entry.given.values())] for entry in entries]
+        rows = [_row(entry, seeds, self._keys.of(entry, seeds)) for entry in entries]
         self._manifest = Manifest(libraries=manifest.libraries(), cells=rows, outputs=written)
         if earlier:
             _warn_of_changes(folder, earlier, self._manifest)
@@ -42,17 +45,18 @@ class Writer:
         return {
             (number, seed): trace
             for number, row in enumerate(self._manifest.cells)
-            for seed, key in enumerate(row.keys)
+            for seed, key in zip(row.seeds, row.keys, strict=True)
             if (trace := runs.read(self._folder, key))
         }
 
     def keep(self, number: int, trace: Trace) -> None:
         """Save a run."""
         row = self._manifest.cells[number]
-        if self._outputs.note(self._manifest.outputs, [row.problem, row.agent, row.delay]):
+        if self._outputs.note(self._manifest.outputs, self._specs[number]):
             manifest.write(self._folder, self._manifest)
         self._report_is_old = outdated.mark(self._folder)  # one may be written mid-study
-        runs.write(self._folder, row.keys[trace.seed], trace, self._manifest.libraries)
+        key = row.keys[bisect_left(row.seeds, trace.seed)]
+        runs.write(self._folder, key, trace, self._manifest.libraries)
 
     def conclude(self, cells: Sequence[Cell], tables: Sequence[pl.DataFrame]) -> None:
         """Record why runs failed, and write the summary and curves for other tools to read."""
@@ -95,7 +99,7 @@ def _named_runs(study: Manifest) -> set[tuple[str, str, str, int]]:
     return {(row.problem, row.agent, row.delay, seed) for row in study.cells for seed in row.seeds}
 
 
-def _row(entry: Entry, keys: list[str]) -> Row:
+def _row(entry: Entry, seeds: list[int], keys: list[str]) -> Row:
     cell = entry.cell
     return Row(
         problem=cell.problem,
@@ -104,6 +108,7 @@ def _row(entry: Entry, keys: list[str]) -> Row:
         unit=cell.unit,
         length=entry.job.length,
         resolved=entry.resolved,
-        seeds=list(range(len(keys))),
+        seeds=seeds,
         keys=keys,
+        tuning=cell.tuning,
     )

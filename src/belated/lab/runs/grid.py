@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from belated.core import extras
 from belated.core.errors import BelatedError, describe
@@ -23,6 +23,14 @@ from belated.lab.specs.resolution import Resolved, plain, resolve
 MOST_RUNS = 100_000
 
 
+class Contender(NamedTuple):
+    """An agent in a study, and the record of how its options were tuned."""
+
+    label: str
+    agent: Any
+    tuning: dict[str, Any] | None = None
+
+
 @dataclass(frozen=True)
 class Entry:
     """A cell that has yet to be run."""
@@ -35,22 +43,22 @@ class Entry:
 
 def entries(
     problems: list[Any],
-    agents: list[Any],
+    agents: list[Contender],
     delays: list[Any],
     length: int | None,
     points: int,
     features: object = None,
 ) -> list[Entry]:
     """Build everything once, so that a mistake in the last spec costs none of the first runs."""
-    laws = [(name, one, make_delay(one), resolve(one, LAWS, set())) for name, one in _named(delays)]
+    laws = [(name, one, make_delay(one), resolve(one, LAWS, set())) for name, one in named(delays)]
 
     def of_problem(title: str, given: Any, setting: Setting, problem: Any) -> list[Entry]:
         spec = resolve(given, PROBLEMS, {"seed"})
 
-        def of_agents(agents: list[Any]) -> list[Entry]:
+        def of_agents(agents: list[Contender]) -> list[Entry]:
             found = []
-            for (name, agent), (delay_name, delay, law, law_spec) in itertools.product(
-                _named(agents), laws
+            for (name, agent, tuning), (delay_name, delay, law, law_spec) in itertools.product(
+                agents, laws
             ):
                 view = view_of(setting, problem, features)
                 agent_spec = _agent(agent, setting, view, law)
@@ -60,8 +68,9 @@ def entries(
                     if features is not None and view.features_were_read
                     else {}
                 )
+                options = agent_spec["options"]
                 entry = Entry(
-                    Cell(title, name, delay_name, setting.unit, options=agent_spec["options"]),
+                    Cell(title, name, delay_name, setting.unit, options=options, tuning=tuning),
                     Job(given, agent, law, length or setting.length, 0, points, **used),
                     {"problem": given, "agent": agent, "delay": delay} | used,
                     {"problem": spec, "agent": agent_spec, "delay": law_spec},
@@ -70,7 +79,8 @@ def entries(
             return found
 
         try:
-            return of_agents(agents or list(setting.agents)[:1])
+            default = next(iter(setting.agents))
+            return of_agents(agents or [Contender(default, default)])
         except BelatedError as refusal:
             fallback, extra = setting.fallback or ("", "")
             if agents or features is not None or fallback not in setting.agents:
@@ -78,13 +88,13 @@ def entries(
             try:
                 with blaming("agent", fallback):
                     extras.require(extra)
-                return of_agents([fallback])
+                return of_agents([Contender(fallback, fallback)])
             except BelatedError as second:
                 raise BelatedError(f"{refusal}. The next default fails too: {second}") from None
 
     found, warm_ups = [], []
     with withheld() as warnings:
-        for name, given in _named(problems):
+        for name, given in named(problems):
             with _built(given, name) as (setting, problem):
                 found += of_problem(name, given, setting, problem)
             warm_ups.append(setting.warm_up)
@@ -129,7 +139,7 @@ def _agent(given: Any, setting: Setting, view: Any, delay: Delay) -> Resolved:
     return spec
 
 
-def _named(things: list[Any]) -> list[tuple[str, Any]]:
+def named(things: list[Any]) -> list[tuple[str, Any]]:
     """Specs keep their text. Objects that would share a name are numbered."""
     names = [label(thing) for thing in things]
     counts = Counter(names)

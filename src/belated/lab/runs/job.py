@@ -1,6 +1,5 @@
 """One run: one problem, agent, delay and seed."""
 
-import time
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -10,7 +9,8 @@ from belated.core import seeds
 from belated.delays.registry import Delay
 from belated.delays.watch import Watch
 from belated.display.warning import withheld
-from belated.lab.runs.trace import Trace, last_tenth
+from belated.lab.runs.stopwatch import Stopwatch
+from belated.lab.runs.trace import Point, Trace, last_tenth
 from belated.lab.specs.agents import make_agent, view_of
 from belated.lab.specs.problems import make_problem, release
 
@@ -29,8 +29,8 @@ class Job:
     points: int = POINTS
     features: object = None
 
-    def run(self, advance: Callable[[float], None] = lambda share: None) -> Trace:
-        """Play the run, and tell `advance` each share of it that is done."""
+    def run(self, reached: Callable[[Point], None] = lambda point: None) -> Trace:
+        """Play the run, and tell `reached` of each point of its curve."""
         marks = (
             np.linspace(0, self.length, min(self.points, self.length) + 1).round().astype(np.int64)
         )
@@ -42,21 +42,24 @@ class Job:
             with withheld():  # the study has warned already, when it checked its cells
                 agent = make_agent(self.agent, setting, view, self.delay, self.seed)
             setting.warm_up()
-            watch = Watch(self.delay)
-            done, started, cpu = [], time.perf_counter(), time.process_time()
+            watch, stopwatch = Watch(self.delay), Stopwatch()
+            optimum, regret, done = getattr(problem, "optimum", None), 0.0, []
             stretches = setting.play(agent, problem, watch.delay, self.seed, lengths)
-            for length, stretch in zip(lengths, stretches, strict=True):
+            for end, length in zip(ends.tolist(), lengths, strict=True):
+                with stopwatch.running():
+                    stretch = next(stretches)
+                if stretch.best is None and optimum is not None:
+                    stretch = stretch._replace(best=optimum * length)
                 done.append(stretch)
-                advance(length / self.length)
-            seconds, cpu = time.perf_counter() - started, time.process_time() - cpu
+                value = float(stretch.value)
+                regret += 0 if stretch.best is None else float(stretch.best) - value
+                reached(Point(end, value / length, None if stretch.best is None else regret))
         finally:
             release(problem)
-        optimum = getattr(problem, "optimum", None)
-        bests = None if optimum is None else optimum * np.array(lengths)
-        if done[0].best is not None:
-            bests = np.array([stretch.best for stretch in done], np.float64)
+        bests = None if done[0].best is None else np.array([one.best for one in done], np.float64)
         rewards = [stretch.reward for stretch in done if stretch.reward is not None]
         realised = self.length * problem.optimum - sum(rewards) if rewards else None
         values = np.array([stretch.value for stretch in done], np.float64)
         delays = watch.describe(seeds.stream(self.seed, "delays"), self.length)
+        seconds, cpu = stopwatch.seconds, stopwatch.cpu_seconds
         return Trace(self.seed, ends, values, bests, seconds, realised, *delays, cpu)

@@ -2,10 +2,19 @@
 
 import math
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from belated.core.arrays import Floats, Ints
+
+
+class Point(NamedTuple):
+    """A run after `step` steps: the mean value since the point before, and the regret so far."""
+
+    step: int
+    value: float
+    regret: float | None
 
 
 @dataclass(frozen=True)
@@ -41,6 +50,12 @@ class Trace:
     def regret(self) -> Floats | None:
         """The cumulative regret at the end of each stretch."""
         return None if self.bests is None else np.cumsum(self.bests - self.values)
+
+    @property
+    def points(self) -> list[Point]:
+        """The end of each stretch."""
+        regrets = [None] * len(self.ends) if self.regret is None else self.regret.tolist()
+        return list(map(Point, self.ends.tolist(), self.means.tolist(), regrets))
 
     @property
     def final(self) -> float:

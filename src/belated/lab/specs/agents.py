@@ -4,8 +4,6 @@ import copy
 import inspect
 from typing import Any
 
-import numpy as np
-
 from belated.core import registry
 from belated.core.errors import BelatedError
 from belated.core.setting import Setting
@@ -44,9 +42,8 @@ def make_agent(given: Any, setting: Setting, view: Any, delay: Delay, seed: int)
             agent = registry.call(maker, *values, **(options | spec.named_options()))
         else:
             agent = copy.deepcopy(given)
-            if type(agent) in setting.agents.values():  # otherwise every seed would draw alike
-                bits = type(agent._rng.bit_generator)
-                agent._rng = np.random.Generator(bits(seed))
+            if hasattr(agent, "reseed"):  # otherwise every seed would draw alike
+                agent.reseed(seed)
         if not all(callable(getattr(agent, method, None)) for method in setting.methods):
             raise BelatedError(
                 f"this problem is {setting.name}, so its agent needs the methods "

@@ -1,27 +1,54 @@
-"""Experiment files: a study in TOML, with sweeps."""
+"""Experiment files: a study in TOML, with sweeps and tuning."""
 
 import codecs
-import itertools
 import math
 import re
 import tomllib
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal, NamedTuple
 
 from belated.core.errors import BelatedError, quote, suggest
 from belated.core.options import Count, checked
 from belated.core.specs import Spec
 from belated.lab.runs.grid import check_size
+from belated.lab.study.seeds import chosen, for_tuning
+from belated.lab.study.sweeps import combinations, fits_a_spec, spelt, with_options
 
 LARGEST_FILE = 1_000_000  # bytes: some ten thousand specs
 _LISTS = ("problems", "agents", "delays")
-_KEYS = (*_LISTS, "length", "seeds", "sweep")
+_KEYS = (*_LISTS, "length", "seeds", "sweep", "tune")
+_TUNE_KEYS = ("problems", "delays", "length", "seeds", "criterion")
 
-Sweep = dict[str, dict[str, list[Any]]]
+Grids = dict[str, dict[str, list[Any]]]
+Criterion = Literal["regret", "final"]
+
+
+class Tuning(NamedTuple):
+    """A file's `[tune]`, with `grids` by the agents' labels. What is unset is the study's."""
+
+    grids: Grids
+    problems: list[str]
+    delays: list[str]
+    length: int | None
+    seeds: list[int]
+    criterion: Criterion | None
+
+
+class Listed(NamedTuple):
+    """A spec in a file. A grid knows it by its name, `module:Class`, whole text or label."""
+
+    spec: Spec
+    label: str | None
+    names: list[str]
+
+    @property
+    def given(self) -> str | dict[str, str]:
+        """The spec as `run` takes it."""
+        return self.spec.text if self.label is None else {self.label: self.spec.text}
 
 
 def read_experiment(path: Path) -> dict[str, Any]:
-    """Return the file's problems, agents and delays with sweeps expanded, and length and seeds."""
+    """Return the file's problems, agents and delays with sweeps expanded, and its other keys."""
     text = _text(path)
     try:
         return _study(tomllib.loads(text), text)
@@ -58,86 +85,115 @@ def _study(content: dict[str, Any], text: str) -> dict[str, Any]:
                 f"unknown key {quote(key)}{_line(key, text)};{suggest(key, _KEYS)} "
                 f"the keys are {', '.join(_KEYS)}"
             )
-    lists = {key: _specs(key, content.get(key, [])) for key in _LISTS}
+    lists = {key: _listed(key, content.get(key, [])) for key in _LISTS}
     if not lists["problems"]:
         raise BelatedError('it names no problem; add problems = ["synthetic"]')
-    sweep = _sweep(content.get("sweep", {}), [spec for key in _LISTS for spec in lists[key]], text)
+    everything = [one for key in _LISTS for one in lists[key]]
+    sweep = _grids("sweep", content.get("sweep", {}), everything, text)
     sizes = (
-        sum(math.prod(map(len, _swept(spec, sweep).values())) for spec in specs) or 1
-        for specs in lists.values()
+        sum(math.prod(map(len, _grid_of(one, sweep).values())) for one in listed) or 1
+        for listed in lists.values()
     )
-    counts = _counts(length=content.get("length"), seeds=content.get("seeds"))
-    check_size(math.prod(sizes) * (counts["seeds"] or 1))
-    return counts | {
-        key: [text for spec in specs for text in _expanded(spec, _swept(spec, sweep))]
-        for key, specs in lists.items()
-    }
+    seeds = chosen(content["seeds"]) if "seeds" in content else None
+    check_size(math.prod(sizes) * len(seeds or [0]))
+    swept = {key: [new for one in lists[key] for new in _swept(one, sweep)] for key in _LISTS}
+    tuning = _tuning(content["tune"], swept["agents"], text) if "tune" in content else None
+    study: dict[str, Any] = {key: [one.given for one in its] for key, its in swept.items()}
+    return study | {"length": _length(content.get("length")), "seeds": seeds, "tune": tuning}
 
 
 @checked
-def _counts(length: Count | None, seeds: Count | None) -> dict[str, Any]:
-    return {"length": length, "seeds": seeds}
+def _length(length: Count | None) -> int | None:
+    return length
 
 
-def _specs(key: str, given: Any) -> list[Spec]:
-    texts = [given] if isinstance(given, str) else given
-    if not isinstance(texts, list) or not all(isinstance(text, str) for text in texts):
-        raise BelatedError(f"{key} should be a list of specs, each in quotes, not {quote(given)}")
-    return [Spec.parse(text) for text in texts]
+def _listed(key: str, given: Any) -> list[Listed]:
+    """Agents may also be in tables, by their labels."""
+    found = []
+    for one in given if isinstance(given, list) else [given]:
+        for label, text in (
+            one.items() if key == "agents" and isinstance(one, dict) else [(None, one)]
+        ):
+            if label in _KEYS:
+                raise BelatedError(f"{label} should be above the table of agents")
+            if not isinstance(text, str):
+                raise BelatedError(
+                    f"{key} should be a list of specs, each in quotes, not {quote(given)}"
+                )
+            spec = Spec.parse(text)
+            names = [spec.name, *(f"{spec.name}:{value}" for value in spec.values[:1]), spec.text]
+            found.append(Listed(spec, label, [*dict.fromkeys([*names, label or spec.name])]))
+    return found
 
 
-def _sweep(given: Any, specs: list[Spec], text: str) -> Sweep:
-    form = "write [sweep.psvi] and, under it, sigma = [0.1, 0.2]"
+def _grids(table: str, given: Any, listed: list[Listed], text: str) -> Grids:
+    """Read `[sweep]`, or the part of `[tune]` that has the same form."""
+    form = f"write [{table}.psvi] and, under it, sigma = [0.1, 0.2]"
+    what = "sweep" if table == "sweep" else "grid"
     if not isinstance(given, dict):
-        raise BelatedError(f"sweep should be a table; {form}")
-    names = {name for spec in specs for name in _names(spec)}
+        raise BelatedError(f"{table} should be a table; {form}")
+    names = {name for one in listed for name in one.names}
     for name, options in given.items():
         if not isinstance(options, dict):
-            fix = "move it above the sweeps" if name in _KEYS else form
-            raise BelatedError(f"{quote(name)}{_line(name, text)} is not a spec's sweep; {fix}")
+            fix = f"move it above the {what}s" if name in _KEYS else form
+            raise BelatedError(f"{quote(name)}{_line(name, text)} is not a spec's {what}; {fix}")
         if name not in names:
+            kinds = "a problem, agent or delay" if table == "sweep" else "an agent"
             raise BelatedError(
-                f"the sweep of {quote(name)}{_line(name, text)} matches no spec;"
-                f"{suggest(name, names)} name a problem, agent or delay that the file lists"
+                f"the {what} of {quote(name)}{_line(name, text)} matches no spec;"
+                f"{suggest(name, names)} name {kinds} that the file lists"
             )
         for option, values in options.items():
             if option in _KEYS:
-                raise BelatedError(f"{option}{_line(option, text)} should be above the sweeps")
-            if not (isinstance(values, list) and values and all(map(_fits_a_spec, values))):
+                raise BelatedError(f"{option}{_line(option, text)} should be above the {what}s")
+            if not (isinstance(values, list) and values and all(map(fits_a_spec, values))):
                 raise BelatedError(
-                    f"the sweep of {quote(option)}{_line(option, text)} should be a list of "
+                    f"the {what} of {quote(option)}{_line(option, text)} should be a list of "
                     f"numbers, booleans or words without commas, not {quote(values)}"
                 )
     return given
 
 
-def _names(spec: Spec) -> list[str]:
-    """A sweep names a whole spec, `module:Class`, or just a name."""
-    names = [spec.name, *(f"{spec.name}:{value}" for value in spec.values[:1]), spec.text]
-    return list(dict.fromkeys(names))
+def _grid_of(one: Listed, grids: Grids) -> dict[str, list[Any]]:
+    return {key: values for name in one.names for key, values in grids.get(name, {}).items()}
 
 
-def _swept(spec: Spec, sweep: Sweep) -> dict[str, list[Any]]:
-    options = {key: values for name in _names(spec) for key, values in sweep.get(name, {}).items()}
-    if both := options.keys() & spec.options.keys():
-        raise BelatedError(f"{quote(spec.text)} sets {min(both)}, which is also swept; keep one")
-    return options
+def _swept(one: Listed, sweep: Grids) -> list[Listed]:
+    grid = _grid_of(one, sweep)
+    if both := grid.keys() & one.spec.options.keys():
+        raise BelatedError(
+            f"{quote(one.spec.text)} sets {min(both)}, which is also swept; keep one"
+        )
+    return [
+        one._replace(
+            spec=Spec.parse(with_options(one.spec, options)),
+            label=f"{one.label} ({spelt(options)})" if one.label and options else one.label,
+        )
+        for options in combinations(grid)
+    ]
 
 
-def _expanded(spec: Spec, options: dict[str, list[Any]]) -> list[str]:
-    if not options:
-        return [spec.text]
-    start = f"{spec.text.strip()}," if spec.values or spec.options else f"{spec.name}:"
-    choices = [[f"{key}={_spelt(value)}" for value in values] for key, values in options.items()]
-    return [start + ",".join(chosen) for chosen in itertools.product(*choices)]
-
-
-def _spelt(value: Any) -> str:
-    return str(value).lower() if isinstance(value, bool) else str(value)
-
-
-def _fits_a_spec(value: Any) -> bool:
-    return isinstance(value, int | float) or (isinstance(value, str) and "," not in value)
+def _tuning(given: Any, agents: list[Listed], text: str) -> Tuning:
+    own = {key: given.pop(key) for key in _TUNE_KEYS if isinstance(given, dict) and key in given}
+    grids = _grids("tune", given, agents, text)
+    by_label = {(one.label or "").strip() or one.spec.text: _grid_of(one, grids) for one in agents}
+    if not any(by_label.values()):
+        raise BelatedError("[tune] has no grid; write [tune.ucbvi] and, under it, beta = [0.1, 1]")
+    if own.get("criterion", "regret") not in ("regret", "final"):
+        raise BelatedError(
+            f'criterion should be "regret" or "final", not {quote(own["criterion"])}'
+        )
+    problems, delays = (
+        [one.spec.text for one in _listed(key, own.get(key, []))] for key in ("problems", "delays")
+    )
+    return Tuning(
+        {label: grid for label, grid in by_label.items() if grid},
+        problems,
+        delays,
+        _length(own.get("length")),
+        for_tuning(own.get("seeds")),
+        own.get("criterion"),
+    )
 
 
 def _line(key: str, text: str) -> str:

@@ -8,41 +8,50 @@ from typing import Any, NamedTuple
 
 from belated.core import registry
 from belated.core.errors import BelatedError
-from belated.lab.runs.grid import check_size
-from belated.lab.study.experiment import read_experiment
-
-_SEEDS = 5
+from belated.lab.runs.grid import Contender, check_size
+from belated.lab.study.contenders import contenders, refuse_overlap
+from belated.lab.study.experiment import Tuning, read_experiment
+from belated.lab.study.seeds import USUAL_COUNT, chosen
 
 
 class Request(NamedTuple):
     """A study. With no agents or no length, each problem's setting has its own."""
 
     problems: list[Any]
-    agents: list[Any]
+    agents: list[Contender]
     delays: list[Any]
     length: int | None
-    seeds: int
+    seeds: list[int]
+    tuning: Tuning | None = None  # that an experiment file asks for first
 
 
 @contextmanager
 def requested(
-    problem: Any, agents: Any, delays: Any, length: int | None, seeds: int | None
+    problem: Any, agents: Any, delays: Any, length: int | None, seeds: object
 ) -> Iterator[Request]:
     """Yield the study. For a file's, the block runs in the file's folder, where its paths start."""
     problems, agents, delays = map(_listed, (problem, agents, delays))
     with ExitStack() as stack:
+        tuning = None
         if path := _experiment_file(problems):
             file = read_experiment(path)
+            tuning = None if agents else file["tune"]
             problems, agents = file["problems"], agents or file["agents"]
             delays, length = delays or file["delays"], length or file["length"]
-            seeds = seeds or file["seeds"]
+            seeds = file["seeds"] if seeds is None else seeds
             registry.look_in_working_folder()
             stack.enter_context(chdir(path.parent))
         if not problems:
             raise BelatedError("no problem was given; name one, such as 'synthetic'")
-        delays, seeds = delays or ["none"], seeds or _SEEDS
-        check_size(len(problems) * max(len(agents), 1) * len(delays) * seeds)
-        yield Request(problems, agents, delays, length, seeds)
+        played = chosen(USUAL_COUNT if seeds is None else seeds)
+        asked = Request(problems, contenders(agents), delays or ["none"], length, played, tuning)
+        check_size(len(problems) * max(len(asked.agents), 1) * len(asked.delays) * len(played))
+        for one in asked.agents:
+            if one.tuning:
+                refuse_overlap(one.label, one.tuning["seeds"], played)
+            elif tuning and one.label in tuning.grids:
+                refuse_overlap(one.label, tuning.seeds, played)
+        yield asked
 
 
 def _listed(given: Any) -> list[Any]:

@@ -10,7 +10,7 @@ from threadpoolctl import ThreadpoolController
 
 from belated.core.errors import describe
 from belated.lab.runs.job import Job
-from belated.lab.runs.trace import Trace
+from belated.lab.runs.trace import Point, Trace
 
 
 @dataclass(frozen=True)
@@ -24,10 +24,10 @@ class Failure:
 Outcome = Trace | Failure
 
 
-def play(jobs: Sequence[Job], advance: Callable[[float], None] = lambda _: None) -> list[Outcome]:
+def play(jobs: Sequence[Job], reached: Callable[[Point], None] = lambda _: None) -> list[Outcome]:
     """Return what came of each job."""
     with one_thread():
-        return [_attempt(job, advance) for job in jobs]
+        return [_attempt(job, reached) for job in jobs]
 
 
 def one_thread() -> AbstractContextManager[object]:
@@ -44,9 +44,9 @@ def _libraries() -> ThreadpoolController:
     return ThreadpoolController()  # finding them takes as long as a short run
 
 
-def _attempt(job: Job, advance: Callable[[float], None]) -> Outcome:
+def _attempt(job: Job, reached: Callable[[Point], None]) -> Outcome:
     try:
-        return job.run(advance)
+        return job.run(reached)
     except (Exception, SystemExit) as error:
         if _interrupted(error):
             raise KeyboardInterrupt from None

@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from typing import Protocol
 
 from belated.lab.runs.job import Job
+from belated.lab.runs.trace import Point, Trace
 from belated.lab.workers import batch
 from belated.lab.workers.batch import Outcome
 
@@ -25,15 +26,19 @@ class Worker(Protocol):
 
 
 class Crew:
-    """One study's runs. `done` gets each one's place and outcome, one call at a time."""
+    """One study's runs, each known by its place.
+
+    `reached` gets each point of a run: as it is played here, or when the run returns from a worker.
+    `done` gets each outcome. They are called one at a time, and an error in them ends the study.
+    """
 
     def __init__(
         self,
         jobs: Sequence[Job],
         done: Callable[[int, Outcome], None],
-        advance: Callable[[float], None],
+        reached: Callable[[int, Point], None],
     ) -> None:
-        self._jobs, self._done, self._advance = jobs, done, advance
+        self._jobs, self._done, self._reached = jobs, done, reached
         self._waiting, self._left = deque(range(len(jobs))), len(jobs)
         self._lock, self._over = threading.Lock(), False
         self._errors: list[BaseException] = []
@@ -46,7 +51,7 @@ class Crew:
                 threading.Thread(target=self._feed, args=arguments, daemon=True).start()
             while self._left and not self._errors:
                 if here and (places := self._take(1)):
-                    self._finish(places, batch.play([self._jobs[places[0]]], self._advance))
+                    self._play_here(*places)
                 else:
                     time.sleep(_PATIENCE)
         finally:
@@ -54,6 +59,19 @@ class Crew:
                 self._over = True
         if self._left:
             raise self._errors[0]
+
+    def _play_here(self, place: int) -> None:
+        def reached(point: Point) -> None:
+            try:
+                with self._lock:
+                    self._reached(place, point)
+            except Exception as error:  # which is not the run's failure
+                self._errors.append(error)
+                raise
+
+        [outcome] = batch.play([self._jobs[place]], reached)
+        if not self._errors or isinstance(outcome, Trace):
+            self._finish(place, outcome, ())
 
     def _feed(self, worker: Worker, colleagues: int) -> None:
         try:
@@ -63,8 +81,8 @@ class Crew:
                 started = time.perf_counter()
                 outcomes = worker.play([self._jobs[place] for place in places])
                 each = (time.perf_counter() - started) / len(places)
-                self._advance(len(places))
-                self._finish(places, outcomes)
+                for place, one in zip(places, outcomes, strict=True):
+                    self._finish(place, one, one.points if isinstance(one, Trace) else ())
                 fair = len(self._waiting) // (2 * colleagues)  # so that all end together
                 size = max(min(int(_BATCH_SECONDS / each), 2 * size, fair), 1)
         except BaseException as error:
@@ -80,12 +98,13 @@ class Crew:
                 places.append(self._waiting.popleft())
         return places
 
-    def _finish(self, places: Sequence[int], outcomes: Sequence[Outcome]) -> None:
+    def _finish(self, place: int, outcome: Outcome, untold: Sequence[Point]) -> None:
         with self._lock:
-            for place, outcome in zip(places, outcomes, strict=True):
-                if not self._over:
-                    self._done(place, outcome)
-                    self._left -= 1
+            if not self._over:
+                self._done(place, outcome)
+                for point in untold:
+                    self._reached(place, point)
+                self._left -= 1
 
 
 def _alike(one: Job, other: Job) -> bool:

@@ -4,9 +4,13 @@ from collections.abc import Collection, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, Executor
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
+from pydantic import Field
+
+from belated.core.cores import cores
 from belated.core.errors import BelatedError, describe
+from belated.core.options import Count
 from belated.lab import sources
 from belated.lab.runs.job import Job
 from belated.lab.workers import batch, process
@@ -14,6 +18,7 @@ from belated.lab.workers.batch import Failure, Outcome
 from belated.lab.workers.crew import Worker
 
 MOST_JOBS = 4096
+Jobs = Annotated[Count, Field(le=MOST_JOBS)]
 
 
 class Where(NamedTuple):
@@ -71,7 +76,7 @@ def hired(
 def places(executor: Executor) -> int:
     """Return how many tasks an executor runs at once, which the interface does not say."""
     stated = getattr(executor, "_max_workers", None)
-    return stated if isinstance(stated, int) else process.cores()
+    return stated if isinstance(stated, int) else cores()
 
 
 def _all_ours(things: Collection[object]) -> bool:

@@ -7,14 +7,14 @@ pip install 'gymnasium[box2d,mujoco]' minatar
 import argparse
 from pathlib import Path
 
-import polars as pl
-
 import belated
 
 SEA = "tests.episodic.worlds:deep_sea,size="
 # The problem, its episodes and its seeds.
 PROBLEMS = {
     "pendulum": ("Pendulum-v1", 100, 3),
+    "late-pendulum": ("Pendulum-v1:observation_delay=3", 300, 3),
+    "augmented-pendulum": ("Pendulum-v1:observation_delay=3,augment=true", 300, 3),
     "inverted": ("InvertedPendulum-v5", 350, 3),
     "lander": ("LunarLander-v3", 1000, 3),
     "acrobot": ("Acrobot-v1", 500, 3),
@@ -46,11 +46,9 @@ def main():
             out, agent = given.out / f"{name}-{variant}", VARIANTS[variant]
             results = belated.run(problem, agent, "poisson:10", length, seeds, given.jobs, out=out)
             [row] = results.summary().to_dicts()
-            last = results.curves().filter(pl.col("step") > 0.9 * length)
-            each = last.group_by("seed").agg(pl.mean("value")).sort("seed")["value"].round(2)
             print(
-                f"{name:<10}{variant:<13}final {row['final']:<9.4g}{row['seconds']:4.0f} s a run   "
-                f"by seed {each.to_list()}",
+                f"{name:<20}{variant:<13}final {row['final']:<9.4g}{row['cpu_seconds']:4.0f} s "
+                f"a run   by seed {[round(one, 2) for one in row['finals']]}",
                 flush=True,
             )
 

@@ -2,6 +2,9 @@
 
 import re
 import shlex
+import subprocess
+import sys
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -16,6 +19,7 @@ PAGES = [*sorted(ROOT.glob("*.md")), *sorted((ROOT / "docs").glob("*.md"))]
 EXAMPLE = re.compile(r"^```(\w*)\n(?:# file: (\S+)\n)?([\s\S]*?)^```", re.MULTILINE)
 
 
+@pytest.mark.filterwarnings("error:.*missing from the results")
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_the_examples_run_in_order(page, tmp_path, monkeypatch):
     (tmp_path / "examples").symlink_to(ROOT / "examples")
@@ -24,6 +28,8 @@ def test_the_examples_run_in_order(page, tmp_path, monkeypatch):
     for language, file, code in EXAMPLE.findall(page.read_text()):
         if file:
             Path(file).write_text(code)
+        elif language == "python" and "examples.stable_baselines" in code:
+            run_with_pytorch(code)
         elif language == "python":
             exec(code, {"__name__": "example"})
         else:
@@ -31,6 +37,13 @@ def test_the_examples_run_in_order(page, tmp_path, monkeypatch):
                 words = shlex.split(line, comments=True)
                 result = CliRunner().invoke(app, words, catch_exceptions=False)
                 assert (result.exit_code, bool(result.stdout)) == (0, True), line
+
+
+def run_with_pytorch(code):
+    """Keep its threads and its memory out of the process that runs the other tests."""
+    if not find_spec("stable_baselines3"):
+        pytest.skip("needs stable-baselines3, which PyTorch makes too large for the test extra")
+    subprocess.run([sys.executable, "-W", "error::UserWarning:__main__", "-c", code], check=True)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

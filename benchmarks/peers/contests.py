@@ -9,7 +9,6 @@ import numpy as np
 from belated.core import seeds
 from belated.delays.registry import make_delay
 from belated.episodic.registry import EPISODIC
-from belated.episodic.rollout import rollout
 from belated.lab.runs.job import POINTS
 from belated.lab.specs.agents import make_agent
 from belated.lab.specs.problems import make_problem
@@ -140,15 +139,4 @@ class Race:
         return asdict(self) | {"seed": seed, "delay": 10}
 
     def play(self, agent, seed):
-        def make(env, seed):
-            built, policies = EPISODIC.agents[agent](env, seed=seed), []
-
-            def play(env, test):
-                if not test:
-                    policies[:] = [built.plan()]
-                episode = rollout(env, policies[0])
-                return episode, episode.rewards.sum()
-
-            return play, built.learn
-
-        return race(self.task(seed), make)
+        return race(self.task(seed), lambda env, seed: EPISODIC.agents[agent](env, seed=seed))

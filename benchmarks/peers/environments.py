@@ -44,7 +44,7 @@ def play(python, player, task):
 
 
 def _run(*command):
-    variables = {key: value for key, value in os.environ.items() if key != "PYTHONPATH"}
+    variables = os.environ | {"PYTHONPATH": str(HERE.parents[1] / "src")}  # for the race's loop
     done = subprocess.run(
         command, cwd=HERE.parents[1], env=variables | _ONE_THREAD, capture_output=True, text=True
     )

@@ -1,33 +1,36 @@
 """The loop that both sides of a race run: CPU time until a policy reaches a return, under delay."""
 
 import time
-from collections import defaultdict
 
 import gymnasium
 import numpy as np
 
+from belated import DelayedEpisodes, rollout
+
 _TRIALS = 10  # episodes of a test, which are not timed, and not learned from
 
 
-def race(task, make):
+def race(task, make, to_test=None):
     """Return the CPU seconds, and as `choices` whether the floor was reached, and the episodes.
 
-    `make(env, seed)` returns `play(env, test)`, which returns an episode and its return, and
-    `learn(episode)`. The race is lost after `limit` seconds.
+    `make(env, seed)` returns an episodic agent. Its latest policy is tested, or `to_test(agent)`.
+    The race is lost after `limit` seconds.
     """
     seed, spent = int(task["seed"]), -time.process_time()
     env, other = gymnasium.make(str(task["problem"])), gymnasium.make(str(task["problem"]))
     env.reset(seed=seed)
     other.reset(seed=seed + 1000)
-    (play, learn), rng, due = make(env, seed), np.random.default_rng(seed), defaultdict(list)
+    agent, in_flight = make(env, seed), DelayedEpisodes(f"poisson:{task['delay']}", seed)
     episodes, reached = 0, False
     while not reached and spent + time.process_time() < task["limit"]:
         for _ in range(int(task["every"])):
-            for episode in due.pop(episodes, []):
-                learn(episode)
-            due[episodes + max(rng.poisson(task["delay"]), 1)].append(play(env, False)[0])
+            for episode in in_flight.due():
+                agent.learn(episode)
+            in_flight.send(rollout(env, policy := agent.plan()))
             episodes += 1
         spent += time.process_time()
-        reached = np.mean([play(other, True)[1] for _ in range(_TRIALS)]) >= task["floor"]
+        policy = to_test(agent) if to_test else policy
+        returns = [rollout(other, policy).rewards.sum() for _ in range(_TRIALS)]
+        reached = np.mean(returns) >= task["floor"]
         spent -= time.process_time()
     return {"seconds": spent + time.process_time(), "choices": np.array([reached, episodes])}

@@ -14,7 +14,8 @@ def command(
     name: Annotated[
         str | None,
         Argument(
-            metavar="[NAME]", help="returns, convergence, delay-cost or ducrl2. [default: all]"
+            metavar="[NAME]",
+            help="returns, convergence, delay-cost, ducrl2 or tuning. [default: all]",
         ),
     ] = None,
     out: Annotated[

@@ -10,7 +10,7 @@ from typer.testing import CliRunner
 
 import belated
 from belated.cli import app
-from belated.lab.reproduce import convergence, delay_cost, ducrl2, registry, returns
+from belated.lab.reproduce import convergence, delay_cost, ducrl2, registry, returns, tuning
 from belated.lab.reproduce.agents import LPSVI, PSVI, UCBVI
 from belated.lab.runs.job import Job
 
@@ -19,6 +19,7 @@ SMALL = {
     "convergence": partial(convergence.run, seeds=2, lengths={250: [*convergence.PAPER]}),
     "delay-cost": partial(delay_cost.run, seeds=2, lengths=(10, 50)),
     "ducrl2": partial(ducrl2.run, seeds=2, lengths=(100, 1000, 10_000)),
+    "tuning": partial(tuning.run, seeds=range(100, 101), length=150, grids={PSVI: {"nu": [99, 1]}}),
 }
 
 
@@ -63,6 +64,11 @@ def test_a_run_too_short_to_learn_is_said_to_miss_the_paper():
     said = str(returns.run(1, seeds=2, length=10))
     assert "[11.53]" in said
     assert "reach the paper's returns: does not hold, 0 of 6" in said
+
+
+def test_tuning_says_whether_the_setting_in_use_is_the_best():
+    assert "best setting: holds in 1 of 1" in reproduce("tuning")
+    assert "does not hold" in str(tuning.run(1, range(100, 101), 5, {PSVI: {"nu": [3]}}))
 
 
 def test_a_name_runs_that_experiment_alone():

@@ -1,6 +1,6 @@
 """The agents of Kuang et al. A name gives what the slides state, and tuning chose the rest.
 
-`python -m benchmarks.reproduce_tuning` repeats that choice.
+`belated reproduce tuning` repeats that choice.
 """
 
 from typing import NamedTuple
@@ -25,7 +25,7 @@ def _psvi(sigma: float, colour: str) -> Agent:
 PSVI, PSVI_02, PSVI_03 = _psvi(0.1, COLOURS[0]), _psvi(0.2, COLOURS[5]), _psvi(0.3, COLOURS[4])
 LPSVI = Agent(
     "Delayed-LPSVI (c_η = 0.5)",
-    "lpsvi:step_size=0.5,steps=20,temperature=0.04,ridge=0.0001,samples=8",
+    "lpsvi:step_size=0.5,steps=20,temperature=0.01,ridge=0.0001,samples=8",
     COLOURS[1],
     "--",
 )

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from belated.core.errors import BelatedError, quote, suggest
-from belated.lab.reproduce import convergence, delay_cost, ducrl2, returns
+from belated.lab.reproduce import convergence, delay_cost, ducrl2, returns, tuning
 from belated.lab.reproduce.finding import Finding
 
 Experiment = Callable[[int], Finding]  # of the number of processes
@@ -13,6 +13,7 @@ EXPERIMENTS: dict[str, Experiment] = {
     "convergence": convergence.run,
     "delay-cost": delay_cost.run,
     "ducrl2": ducrl2.run,
+    "tuning": tuning.run,
 }
 
 

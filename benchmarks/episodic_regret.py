@@ -12,6 +12,7 @@ from tests.episodic.worlds import slow_successes, trial
 
 JOBS = cores()
 DELAY = "poisson:50"
+SLOW_LAKE = "FrozenLake-v1:action_delay=2,augment=true"
 LEARNING = [
     ("synthetic", 2000, ["psvi", "lpsvi", "ucbvi"]),
     ("random-linear", 2000, ["psvi", "lpsvi", "ucbvi"]),
@@ -57,6 +58,7 @@ if __name__ == "__main__":
     for problem, length, agents in LEARNING:
         print(belated.run(problem, agents, DELAY, length, jobs=JOBS), end="\n\n", flush=True)
     print(belated.run(trial, "psvi", [slow_successes, "constant:300"], 5000, 50, JOBS), end="\n\n")
+    print(belated.run(SLOW_LAKE, "psvi", "none", 300_000, 3, JOBS), end="\n\n")
     for make in (synthetic, random_linear):
         plain = regrets(changed(make, 1, 0, np.asarray))
         for name, (factor, *rest) in CHANGES.items():

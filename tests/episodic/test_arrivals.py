@@ -34,9 +34,12 @@ def through(arrivals, delay, returns, seed=0):
     return learned
 
 
-def test_slow_successes_of_the_better_action_cost_little():
-    with pytest.warns(UserWarning, match="higher returns come back later; the agent now"):
-        results = belated.run(trial, "psvi", slow_successes, 2000, 10)
+def test_slow_successes_of_the_better_action_cost_little(tmp_path):
+    said = "psvi on trial with delay slow_successes, seeds .* higher returns come back later"
+    with pytest.warns(UserWarning, match=said):
+        belated.run(trial, "psvi", slow_successes, 2000, 10, out=tmp_path)
+    with pytest.warns(UserWarning, match=said):
+        results = belated.Results.load(tmp_path)
     assert results.summary()["regret"][0] < 70
 
 

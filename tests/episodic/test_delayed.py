@@ -109,7 +109,10 @@ def test_a_learned_policys_value_is_its_mean_return_in_the_wrappers():
 
 @pytest.mark.parametrize(
     ("options", "cause"),
-    [("action_delay=uniform:0/2,augment=true", "is random"), ("observation_delay=9", "too long")],
+    [
+        ("action_delay=uniform:0/2/lost=0.01,augment=true", "is random"),
+        ("observation_delay=9", "too long"),
+    ],
 )
 def test_regret_is_not_claimed_where_it_is_unknown(options, cause):
     with pytest.warns(UserWarning, match=f"regret is unknown.*{cause}"):
@@ -120,3 +123,17 @@ def test_regret_is_not_claimed_where_it_is_unknown(options, cause):
 def test_augment_needs_a_delay():
     with pytest.raises(belated.BelatedError, match="add observation_delay= or action_delay="):
         belated.run("FrozenLake-v1:augment=true")
+
+
+def test_a_time_limit_may_be_outside_the_delay():
+    env = belated.DelayedAction(gymnasium.make("CliffWalking-v1"), 1)
+    assert make_problem(gymnasium.wrappers.TimeLimit(env, 30), 0)[1].optimum == -13
+
+
+def test_an_environment_keeps_an_option_that_it_declares(monkeypatch):
+    def make(action_delay=0):
+        return gymnasium.make("FrozenLake-v1", desc=["S" + "F" * action_delay + "G"]).unwrapped
+
+    spec = gymnasium.envs.registration.EnvSpec("Own-v0", make, max_episode_steps=9)
+    monkeypatch.setitem(gymnasium.registry, spec.id, spec)
+    assert make_problem("Own-v0:action_delay=3", 0)[1].env.observation_space.n == 5

@@ -12,7 +12,7 @@ from belated.core import seeds
 from belated.core.buffer import Buffer
 from belated.core.errors import BelatedError
 from belated.delays.laws import Law
-from belated.delays.registry import make_delay, whole
+from belated.delays.registry import make_delay, stream
 
 MOST_REMEMBERED = 1000  # actions in a state
 _SELDOM = 1e-4  # the share of steps at which a message may be older than `memory`
@@ -72,7 +72,7 @@ class Channel:
         if isinstance(self._delay, Law):
             delay = self._draws.take(1).item()
         else:
-            delay = whole(self._delay(now, message, self._rng), now)
+            delay = stream(self._delay, self._rng)(now, message)
         if delay < math.inf:
             self._by_arrival[now + delay] = now, copy.deepcopy(message)
         self.age += 1

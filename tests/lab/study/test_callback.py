@@ -1,7 +1,9 @@
+import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
+from threading import get_ident
 
 import polars as pl
 import pytest
@@ -42,9 +44,12 @@ def test_the_callback_is_told_during_a_run_and_its_error_ends_the_study(tmp_path
         assert belated.Results.load(tmp_path).curves()["seed"].unique().to_list() == [7]
 
 
-def test_an_error_in_the_callback_ends_a_study_on_an_executor_too():
-    with ThreadPoolExecutor(2) as threads, pytest.raises(ZeroDivisionError):
-        study("riverswim", executor=threads, callback=lambda point: 1 / 0)
+def test_the_callback_runs_on_the_callers_thread_and_may_exit():
+    with ThreadPoolExecutor(2) as threads:
+        for executor in (None, threads):
+            with pytest.raises(SystemExit) as exited:
+                study("riverswim", executor=executor, callback=lambda _: sys.exit(get_ident()))
+            assert exited.value.code == get_ident()
 
 
 def test_labels_name_the_rows_and_are_no_part_of_a_runs_key(tmp_path):

@@ -7,6 +7,7 @@ import belated
 from belated import BelatedError
 from belated.lab.specs.problems import make_problem
 
+pytestmark = pytest.mark.filterwarnings("ignore:.*does better untuned")
 PROBLEM = "riverswim:horizon=8"
 tune = partial(belated.tune, PROBLEM, delays="poisson:3", length=40)
 FILE = """
@@ -68,6 +69,17 @@ def test_no_problem_counts_more_for_its_units():
     problems = [Paying(0, 900, 1000), Paying(0, 1, 0)]
     tuned = belated.tune(problems, Fixed, {"action": range(3)}, length=2, seeds=1)
     assert (tuned.best, tuned.table["score"].to_list()) == ({"action": 1}, [0.95, 0.5, 0])
+
+
+def test_a_grid_that_only_weakens_one_of_our_agents_is_warned_of():
+    with pytest.warns(UserWarning, match="ucbvi does better untuned"):
+        belated.tune("riverswim", "ucbvi", {"beta": [0.3, 1]}, length=100)
+
+
+def test_options_that_change_nothing_are_warned_of_and_any_value_is_recorded():
+    with pytest.warns(UserWarning, match="all settings of Fixed.* did alike"):
+        tuned = tune(partial(Fixed, action=1), {"broken": [(), {}]}, seeds=1)
+    assert "broken=() had the lowest regret" in str(belated.run(PROBLEM, tuned, length=1))
 
 
 def test_a_setting_with_a_failed_run_cannot_win():
@@ -137,6 +149,7 @@ def test_a_mistake_in_a_files_tuning_is_explained(old, new, message, tmp_path):
         ("ucbvi", {"beta": [[1]]}, "tune the agent's class"),
         ("ucbvi", {"betta": [1]}, "did you mean 'beta'"),
         ("ucbvi", dict.fromkeys("abc", range(100)), "over the limit"),
+        (belated.UCBVI, {"horizon": [3, 4]}, "set by the problem or the run"),
         (Fixed(None, 0), {"action": [1]}, "give a spec or a class"),
     ],
 )

@@ -1,15 +1,17 @@
 """Gymnasium environments as problems: through their tables where they have them, or stepped."""
 
 import copy
-import re
+import inspect
 import sys
 import traceback
 import warnings
+from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
 import gymnasium
 import numpy as np
+from gymnasium.envs.registration import load_env_creator
 
 from belated.core import registry
 from belated.core.arrays import finite
@@ -29,7 +31,7 @@ Env = gymnasium.Env[Any, Any]
 
 # The modules that call reset and step. An error that starts there is about their form.
 _READERS = ("belated.", "gymnasium.core", "gymnasium.utils.", "gymnasium.wrappers.")
-_SLASHED = re.compile(r"(?!log:)\w+:[\d./]+")  # `uniform:1/4`, since a comma would end the option
+_DELAY_OPTIONS = {"observation_delay", "action_delay", "augment"}
 
 
 class Stepped:
@@ -80,20 +82,17 @@ def from_id(
     *,
     horizon: Count | None = None,
     module: str | None = None,
-    observation_delay: Any = None,
-    action_delay: Any = None,
-    augment: bool = False,
     **options: Any,
 ) -> Tabular | Delayed | Stepped:
     """Make a registered environment. `module` is imported first, to register it."""
-    if augment and observation_delay is None and action_delay is None:
-        raise BelatedError("augment needs a delay; add observation_delay= or action_delay=")
     if module:
         # A module that also registers with the old Gym would print Gym's plea to leave it.
         sys.modules.setdefault("gym_notices.notices", None)  # type: ignore[arg-type]
         registry.import_module(module)
     if options.setdefault("max_episode_steps", horizon) != horizon and horizon:
         raise BelatedError("horizon and max_episode_steps differ; give only horizon")
+    ours = _DELAY_OPTIONS.intersection(options)
+    delays = {key: options.pop(key) for key in ours and ours - _own_options(name)}
     try:
         env = gymnasium.make(name, **options)
     except Exception as error:  # an environment refuses its options in any way that it likes
@@ -101,11 +100,31 @@ def from_id(
         raise BelatedError(
             f"gymnasium.make failed with {type(error).__name__}: {cause}; check the id and options"
         ) from None
+    return from_env(_delayed(env, **delays))
+
+
+def _own_options(name: str) -> set[str]:
+    """Return the options that an environment declares, which stay its own."""
+    with suppress(Exception):  # gymnasium.make will say what is wrong
+        spec = gymnasium.spec(name)
+        maker: Any = spec.entry_point
+        maker = load_env_creator(maker) if isinstance(maker, str) else maker
+        return {*spec.kwargs, *inspect.signature(maker).parameters}
+    return set()
+
+
+@checked
+def _delayed(
+    env: Any, observation_delay: Any = None, action_delay: Any = None, augment: bool = False
+) -> Any:
+    if augment and observation_delay is None and action_delay is None:
+        raise BelatedError("augment needs a delay; add observation_delay= or action_delay=")
     for wrapper, delay in ((DelayedAction, action_delay), (DelayedObservation, observation_delay)):
-        if isinstance(delay, str) and _SLASHED.fullmatch(delay):
-            delay = delay.replace("/", ",")
+        if isinstance(delay, str) and not delay.startswith("log:"):
+            values, weights, shares = delay.partition("weights=")
+            delay = values.replace("/", ",") + weights + shares  # a comma would end the option
         env = env if delay is None else wrapper(env, delay, augment)
-    return from_env(env)
+    return env
 
 
 def _try_a_step(env: Env) -> None:

@@ -191,7 +191,7 @@ def _behaves_as_listed(env: Env, problem: Tabular, masked: Mask) -> bool:
             return False
         tries[row] += 1
         outcomes[row, listed] += 1
-        step = 0 if terminated or truncated else step + 1
+        step = 0 if terminated or truncated else (step + 1) % problem.horizon
     for (row, listed), count in outcomes.items():
         expected = tries[row] * mdp.chances[list(listed)].sum()
         if abs(count - expected) > _DEVIATIONS * (1 + math.sqrt(expected)):

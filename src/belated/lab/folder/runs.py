@@ -33,6 +33,7 @@ def write(folder: Path, key: str, trace: Trace, libraries: dict[str, str]) -> No
         "realised_regret": trace.realised_regret,
         "delays": [None if math.isinf(one) else one for one in trace.delays.tolist()],
         "mean_delay": trace.mean_delay,
+        "warnings": trace.warnings,
     }
     facts = {"key": key, "run": json.dumps(run), "libraries": json.dumps(libraries)}
     write_frame(path(folder, key), frame, facts)
@@ -54,6 +55,7 @@ def read(folder: Path, key: str) -> Trace | None:
             delays=np.array([math.inf if one is None else one for one in run["delays"]], float),
             mean_delay=run["mean_delay"],
             cpu_seconds=run.get("cpu_seconds"),
+            warnings=tuple(run.get("warnings", ())),
         )
     except (OSError, KeyError, TypeError, ValueError, pl.exceptions.PolarsError):
         return None

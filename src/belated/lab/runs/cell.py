@@ -1,7 +1,7 @@
 """One problem, agent and delay, over all seeds: one row of a summary."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from statistics import fmean
 from typing import Any
@@ -66,8 +66,15 @@ class Cell:
 
     def failed(self) -> list[str]:
         """Return a line for each cause of failure, with the seeds that it struck."""
+        return self._lines(self.failures.items())
+
+    def warned(self) -> list[str]:
+        """Return a line for each warning that a run gave, with the seeds that gave it."""
+        return self._lines((one.seed, text) for one in self.traces for text in one.warnings)
+
+    def _lines(self, causes: Iterable[tuple[int, str]]) -> list[str]:
         seeds = defaultdict[str, list[int]](list)
-        for seed, cause in self.failures.items():
+        for seed, cause in causes:
             seeds[cause].append(seed)
         return [
             f"{self.agent} on {self.problem} with delay {self.delay}, {_seeds(struck)}: {cause}"

@@ -42,12 +42,13 @@ class Job:
             with withheld():  # the study has warned already, when it checked its cells
                 agent = make_agent(self.agent, setting, view, self.delay, self.seed)
             setting.warm_up()
-            watch, stopwatch = Watch(self.delay), Stopwatch()
+            watch, stopwatch, warnings = Watch(self.delay), Stopwatch(), dict[str, None]()
             optimum, regret, done = getattr(problem, "optimum", None), 0.0, []
             stretches = setting.play(agent, problem, watch.delay, self.seed, lengths)
             for end, length in zip(ends.tolist(), lengths, strict=True):
-                with stopwatch.running():
+                with withheld() as messages, stopwatch.running():
                     stretch = next(stretches)
+                warnings |= dict.fromkeys(messages)
                 if stretch.best is None and optimum is not None:
                     stretch = stretch._replace(best=optimum * length)
                 done.append(stretch)
@@ -62,4 +63,6 @@ class Job:
         values = np.array([stretch.value for stretch in done], np.float64)
         delays = watch.describe(seeds.stream(self.seed, "delays"), self.length)
         seconds, cpu = stopwatch.seconds, stopwatch.cpu_seconds
-        return Trace(self.seed, ends, values, bests, seconds, realised, *delays, cpu)
+        return Trace(
+            self.seed, ends, values, bests, seconds, realised, *delays, cpu, tuple(warnings)
+        )

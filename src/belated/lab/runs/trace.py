@@ -30,6 +30,7 @@ class Trace:
     delays: Floats  # evenly spaced quantiles, where ∞ is feedback that was lost
     mean_delay: float | None  # of the feedback that arrives, if any does
     cpu_seconds: float | None = None  # which a run of release 0.1.0 lacks
+    warnings: tuple[str, ...] = ()  # that Belated gave while it was played
 
     @property
     def lengths(self) -> Ints:

@@ -5,12 +5,13 @@ import math
 import re
 import tomllib
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
 from belated.core.errors import BelatedError, quote, suggest
 from belated.core.options import Count, checked
 from belated.core.specs import Spec
 from belated.lab.runs.grid import check_size
+from belated.lab.study.ranking import Criterion
 from belated.lab.study.seeds import chosen, for_tuning
 from belated.lab.study.sweeps import combinations, fits_a_spec, spelt, with_options
 
@@ -20,7 +21,6 @@ _KEYS = (*_LISTS, "length", "seeds", "sweep", "tune")
 _TUNE_KEYS = ("problems", "delays", "length", "seeds", "criterion")
 
 Grids = dict[str, dict[str, list[Any]]]
-Criterion = Literal["regret", "final"]
 
 
 class Tuning(NamedTuple):
@@ -178,7 +178,7 @@ def _tuning(given: Any, agents: list[Listed], text: str) -> Tuning:
     grids = _grids("tune", given, agents, text)
     by_label = {(one.label or "").strip() or one.spec.text: _grid_of(one, grids) for one in agents}
     if not any(by_label.values()):
-        raise BelatedError("[tune] has no grid; write [tune.ucbvi] and, under it, beta = [0.1, 1]")
+        raise BelatedError("[tune] has no grid; write [tune.ucbvi] and, under it, nu = [0.3, 1]")
     if own.get("criterion", "regret") not in ("regret", "final"):
         raise BelatedError(
             f'criterion should be "regret" or "final", not {quote(own["criterion"])}'

@@ -111,7 +111,7 @@ def _results(
         error = BelatedError(results.failures[0])
         error.add_note(first.traceback)
         raise error
-    results._warn_of_failures()
+    results._warn()
     return results
 
 

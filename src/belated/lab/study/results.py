@@ -42,7 +42,7 @@ class Results:
     def load(cls, folder: StrPath) -> Self:
         """Read what `--out` or `out=` wrote. An unfinished study loads, with a warning."""
         results = cls(*reader.read(Path(folder)))
-        results._warn_of_failures()
+        results._warn()
         return results
 
     def summary(self) -> pl.DataFrame:
@@ -121,7 +121,10 @@ class Results:
 
         return report.write(self._cells, path, facts=self._libraries, failures=self.failures)
 
-    def _warn_of_failures(self) -> None:
+    def _warn(self) -> None:
+        """Give the runs' own warnings, and name those that failed."""
+        if lines := [line for cell in self._cells for line in cell.warned()]:
+            warn("\n  ".join(_first(lines)))
         if not self.failures:
             return
         runs = (

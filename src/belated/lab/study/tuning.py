@@ -1,5 +1,6 @@
 """`belated.tune`: a grid search, on seeds apart from those that are reported."""
 
+import copy
 import math
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
@@ -7,7 +8,6 @@ from concurrent.futures import Executor
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from statistics import fmean
 from typing import Any
 
 import numpy as np
@@ -17,15 +17,17 @@ from belated.core.errors import BelatedError, quote
 from belated.core.files import StrPath
 from belated.core.options import Count, checked
 from belated.core.specs import Spec
-from belated.display.warning import withheld
+from belated.display.warning import warn, withheld
 from belated.lab.folder.claim import TUNING
 from belated.lab.runs.cell import Cell
 from belated.lab.runs.grid import Contender, check_size
+from belated.lab.settings import SETTINGS
+from belated.lab.specs.agents import FROM_THE_RUN
 from belated.lab.specs.resolution import plain
 from belated.lab.study import sweeps
 from belated.lab.study.contenders import Tuned
-from belated.lab.study.experiment import Criterion
 from belated.lab.study.playing import Player
+from belated.lab.study.ranking import Criterion, is_clearly_better, ranked
 from belated.lab.study.request import Request, requested
 from belated.lab.study.seeds import for_tuning
 from belated.lab.study.sweeps import Grid
@@ -57,7 +59,7 @@ def tune(
     Args:
         problem: One or several. One setting is chosen for all problems and delays.
         agent: A spec, or a class.
-        grid: The values to try for each option, as `{"beta": [0.1, 1]}`.
+        grid: The values to try for each option, as `{"nu": [0.3, 1]}`.
         seeds: A range or a list of seeds, or a count of them from 1,000. By default, 5.
         criterion: The lowest "regret", or the highest "final". By default regret, if it is known.
     """
@@ -97,7 +99,7 @@ def tuned_first(asked: Request, player: Player) -> Request:
 
 
 def _checked(grid: object) -> Grid:
-    form = 'write {"beta": [0.1, 0.3, 1]}'
+    form = 'write {"nu": [0.3, 1, 3]}'
     if not (isinstance(grid, Mapping) and grid and all(isinstance(key, str) for key in grid)):
         raise BelatedError(f"the grid should give some options' values, not {quote(grid)}; {form}")
     found = {}
@@ -119,37 +121,57 @@ def _search(
     """Play every setting of the agents whose labels have a grid, in one study."""
     settings = sum(math.prod(map(len, grid.values())) for grid in grids.values())
     check_size(settings * len(asked.problems) * len(asked.delays) * len(asked.seeds))
-    tried = {
-        one.label: _settings(one, grids[one.label]) for one in asked.agents if one.label in grids
-    }
-    results = player.play(asked._replace(agents=[one for its in tried.values() for one, _ in its]))
+    agents = [one for one in asked.agents if one.label in grids]
+    tried = {one.label: _settings(one, grids[one.label]) for one in agents}
+    untuned = [one for one in agents if _is_ours(one.agent)]  # which need no option
+    everyone = [*untuned, *(one for its in tried.values() for one, _ in its)]
     cells = defaultdict(list)
-    for cell in results._asked:
+    for cell in player.play(asked._replace(agents=everyone))._asked:
         cells[cell.agent].append(cell)
     found = {}
     for label, its in tried.items():
         rows = [cells[one.label] for one, _ in its]
-        table, used = _ranked(label, rows, criterion)
-        winner, best = its[table["place"][0]]
-        traces = [trace for row in rows for cell in row for trace in cell.traces]
-        lengths = {int(trace.ends[-1]) for trace in traces}
-        record = {
-            "grid": plain(dict(grids[label])),
-            "chosen": plain(best),
+        table, used = ranked(label, rows, criterion)
+        place = table["place"][0]
+        winner, best = its[place]
+        if label in cells and is_clearly_better(cells[label], rows[place], used):
+            warn(
+                f"{label} does better untuned than with any setting of its grid, so the result "
+                "would weaken it; widen the grid, tune other options, or leave it untuned"
+            )
+        record = _budget(rows, asked.seeds) | {
+            "grid": {key: [*map(_as_json, values)] for key, values in grids[label].items()},
+            "chosen": {key: _as_json(value) for key, value in best.items()},
             "criterion": used,
-            "problems": list(dict.fromkeys(cell.problem for cell in rows[0])),
-            "delays": list(dict.fromkeys(cell.delay for cell in rows[0])),
-            "seeds": asked.seeds,
-            "length": lengths.pop() if len(lengths) == 1 else None,
-            "settings": len(rows),
-            "runs": len(rows) * len(rows[0]) * len(asked.seeds),
-            "cpu_seconds": sum(trace.cpu_seconds or trace.seconds for trace in traces),
         }
-        setting = pl.Series("setting", [sweeps.spelt(its[place][1]) for place in table["place"]])
+        names = pl.Series("setting", [sweeps.spelt(its[place][1]) for place in table["place"]])
         found[label] = Tuned(
-            winner.agent, best, table.drop("place").insert_column(0, setting), record
+            winner.agent, best, table.drop("place").insert_column(0, names), record
         )
     return found
+
+
+def _is_ours(agent: Any) -> bool:
+    name = Spec.parse(agent).name if isinstance(agent, str) else None
+    return any(name in one.agents or agent in one.agents.values() for one in SETTINGS.values())
+
+
+def _budget(settings: Sequence[Sequence[Cell]], seeds: list[int]) -> dict[str, Any]:
+    traces = [trace for cells in settings for cell in cells for trace in cell.traces]
+    lengths = {int(trace.ends[-1]) for trace in traces}
+    return {
+        "problems": list(dict.fromkeys(cell.problem for cell in settings[0])),
+        "delays": list(dict.fromkeys(cell.delay for cell in settings[0])),
+        "seeds": seeds,
+        "length": lengths.pop() if len(lengths) == 1 else None,
+        "settings": len(settings),
+        "runs": len(settings) * len(settings[0]) * len(seeds),
+        "cpu_seconds": sum(trace.cpu_seconds or trace.seconds for trace in traces),
+    }
+
+
+def _as_json(value: Any) -> Any:
+    return plain(value) if isinstance(value, int | float | str | None) else repr(value)
 
 
 def _any_setting(agent: Contender, grids: Mapping[str, Grid]) -> Contender:
@@ -161,6 +183,8 @@ def _settings(agent: Contender, grid: Grid) -> list[tuple[Contender, dict[str, A
     """Return the agent with each combination of the grid's values, and that combination."""
     spec = Spec.parse(agent.agent) if isinstance(agent.agent, str) else None
     for option, values in grid.items():
+        if option in FROM_THE_RUN:
+            raise BelatedError(f"{option} is set by the problem or the run; leave it out")
         if spec and option in spec.options:
             raise BelatedError(f"{quote(spec.text)} sets {option}, which is also tuned; keep one")
         if spec and not all(map(sweeps.fits_a_spec, values)):
@@ -174,39 +198,11 @@ def _settings(agent: Contender, grid: Grid) -> list[tuple[Contender, dict[str, A
         (
             Contender(
                 f"{agent.label} ({sweeps.spelt(options)})",
-                sweeps.with_options(spec, options) if spec else partial(agent.agent, **options),
+                sweeps.with_options(spec, options)
+                if spec
+                else partial(agent.agent, **copy.deepcopy(options)),
             ),
             options,
         )
         for options in sweeps.combinations(grid)
     ]
-
-
-def _ranked(
-    label: str, settings: Sequence[Sequence[Cell]], criterion: Criterion | None
-) -> tuple[pl.DataFrame, Criterion]:
-    """Return each setting's `place` and means, best first, and the criterion that ranked them.
-
-    `score` is the mean over problems and delays of the share of the way from the worst setting to
-    the best, so that no problem counts more for its units. A setting with a failed run has no row.
-    """
-    places = [at for at, cells in enumerate(settings) if not any(one.failures for one in cells)]
-    if not places:
-        raise BelatedError(
-            f"every setting of {quote(label)} had a run that failed; see the warning"
-        )
-    rows = [[cell.row() for cell in settings[place]] for place in places]
-    unknown = [row["problem"] for row in rows[0] if row["regret"] is None]
-    if unknown and criterion == "regret":
-        raise BelatedError(f'regret is unknown on {quote(unknown[0])}; tune by criterion="final"')
-    criterion = criterion or ("final" if unknown else "regret")
-    means = np.array([[row[criterion] for row in its] for its in rows])
-    gains = means - means.min(axis=0) if criterion == "final" else means.max(axis=0) - means
-    table = {
-        "place": places,
-        "score": (gains / np.where(gains.any(axis=0), gains.max(axis=0), 1)).mean(axis=1),
-        "final": [fmean(row["final"] for row in its) for its in rows],
-        "regret": [None if unknown else fmean(row["regret"] for row in its) for its in rows],
-    }
-    frame = pl.DataFrame(table, schema_overrides={"regret": pl.Float64})
-    return frame.sort("score", descending=True, maintain_order=True), criterion

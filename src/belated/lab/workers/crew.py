@@ -28,8 +28,8 @@ class Worker(Protocol):
 class Crew:
     """One study's runs, each known by its place.
 
-    `reached` gets each point of a run: as it is played here, or when the run returns from a worker.
-    `done` gets each outcome. They are called one at a time, and an error in them ends the study.
+    `done` gets each outcome, one call at a time. `reached` gets each point of a run, on the thread
+    of `play`: as it is played there, or when the run has returned. An error in them ends the study.
     """
 
     def __init__(
@@ -42,6 +42,7 @@ class Crew:
         self._waiting, self._left = deque(range(len(jobs))), len(jobs)
         self._lock, self._over = threading.Lock(), False
         self._errors: list[BaseException] = []
+        self._untold = deque[tuple[int, Trace]]()  # runs that workers have returned
 
     def play(self, workers: Sequence[Worker], *, here: bool) -> None:
         """Play every run, on the workers and, with `here`, on this thread too."""
@@ -54,24 +55,35 @@ class Crew:
                     self._play_here(*places)
                 else:
                     time.sleep(_PATIENCE)
+                self._tell()
         finally:
             with self._lock:
                 self._over = True
         if self._left:
             raise self._errors[0]
+        self._tell()
+
+    def _tell(self) -> None:
+        while self._untold:
+            place, trace = self._untold.popleft()
+            for point in trace.points:
+                self._reached(place, point)
 
     def _play_here(self, place: int) -> None:
+        not_the_runs: list[BaseException] = []
+
         def reached(point: Point) -> None:
             try:
-                with self._lock:
-                    self._reached(place, point)
-            except Exception as error:  # which is not the run's failure
-                self._errors.append(error)
+                self._tell()
+                self._reached(place, point)
+            except BaseException as error:
+                not_the_runs.append(error)
                 raise
 
         [outcome] = batch.play([self._jobs[place]], reached)
-        if not self._errors or isinstance(outcome, Trace):
-            self._finish(place, outcome, ())
+        if not_the_runs:
+            raise not_the_runs[0]
+        self._finish(place, outcome)
 
     def _feed(self, worker: Worker, colleagues: int) -> None:
         try:
@@ -82,7 +94,9 @@ class Crew:
                 outcomes = worker.play([self._jobs[place] for place in places])
                 each = (time.perf_counter() - started) / len(places)
                 for place, one in zip(places, outcomes, strict=True):
-                    self._finish(place, one, one.points if isinstance(one, Trace) else ())
+                    if isinstance(one, Trace):
+                        self._untold.append((place, one))
+                    self._finish(place, one)
                 fair = len(self._waiting) // (2 * colleagues)  # so that all end together
                 size = max(min(int(_BATCH_SECONDS / each), 2 * size, fair), 1)
         except BaseException as error:
@@ -98,12 +112,10 @@ class Crew:
                 places.append(self._waiting.popleft())
         return places
 
-    def _finish(self, place: int, outcome: Outcome, untold: Sequence[Point]) -> None:
+    def _finish(self, place: int, outcome: Outcome) -> None:
         with self._lock:
             if not self._over:
                 self._done(place, outcome)
-                for point in untold:
-                    self._reached(place, point)
                 self._left -= 1
 
 

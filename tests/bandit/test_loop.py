@@ -37,7 +37,7 @@ class Scripted:
 @given(st.lists(st.tuples(waits, waits), min_size=1, max_size=30))
 def test_each_reward_is_heard_once_after_its_own_lag_plus_the_delay(script):
     spy, (lags, delays) = Spy(), zip(*script, strict=True)
-    rounds = play(spy, Scripted(lags), lambda now, reward: delays[now], None)
+    rounds = play(spy, Scripted(lags), lambda now, reward, arm: delays[now], None)
     assert set(itertools.islice(rounds, len(script))) == {(0.4, 0.9)}
     due = [(k, 7.0, k + max(sum(parts), 1)) for k, parts in enumerate(script)]
     assert sorted(spy.heard) == [report for report in due if report[2] < len(script)]

@@ -17,7 +17,9 @@ from belated.episodic.problems.synthetic import synthetic
 from belated.episodic.registry import EPISODIC
 from belated.features import OneHot, Table
 
-every_agent = pytest.mark.parametrize("make", EPISODIC.agents.values())
+every_agent = pytest.mark.parametrize(  # that takes features; test_deep.py has the other
+    "make", [make for make in EPISODIC.agents.values() if make is not belated.DeepLPSVI]
+)
 
 
 def tables_of(agent, problem, episodes, seed=0):

@@ -88,13 +88,12 @@ def _sweep(
     # y = r + V(x′)
     if old.actor:
         best, log_densities = act(old.actor.position, successors, random.draws[0])
-        ahead = values(old.average, successors, best).min(axis=0)
-        ahead -= old.entropy_weight * log_densities
+        bonus = -old.entropy_weight * log_densities
     else:
-        largest, bonus = optimistic(old.chains.position, random.draws, successors)
+        largest, bonuses = optimistic(old.chains.position, random.draws, successors)
         best = xp.where(data.masks, largest, -xp.inf).argmax(axis=1, keepdims=True)
-        ahead = values(old.average, successors, best).mean(axis=0)
-        ahead += xp.take_along_axis(bonus, best, axis=1)[:, 0]
+        bonus = xp.take_along_axis(bonuses, best, axis=1)[:, 0]
+    ahead = values(old.average, successors, best).mean(axis=0) + bonus
     targets = data.returns + data.discounts * ahead
 
     # The loss is −log posterior times σ² / steps, where σ² is the Bellman error's variance.
@@ -146,7 +145,8 @@ class DeepLPSVI(BuiltInAgent):
         draws: Those of the linear term, for finite actions. With 0 there is none.
         temperature: γ. At 1 a chain samples the posterior, and at 0 it only descends.
         step_size: η, for Adam's preconditioned step.
-        discount: The weight of a reward that comes one step later.
+        discount: The weight of a reward that comes one step later. By default 0.99, or with an
+            actor up to 0.995 as the horizon grows from 500 to 1,000.
         width: Of each of a network's two hidden layers.
         batch: The replayed steps in one Langevin step.
         updates: Langevin steps for each step that arrives. By default 0.5, or 1 with an actor.
@@ -167,7 +167,7 @@ class DeepLPSVI(BuiltInAgent):
         draws: Whole = 8,
         temperature: NonNegative = 0.01,
         step_size: Fraction = 1e-3,
-        discount: Fraction = 0.99,
+        discount: Fraction | None = None,
         width: Count = 96,
         batch: Count = 96,
         updates: Positive | None = None,
@@ -246,13 +246,13 @@ class DeepLPSVI(BuiltInAgent):
             self._store(checked)
 
     def _store(self, checked: Checked) -> None:
-        rewards = checked.rewards
+        rewards, options = checked.rewards, self._resolved()
         checked = checked._replace(states=self._scales.from_origin(checked.states))
         self._replay.add(checked)
         choices = checked.actions[:, 0] if self._choices else np.zeros(len(rewards))
-        self._scales.add(checked.states, choices.astype(int), rewards, self._options["discount"])
+        self._scales.add(checked.states, choices.astype(int), rewards, options["discount"])
         pace = np.clip((_USUAL_STEPS / self._scales.steps) ** 0.5, *_PACES)
-        self._owed += len(rewards) * float(pace) * self._resolved()["updates"]
+        self._owed += len(rewards) * float(pace) * options["updates"]
 
     def _read(self, episode: Episode) -> tuple[Array, Array, Array]:
         states = spaces.flatten(self._states, episode.states)
@@ -262,7 +262,7 @@ class DeepLPSVI(BuiltInAgent):
 
     def _train(self, units: Units) -> None:
         """Make one sweep."""
-        old, options, scales, rng = self._networks, self._options, self._scales, self._rng
+        old, options, scales, rng = self._networks, self._resolved(), self._scales, self._rng
         count = STEPS * options["batch"]
         # Rewards past the first are those of older policies, which matters most in a short episode.
         lookahead = min(max(scales.longest // _LENGTH_EACH, 1), _LOOKAHEAD)
@@ -302,7 +302,12 @@ class DeepLPSVI(BuiltInAgent):
         return np.float32(deviations * self._rng.standard_normal((max(count, 1), *visits.shape)))
 
     def _resolved(self) -> dict[str, Any]:
-        return self.options | {"updates": self._options["updates"] or (0.5 if self._choices else 1)}
+        # At 0.99, an actor often settles for a lunge that pays well now, and ends the episode.
+        far = min(max(1 - 5 / self.horizon, 0.99), 0.995)
+        usual = (
+            {"updates": 0.5, "discount": 0.99} if self._choices else {"updates": 1, "discount": far}
+        )
+        return self.options | {key: self._options[key] or value for key, value in usual.items()}
 
     def _told(self) -> Snapshot:
         states, actions = map(spaces.describe, (self._states, self._actions))

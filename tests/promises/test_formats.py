@@ -43,7 +43,8 @@ def test_a_saved_agent_loses_nothing_in_loading(path, tmp_path):
     again, saved = archive.load(tmp_path / "again.npz"), archive.load(path)
     if FORMAT_1 in path.parents:  # format 2 adds these
         again[1]["options"].pop("radius_scale", None)
-        again[1]["learned"].pop("scales", None)
+        for added in ("scales", "arrivals"):
+            again[1]["learned"].pop(added, None)
     np.testing.assert_equal(again, saved)
 
 

@@ -52,11 +52,8 @@ class Arrivals:
     """
 
     def __init__(self, *, reorders: bool = True) -> None:
-        self._reorders, self._now, self._patience = (
-            reorders,
-            0,
-            0.0,
-        )  # which is 0 until a bias shows
+        self._reorders, self._now = reorders, 0
+        self._patience = 0.0  # until a bias shows
         self._higher, self._lower, self._late = 0, 0, list[int]()  # of the late ones of pairs
         self._cohorts: dict[int, _Cohort] = {}  # by their first ids, oldest first
         self._by_id: dict[int, _Cohort] = {}

@@ -51,7 +51,8 @@ def trainee():
 def write_agents():
     episodic, bandit, continuing = (setting.agents for setting in SETTINGS.values())
     for name, make in episodic.items():
-        _episodes(make(OneHot(2, 2), 2, 0)).save(f"episodic-{name}.npz")
+        told = Copying() if name == "deep-lpsvi" else OneHot(2, 2)
+        _episodes(make(told, 2, 0)).save(f"episodic-{name}.npz")
     for name, features in FEATURES.items():
         make = belated.LPSVI if name == "sparse" else belated.PSVI
         _episodes(make(features, 2, 0, samples=3)).save(f"episodic-on-{name}.npz")

@@ -95,7 +95,7 @@ def test_the_libraries_that_are_imported_are_those_that_are_declared():
                 imported |= modules(*(alias.name for alias in node.names))
             elif isinstance(node, ast.ImportFrom):
                 imported |= modules(node.module)
-    libraries = imported - sys.stdlib_module_names - {"belated"}
+    libraries = imported - sys.stdlib_module_names - {"belated"} | {"tzdata"}  # zoneinfo imports it
     assert libraries == modules(*PROJECT["dependencies"]) | OPTIONAL
 
 

@@ -190,7 +190,8 @@ def test_whole_subjects_and_journeys_are_held_out_and_get_the_default(database):
             {field: f"{field}{n}"} for field in ("subject", "journey") for n in range(150)
         ] * 3
         requests = [parse(Decide, {"actions": AB, "default": "b"} | body) for body in bodies]
-        [learner._engine.submit("default", Ask.of(request)) for request in requests][-1].result()
+        for answer in [learner._engine.submit("default", Ask.of(one)) for one in requests]:
+            answer.result()  # those that wait for the first model are answered after later ones
         rows = [record.row for record in records(learner).values()]
     units = {(row.subject or row.journey, row.held_out) for row in rows}
     assert len(units) == 300

@@ -136,7 +136,7 @@ def test_a_runs_file_is_strict_json_beside_three_columns():
     study("riverswim", delays="constant:3,lost=0.5", seeds=1)
     [file] = Path("out/runs").iterdir()
     run = json.loads(pl.read_parquet_metadata(file)["run"], parse_constant=pytest.fail)
-    assert " ".join(run) == "seed seconds cpu_seconds realised_regret delays mean_delay"
+    assert " ".join(run) == "seed seconds cpu_seconds realised_regret delays mean_delay warnings"
     assert set(run["delays"]) == {3, None}
     assert pl.read_parquet(file).columns == ["step", "value_sum", "best_sum"]
 

@@ -47,6 +47,10 @@ _HOT_STEPS, _COOLEST = 50_000, 0.25  # then η falls as 1 / √steps, to this sh
 _PRIOR = 2.0  # times a weight's first variance; under a wide one, a network learns replays by heart
 _TARGET_RATE = 0.3  # by which a sweep moves the slow average
 _LOOKAHEAD, _LENGTH_EACH = 3, 25  # rewards in a target: one for so many steps of an episode, to 3
+_CAUTION = (
+    0.5  # deviations of the chains, taken off the value of an actor, which seeks their errors
+)
+_ENTROPY = -0.4  # nats for each number of an action, which an actor is steered to
 _FIRST_ENTROPY_WEIGHT = 0.2  # in units of reward
 _ENTROPY_RATE = 0.05  # of its logarithm in a sweep, for each nat that an action's number is off
 _DIVERGED = 100  # times the largest return or the discount's horizon, as a Bellman error
@@ -88,7 +92,8 @@ def _sweep(
     # y = r + V(x′)
     if old.actor:
         best, log_densities = act(old.actor.position, successors, random.draws[0])
-        bonus = -old.entropy_weight * log_densities
+        doubt = values(old.average, successors, best).std(axis=0)
+        bonus = -old.entropy_weight * log_densities - _CAUTION * doubt
     else:
         largest, bonuses = optimistic(old.chains.position, random.draws, successors)
         best = xp.where(data.masks, largest, -xp.inf).argmax(axis=1, keepdims=True)
@@ -117,7 +122,7 @@ def _sweep(
     if not old.actor:
         return new
 
-    # π(x) = argmax Q(x, ·), with an entropy that is steered to −1 for each number of an action
+    # π(x) = argmax Q(x, ·), with an entropy that is steered to its target
     def regret(actor: Weights, batch: tuple[Array, Array]) -> tuple[Array, Array]:
         actions, log_densities = act(actor, *batch)
         worth = values(chains.position, batch[0], actions).mean(axis=0)
@@ -125,7 +130,7 @@ def _sweep(
 
     half = [part[: STEPS // 2] for part in _split((states, random.draws[1]), STEPS)]
     actor, log_densities = langevin.run(old.actor, regret, half, step_size)
-    lacking = (log_densities.mean() / data.actions.shape[1] - 1).clip(-1, 1)
+    lacking = (log_densities.mean() / data.actions.shape[1] + _ENTROPY).clip(-1, 1)
     return new._replace(
         actor=actor, entropy_weight=old.entropy_weight * xp.exp(_ENTROPY_RATE * lacking)
     )
@@ -145,11 +150,11 @@ class DeepLPSVI(BuiltInAgent):
         draws: Those of the linear term, for finite actions. With 0 there is none.
         temperature: γ. At 1 a chain samples the posterior, and at 0 it only descends.
         step_size: η, for Adam's preconditioned step.
-        discount: The weight of a reward that comes one step later. By default 0.99, or with an
-            actor up to 0.995 as the horizon grows from 500 to 1,000.
+        discount: The weight of a reward that comes one step later.
         width: Of each of a network's two hidden layers.
         batch: The replayed steps in one Langevin step.
-        updates: Langevin steps for each step that arrives. By default 0.5, or 1 with an actor.
+        updates: Langevin steps for each step that arrives. By default 0.5 for finite actions, 1 for
+            an action of one number, and 4 for one of more.
         memory: The latest steps that are kept. By default a million, or what fits in 1 GB.
     """
 
@@ -167,7 +172,7 @@ class DeepLPSVI(BuiltInAgent):
         draws: Whole = 8,
         temperature: NonNegative = 0.01,
         step_size: Fraction = 1e-3,
-        discount: Fraction | None = None,
+        discount: Fraction = 0.99,
         width: Count = 96,
         batch: Count = 96,
         updates: Positive | None = None,
@@ -302,12 +307,9 @@ class DeepLPSVI(BuiltInAgent):
         return np.float32(deviations * self._rng.standard_normal((max(count, 1), *visits.shape)))
 
     def _resolved(self) -> dict[str, Any]:
-        # At 0.99, an actor often settles for a lunge that pays well now, and ends the episode.
-        far = min(max(1 - 5 / self.horizon, 0.99), 0.995)
-        usual = (
-            {"updates": 0.5, "discount": 0.99} if self._choices else {"updates": 1, "discount": far}
-        )
-        return self.options | {key: self._options[key] or value for key, value in usual.items()}
+        # With fewer, an actor of several joints often settles for a lunge that ends the episode.
+        usual = 0.5 if self._choices else 1 if self._actions.low.size == 1 else 4
+        return self.options | {"updates": self._options["updates"] or usual}
 
     def _told(self) -> Snapshot:
         states, actions = map(spaces.describe, (self._states, self._actions))

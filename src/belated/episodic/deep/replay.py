@@ -46,7 +46,7 @@ class Replay:
             )
         what = f"a replay memory of {self._capacity:,} steps"
         memory.require(self._capacity * each / 8, what, "give a smaller memory= or horizon")
-        self._written = 0
+        self._written, self._for_actor = 0, not choices
 
     def check(self, states: NDArray[Any]) -> None:
         """Refuse states that the rows cannot hold, since their space was declared as bytes."""
@@ -76,11 +76,11 @@ class Replay:
     def sample(
         self, rng: np.random.Generator, count: int, steps: int, discount: float, baseline: float
     ) -> Transitions:
-        """Return `count` uniformly drawn stretches of `steps` steps, or up to an episode's end."""
+        """Return `count` drawn stretches of `steps` steps, or up to an episode's end."""
         kept, size = self._columns, min(self._written, self._capacity)
-        kinds, first = kept["kinds"], rng.integers(size, size=count)
+        kinds, first = kept["kinds"], self._draw_rows(rng, count)
         while (redrawn := np.flatnonzero(kinds[first] != _GOING)).size:
-            first[redrawn] = rng.integers(size, size=redrawn.size)
+            first[redrawn] = self._draw_rows(rng, redrawn.size)
         last, returns, discounts = first, np.zeros(count), np.ones(count)
         for _ in range(steps):
             going = kinds[last] == _GOING
@@ -91,6 +91,14 @@ class Replay:
         return Transitions(
             states[first], kept["actions"][first], returns, discounts, states[last], masks
         )
+
+    def _draw_rows(self, rng: np.random.Generator, count: int) -> NDArray[np.int64]:
+        """Draw uniformly. An actor needs values near its present ways, so it favours new rows."""
+        size = min(self._written, self._capacity)
+        if not self._for_actor:
+            return rng.integers(size, size=count)
+        ages = (size * rng.random(count) ** 2).astype(np.int64)  # half are in the newest quarter
+        return (self._written - 1 - ages) % size
 
     def state_dict(self) -> Snapshot:
         """Return the rows that are in use."""

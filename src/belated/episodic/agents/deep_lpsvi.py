@@ -45,6 +45,7 @@ _FIRST_STEPS = 200  # that are played at random, since the units are taken from 
 _USUAL_STEPS, _PACES = 20_000, (0.4, 5.0)
 _HOT_STEPS, _COOLEST = 50_000, 0.25  # then η falls as 1 / √steps, to this share, so values settle
 _PRIOR = 2.0  # times a weight's first variance; under a wide one, a network learns replays by heart
+_NEAREST, _STEPS_EACH = 100, 500  # the least 1 / (1 − discount); the steps that add 1 to an actor's
 _TARGET_RATE = 0.3  # by which a sweep moves the slow average
 _LOOKAHEAD, _LENGTH_EACH = 3, 25  # rewards in a target: one for so many steps of an episode, to 3
 _CAUTION = (
@@ -150,7 +151,8 @@ class DeepLPSVI(BuiltInAgent):
         draws: Those of the linear term, for finite actions. With 0 there is none.
         temperature: γ. At 1 a chain samples the posterior, and at 0 it only descends.
         step_size: η, for Adam's preconditioned step.
-        discount: The weight of a reward that comes one step later.
+        discount: The weight of a reward that comes one step later. By default 0.99, which
+            for an actor rises with the steps that have arrived, to at most 1 − 3 / horizon.
         width: Of each of a network's two hidden layers.
         batch: The replayed steps in one Langevin step.
         updates: Langevin steps for each step that arrives. By default 0.5 for finite actions, 1 for
@@ -172,7 +174,7 @@ class DeepLPSVI(BuiltInAgent):
         draws: Whole = 8,
         temperature: NonNegative = 0.01,
         step_size: Fraction = 1e-3,
-        discount: Fraction = 0.99,
+        discount: Fraction | None = None,
         width: Count = 96,
         batch: Count = 96,
         updates: Positive | None = None,
@@ -308,8 +310,11 @@ class DeepLPSVI(BuiltInAgent):
 
     def _resolved(self) -> dict[str, Any]:
         # With fewer, an actor of several joints often settles for a lunge that ends the episode.
-        usual = 0.5 if self._choices else 1 if self._actions.low.size == 1 else 4
-        return self.options | {"updates": self._options["updates"] or usual}
+        updates = 0.5 if self._choices else 1 if self._actions.low.size == 1 else 4
+        # An actor that looks far too soon learns to stand still. One that never does, falls.
+        far = 0 if self._choices else min(self._scales.steps / _STEPS_EACH, self.horizon / 3)
+        usual = {"updates": updates, "discount": 1 - 1 / max(far, _NEAREST)}
+        return self.options | {key: self._options[key] or value for key, value in usual.items()}
 
     def _told(self) -> Snapshot:
         states, actions = map(spaces.describe, (self._states, self._actions))

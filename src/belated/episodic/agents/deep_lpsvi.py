@@ -45,7 +45,7 @@ _FIRST_STEPS = 200  # that are played at random, since the units are taken from 
 _USUAL_STEPS, _PACES = 20_000, (0.4, 5.0)
 _HOT_STEPS, _COOLEST = 50_000, 0.25  # then η falls as 1 / √steps, to this share, so values settle
 _PRIOR = 2.0  # times a weight's first variance; under a wide one, a network learns replays by heart
-_NEAREST, _STEPS_EACH = 100, 500  # the least 1 / (1 − discount); the steps that add 1 to an actor's
+_NEAREST, _STEPS_EACH = 100, 500  # the least 1 / (1 − discount); the steps that raise it by 1
 _TARGET_RATE = 0.3  # by which a sweep moves the slow average
 _LOOKAHEAD, _LENGTH_EACH = 3, 25  # rewards in a target: one for so many steps of an episode, to 3
 _CAUTION = (
@@ -151,8 +151,8 @@ class DeepLPSVI(BuiltInAgent):
         draws: Those of the linear term, for finite actions. With 0 there is none.
         temperature: γ. At 1 a chain samples the posterior, and at 0 it only descends.
         step_size: η, for Adam's preconditioned step.
-        discount: The weight of a reward that comes one step later. By default 0.99, which
-            for an actor rises with the steps that have arrived, to at most 1 − 3 / horizon.
+        discount: The weight of a reward that comes one step later. By default 0.99, which for
+            an action of several numbers rises with the data, to at most 1 − 3 / horizon.
         width: Of each of a network's two hidden layers.
         batch: The replayed steps in one Langevin step.
         updates: Langevin steps for each step that arrives. By default 0.5 for finite actions, 1 for
@@ -206,6 +206,7 @@ class DeepLPSVI(BuiltInAgent):
             "the networks and their batches",
             "use fewer chains or draws, or a smaller width or batch",
         )
+        self._has_joints = not self._choices and outputs > 1  # an action is several numbers
         self._replay = Replay(memory, self.horizon, row, outputs, self._choices)
         self._scales = Scales.empty(inputs, self._choices or 1)
         self._plans, self._owed = 0, 0.0  # Langevin steps
@@ -273,7 +274,9 @@ class DeepLPSVI(BuiltInAgent):
         count = STEPS * options["batch"]
         # Rewards past the first are those of older policies, which matters most in a short episode.
         lookahead = min(max(scales.longest // _LENGTH_EACH, 1), _LOOKAHEAD)
-        data = self._replay.sample(rng, count, lookahead, options["discount"], scales.baseline())
+        data = self._replay.sample(
+            rng, count, lookahead, options["discount"], scales.baseline(), recent=self._has_joints
+        )
         data = data._replace(
             returns=np.float32(data.returns / scales.reward()), discounts=np.float32(data.discounts)
         )
@@ -309,11 +312,12 @@ class DeepLPSVI(BuiltInAgent):
         return np.float32(deviations * self._rng.standard_normal((max(count, 1), *visits.shape)))
 
     def _resolved(self) -> dict[str, Any]:
-        # With fewer, an actor of several joints often settles for a lunge that ends the episode.
-        updates = 0.5 if self._choices else 1 if self._actions.low.size == 1 else 4
-        # An actor that looks far too soon learns to stand still. One that never does, falls.
-        far = 0 if self._choices else min(self._scales.steps / _STEPS_EACH, self.horizon / 3)
-        usual = {"updates": updates, "discount": 1 - 1 / max(far, _NEAREST)}
+        usual = {"updates": 0.5 if self._choices else 1, "discount": 1 - 1 / _NEAREST}
+        if self._has_joints:
+            # With fewer updates a gait stays a lunge. With far sight too soon it is standing still,
+            # and with none it ends in a fall.
+            far = min(self._scales.steps / _STEPS_EACH, self.horizon / 3)
+            usual = {"updates": 4, "discount": 1 - 1 / max(far, _NEAREST)}
         return self.options | {key: self._options[key] or value for key, value in usual.items()}
 
     def _told(self) -> Snapshot:

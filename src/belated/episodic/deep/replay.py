@@ -46,7 +46,7 @@ class Replay:
             )
         what = f"a replay memory of {self._capacity:,} steps"
         memory.require(self._capacity * each / 8, what, "give a smaller memory= or horizon")
-        self._written, self._for_actor = 0, not choices
+        self._written = 0
 
     def check(self, states: NDArray[Any]) -> None:
         """Refuse states that the rows cannot hold, since their space was declared as bytes."""
@@ -74,13 +74,24 @@ class Replay:
         kept["kinds"][rows], kept["kinds"][rows[-1]] = _GOING, _ENDED if terminated else _CUT
 
     def sample(
-        self, rng: np.random.Generator, count: int, steps: int, discount: float, baseline: float
+        self,
+        rng: np.random.Generator,
+        count: int,
+        steps: int,
+        discount: float,
+        baseline: float,
+        *,
+        recent: bool = False,
     ) -> Transitions:
-        """Return `count` drawn stretches of `steps` steps, or up to an episode's end."""
+        """Return `count` drawn stretches of `steps` steps, or up to an episode's end.
+
+        They are drawn uniformly, or if `recent`, half from the newest quarter. That speeds a hard
+        task, but forgets how an easy one can fail.
+        """
         kept, size = self._columns, min(self._written, self._capacity)
-        kinds, first = kept["kinds"], self._draw_rows(rng, count)
+        kinds, first = kept["kinds"], self._draw_rows(rng, count, recent)
         while (redrawn := np.flatnonzero(kinds[first] != _GOING)).size:
-            first[redrawn] = self._draw_rows(rng, redrawn.size)
+            first[redrawn] = self._draw_rows(rng, redrawn.size, recent)
         last, returns, discounts = first, np.zeros(count), np.ones(count)
         for _ in range(steps):
             going = kinds[last] == _GOING
@@ -92,12 +103,11 @@ class Replay:
             states[first], kept["actions"][first], returns, discounts, states[last], masks
         )
 
-    def _draw_rows(self, rng: np.random.Generator, count: int) -> NDArray[np.int64]:
-        """Draw uniformly. An actor needs values near its present ways, so it favours new rows."""
+    def _draw_rows(self, rng: np.random.Generator, count: int, recent: bool) -> NDArray[np.int64]:
         size = min(self._written, self._capacity)
-        if not self._for_actor:
+        if not recent:
             return rng.integers(size, size=count)
-        ages = (size * rng.random(count) ** 2).astype(np.int64)  # half are in the newest quarter
+        ages = (size * rng.random(count) ** 2).astype(np.int64)
         return (self._written - 1 - ages) % size
 
     def state_dict(self) -> Snapshot:

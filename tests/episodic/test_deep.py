@@ -222,3 +222,14 @@ def test_it_trains_on_workers_and_resumes_from_a_checkpoint(tmp_path):
         training = belated.train(homing, agent, episodes, workers=2, checkpoint=tmp_path / "c.npz")
     assert (len(training.returns), agent.plan().id) == (14, 14)
     assert agent.plan().weights is not None
+
+
+@pytest.mark.parametrize(("recent", "share"), [(False, 0.25), (True, 0.5)])
+def test_replay_draws_the_newest_quarter_as_often_as_asked_once_the_ring_has_turned(recent, share):
+    replay = Replay(1000, 99, (1, np.float32), 2, 0)
+    for first in range(0, 1300, 100):
+        states = np.arange(first, first + 100.0)[:, None]
+        replay.add(Checked(states, np.zeros((99, 2)), np.zeros(99), False, None, None))
+    drawn = replay.sample(np.random.default_rng(0), 20_000, 1, 1.0, 0.0, recent=recent).states
+    assert drawn.min() >= 300
+    assert np.mean(drawn >= 1050) == pytest.approx(share, abs=0.03)  # ends are drawn again

@@ -48,9 +48,7 @@ _PRIOR = 2.0  # times a weight's first variance; under a wide one, a network lea
 _NEAREST, _STEPS_EACH = 100, 500  # the least 1 / (1 − discount); the steps that raise it by 1
 _TARGET_RATE = 0.3  # by which a sweep moves the slow average
 _LOOKAHEAD, _LENGTH_EACH = 3, 25  # rewards in a target: one for so many steps of an episode, to 3
-_CAUTION = (
-    0.5  # deviations of the chains, taken off the value of an actor, which seeks their errors
-)
+_CAUTION = 0.5  # deviations of the chains, taken off an actor's value, since it seeks their errors
 _ENTROPY = -0.4  # nats for each number of an action, which an actor is steered to
 _FIRST_ENTROPY_WEIGHT = 0.2  # in units of reward
 _ENTROPY_RATE = 0.05  # of its logarithm in a sweep, for each nat that an action's number is off

@@ -10,7 +10,7 @@ from functools import partial
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from tests.totals.worlds import Player, Shop, Storefront, lognormal
+from tests.live.totals.worlds import Player, Shop, Storefront, lognormal
 
 LAST = 45  # days
 LOOKS = (30, 90, 180)

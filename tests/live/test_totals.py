@@ -12,7 +12,7 @@ from belated import BelatedError, Learner
 from belated.live.reports.period_words import verdict
 from belated.live.store.log import EventLog
 from belated.live.store.periods import PeriodTables
-from belated.totals.history import MOST_STATES
+from belated.live.totals.history import MOST_STATES
 from tests.live.service.conftest import start  # noqa: F401
 from tests.live.test_interface import connect, open_either  # noqa: F401
 

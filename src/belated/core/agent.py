@@ -12,8 +12,9 @@ from belated.core.files import StrPath
 class BuiltInAgent:
     """An agent that is saved whole, and then goes on exactly as it would have.
 
-    Each class adds its own state in `_learned`, and takes it back in `_recall`. Those keys, and the
-    fields of the records under them, are the stored format: changing one needs a migration.
+    Each class adds its own state in `_state_dict`, and takes it back in `_load_state_dict`. Those
+    keys, and the fields of the records under them, are the stored format: changing one needs a
+    migration.
     """
 
     name: ClassVar[str]  # in specs
@@ -34,7 +35,7 @@ class BuiltInAgent:
 
     def save(self, path: StrPath) -> None:
         """Write everything, random state included, to a file that `belated.load` reads."""
-        state = {"rng": self._rng.bit_generator.state, "learned": self._learned()}
+        state = {"rng": self._rng.bit_generator.state, "learned": self._state_dict()}
         snapshot = self._told() | {"options": self._options} | state
         archive.save(path, f"{self._setting}/{self.name}", _by_name(snapshot))
 
@@ -42,7 +43,7 @@ class BuiltInAgent:
     def _restore(cls, saved: Snapshot, features: object = None) -> Self:
         agent = cls(**cls._arguments(saved, features), **saved["options"])
         agent._rng.bit_generator.state = saved["rng"]
-        agent._recall(saved["learned"])
+        agent._load_state_dict(saved["learned"])
         return agent
 
     def _resolved(self) -> dict[str, Any]:
@@ -58,10 +59,10 @@ class BuiltInAgent:
         """Turn what `_told` gave back into arguments. `features` stands in for a map with code."""
         raise NotImplementedError
 
-    def _learned(self) -> Snapshot:
+    def _state_dict(self) -> Snapshot:
         raise NotImplementedError
 
-    def _recall(self, learned: Snapshot) -> None:
+    def _load_state_dict(self, learned: Snapshot) -> None:
         raise NotImplementedError
 
 

@@ -9,7 +9,7 @@ from belated.live.answers import default_ranking
 from belated.live.names import id_of
 from belated.live.requests import Action, Decide, Predict, Rank, Reward, Total
 from belated.live.store.rows import ActionSet, encoded
-from belated.totals.history import ALL
+from belated.live.totals.history import ALL
 
 _FEW = 64  # plain names, whose set is worth remembering
 

@@ -13,7 +13,7 @@ from belated.live.entries import Ask
 from belated.live.model.periods import PeriodFit
 from belated.live.store.log import EventLog
 from belated.live.store.periods import Held, PeriodTables
-from belated.totals.history import ALL, MOST_ACTIONS
+from belated.live.totals.history import ALL, MOST_ACTIONS
 
 _MOST_OFFERED = 2 * MOST_ACTIONS  # that are remembered over an epoch
 

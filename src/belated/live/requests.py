@@ -30,8 +30,8 @@ from belated.live.fields import (
     text,
 )
 from belated.live.names import MOST_ACTIONS, check_offered, check_once, check_room
+from belated.live.totals.history import MOST_LAGS
 from belated.rewards.model import EXPLORE
-from belated.totals.history import MOST_LAGS
 
 MOST_VALUES, MOST_LISTED = 20_000, 400_000  # of all the actions' features, as for one in `facts`
 

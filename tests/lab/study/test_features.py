@@ -126,10 +126,10 @@ class Pusher(BuiltInAgent):
     def _arguments(cls, saved, features):
         return {"force": saved["forces"]}
 
-    def _learned(self):
+    def _state_dict(self):
         return {"episodes": self.episodes}
 
-    def _recall(self, learned):
+    def _load_state_dict(self, learned):
         self.episodes = learned["episodes"]
 
 

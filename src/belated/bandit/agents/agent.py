@@ -123,11 +123,11 @@ class BanditAgent(BuiltInAgent):
     def _arguments(cls, saved: archive.Snapshot, features: object) -> dict[str, Any]:
         return {"dim": saved["dim"], "window": saved["window"]}
 
-    def _learned(self) -> archive.Snapshot:
+    def _state_dict(self) -> archive.Snapshot:
         progress = {"made": self._made, "clock": self._clock, "news": self._news}
         return {"sums": self._sums, "ledger": self._ledger} | progress
 
-    def _recall(self, learned: archive.Snapshot) -> None:
+    def _load_state_dict(self, learned: archive.Snapshot) -> None:
         self._sums, self._ledger = sums.Sums(**learned["sums"]), ledger.Ledger(**learned["ledger"])
         self._made, self._clock, self._news = learned["made"], learned["clock"], learned["news"]
 

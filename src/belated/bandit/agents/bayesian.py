@@ -77,12 +77,12 @@ class Bayesian(BanditAgent):
     def _favourite(self, arms: Floats) -> int:
         raise NotImplementedError
 
-    def _learned(self) -> archive.Snapshot:
+    def _state_dict(self) -> archive.Snapshot:
         fitted = {"posterior": self._posterior, "prepared": self._prepared}
-        return super()._learned() | fitted | {"patience": self._patience}
+        return super()._state_dict() | fitted | {"patience": self._patience}
 
-    def _recall(self, learned: archive.Snapshot) -> None:
-        super()._recall(learned)
+    def _load_state_dict(self, learned: archive.Snapshot) -> None:
+        super()._load_state_dict(learned)
         self._posterior = Posterior(**learned["posterior"])
         self._patience, self._prepared = learned["patience"], learned["prepared"]
 

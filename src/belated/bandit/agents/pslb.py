@@ -158,11 +158,11 @@ class PSLB(Bayesian):
         super().reseed(seed)
         self._noise, self._used = np.zeros(0), 0
 
-    def _learned(self) -> archive.Snapshot:
-        return super()._learned() | {"noise": self._noise[self._used :]}
+    def _state_dict(self) -> archive.Snapshot:
+        return super()._state_dict() | {"noise": self._noise[self._used :]}
 
-    def _recall(self, learned: archive.Snapshot) -> None:
-        super()._recall(learned)
+    def _load_state_dict(self, learned: archive.Snapshot) -> None:
+        super()._load_state_dict(learned)
         self._noise = learned["noise"]
 
 

@@ -95,11 +95,11 @@ class ContinuingAgent(BuiltInAgent):
     def _arguments(cls, saved: archive.Snapshot, features: object) -> dict[str, Any]:
         return {"states": saved["states"], "actions": saved["actions"]}
 
-    def _learned(self) -> archive.Snapshot:
+    def _state_dict(self) -> archive.Snapshot:
         progress = {"steps": self._steps, "epochs": self._epochs, "acted": self._acted}
         return {"transitions": self._transitions, "epoch": self._epoch} | progress
 
-    def _recall(self, learned: archive.Snapshot) -> None:
+    def _load_state_dict(self, learned: archive.Snapshot) -> None:
         self._transitions, self._epoch = learned["transitions"], Epoch(**learned["epoch"])
         self._steps, self._epochs = learned["steps"], learned["epochs"]
         self._acted = learned["acted"]

@@ -38,9 +38,9 @@ class DPSRL(Sampling):
     def _credit(self, states: Ints, actions: Ints, arrived: Floats) -> None:
         self._rewards.add(states[:-1] * self.actions + actions, arrived)
 
-    def _learned(self) -> archive.Snapshot:
-        return super()._learned() | self._rewards.state_dict()
+    def _state_dict(self) -> archive.Snapshot:
+        return super()._state_dict() | self._rewards.state_dict()
 
-    def _recall(self, learned: archive.Snapshot) -> None:
-        super()._recall(learned)
+    def _load_state_dict(self, learned: archive.Snapshot) -> None:
+        super()._load_state_dict(learned)
         self._rewards.load_state_dict(learned)

@@ -97,16 +97,16 @@ class DUCRL2(ContinuingAgent):
             )
         self._room, self._this_epoch = room, this_epoch
 
-    def _learned(self) -> archive.Snapshot:
-        return super()._learned() | {
+    def _state_dict(self) -> archive.Snapshot:
+        return super()._state_dict() | {
             "credited": self._credited,
             "appearances": self._appearances,
             "this_epoch": self._this_epoch,
             "room": self._room,
         }
 
-    def _recall(self, learned: archive.Snapshot) -> None:
-        super()._recall(learned)
+    def _load_state_dict(self, learned: archive.Snapshot) -> None:
+        super()._load_state_dict(learned)
         self._credited, self._appearances = learned["credited"], learned["appearances"]
         self._this_epoch, self._room = learned["this_epoch"], learned["room"]
 

@@ -41,11 +41,11 @@ class PSRL(Sampling):
     def _credit(self, states: Ints, actions: Ints, arrived: Floats) -> None:
         _credit_latest(self._totals, self._extremes, states, actions, arrived)
 
-    def _learned(self) -> archive.Snapshot:
-        return super()._learned() | {"totals": self._totals, "extremes": self._extremes}
+    def _state_dict(self) -> archive.Snapshot:
+        return super()._state_dict() | {"totals": self._totals, "extremes": self._extremes}
 
-    def _recall(self, learned: archive.Snapshot) -> None:
-        super()._recall(learned)
+    def _load_state_dict(self, learned: archive.Snapshot) -> None:
+        super()._load_state_dict(learned)
         self._totals, self._extremes = learned["totals"], learned["extremes"]
 
 

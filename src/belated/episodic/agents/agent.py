@@ -97,13 +97,13 @@ class EpisodicAgent(BuiltInAgent):
         restored = saving.restore(saved["features"], features)
         return {"features": restored, "horizon": saved["horizon"]}
 
-    def _learned(self) -> archive.Snapshot:
+    def _state_dict(self) -> archive.Snapshot:
         policy = self._policy
         plan = policy and (policy.table if isinstance(policy, Tabulated) else policy._values)
         masks = {} if self._allowed is None else {"allowed": self._allowed}
         return {"asked": self._asked, "policy": policy and {"id": policy.id, "plan": plan}} | masks
 
-    def _recall(self, learned: archive.Snapshot) -> None:
+    def _load_state_dict(self, learned: archive.Snapshot) -> None:
         self._asked, self._allowed = learned["asked"], learned.get("allowed")
         if policy := learned["policy"]:
             listed, plan = isinstance(self.features, FiniteFeatures), policy["plan"]

@@ -80,9 +80,9 @@ class BatchedUCB(UCBVI):
     def _count(self, pairs: Ints) -> None:
         information.add(self._model.data, self._inverses, self._gains, pairs)
 
-    def _learned(self) -> archive.Snapshot:
-        return super()._learned() | {"inverses": self._inverses, "gains": self._gains}
+    def _state_dict(self) -> archive.Snapshot:
+        return super()._state_dict() | {"inverses": self._inverses, "gains": self._gains}
 
-    def _recall(self, learned: archive.Snapshot) -> None:
-        super()._recall(learned)
+    def _load_state_dict(self, learned: archive.Snapshot) -> None:
+        super()._load_state_dict(learned)
         self._inverses, self._gains = learned["inverses"], learned["gains"]

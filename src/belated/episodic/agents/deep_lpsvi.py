@@ -328,12 +328,12 @@ class DeepLPSVI(BuiltInAgent):
         env = SimpleNamespace(observation_space=states, action_space=actions)
         return {"env": env, "horizon": saved["horizon"]}
 
-    def _learned(self) -> Snapshot:
+    def _state_dict(self) -> Snapshot:
         memory = {"replay": self._replay.state_dict(), "scales": vars(self._scales)}
         memory["arrivals"], drawn = self._arrivals.learned(), vars(self).get("_networks")
         return memory | {"networks": drawn, "plans": self._plans, "owed": self._owed}
 
-    def _recall(self, learned: Snapshot) -> None:
+    def _load_state_dict(self, learned: Snapshot) -> None:
         self._replay.load_state_dict(learned["replay"])
         self._scales = Scales(**learned["scales"])
         if saved := learned["networks"]:

@@ -116,13 +116,13 @@ class LeastSquares(EpisodicAgent):
         if self._champion.plans:
             self._champion.note(episode.policy_id, float(episode.rewards.sum()))
 
-    def _learned(self) -> archive.Snapshot:
+    def _state_dict(self) -> archive.Snapshot:
         pace = {"longer_holds": self._longer_holds, "held_until": self._held_until}
         parts = {"model": self._model.learned(), "champion": self._champion.learned()}
-        return super()._learned() | pace | parts | {"arrivals": self._arrivals.learned()}
+        return super()._state_dict() | pace | parts | {"arrivals": self._arrivals.learned()}
 
-    def _recall(self, learned: archive.Snapshot) -> None:
-        super()._recall(learned)
+    def _load_state_dict(self, learned: archive.Snapshot) -> None:
+        super()._load_state_dict(learned)
         self._longer_holds, self._held_until = learned["longer_holds"], learned["held_until"]
         self._model.recall(learned["model"])
         self._champion.recall(learned["champion"])

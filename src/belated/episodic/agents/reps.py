@@ -118,11 +118,11 @@ class REPS(EpisodicAgent):
         pairs = self.features.states * self.features.actions
         return 1 / math.sqrt(pairs * max(self._arrived, 1) + self._total_delay)
 
-    def _learned(self) -> archive.Snapshot:
+    def _state_dict(self) -> archive.Snapshot:
         bounds = [self._bounds, *self._awaited.values()]  # many are one array, to be saved once
         rows: dict[int, int] = {}
         places = [rows.setdefault(id(one), len(rows)) for one in bounds]
-        return super()._learned() | {
+        return super()._state_dict() | {
             "evidence": self._evidence,
             "crowding": self._crowding,
             "chances": self._chances,
@@ -133,8 +133,8 @@ class REPS(EpisodicAgent):
             "awaited": np.array([list(self._awaited), places[1:]], np.int64),
         }
 
-    def _recall(self, learned: archive.Snapshot) -> None:
-        super()._recall(learned)
+    def _load_state_dict(self, learned: archive.Snapshot) -> None:
+        super()._load_state_dict(learned)
         self._evidence = losses.Evidence(**learned["evidence"])
         self._crowding, self._chances = learned["crowding"], learned["chances"]
         self._arrived, self._used = learned["arrived"], learned["used"]

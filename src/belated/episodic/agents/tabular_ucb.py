@@ -73,12 +73,12 @@ class TabularUCB(EpisodicAgent):
         statistics.absorb(self._data, self._seen, self._options["pooled"], shape, *episode[:4])
         self._arrived += 1
 
-    def _learned(self) -> archive.Snapshot:
+    def _state_dict(self) -> archive.Snapshot:
         progress = {"arrived": self._arrived, "used": self._used, "counts_used": self._counts_used}
-        return super()._learned() | {"data": self._data, "seen": self._seen} | progress
+        return super()._state_dict() | {"data": self._data, "seen": self._seen} | progress
 
-    def _recall(self, learned: archive.Snapshot) -> None:
-        super()._recall(learned)
+    def _load_state_dict(self, learned: archive.Snapshot) -> None:
+        super()._load_state_dict(learned)
         self._data = diagonal.Diagonal(**learned["data"])
         self._seen = scales.Seen(**learned["seen"])
         self._arrived, self._used = learned["arrived"], learned["used"]

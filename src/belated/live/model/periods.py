@@ -7,10 +7,10 @@ from belated.live.fields import DAY
 from belated.live.store.log import EventLog
 from belated.live.store.periods import PeriodTables
 from belated.live.store.rows import LearnerRow
-from belated.totals.history import MEMORY, History
+from belated.live.totals.history import MEMORY, History
 
 if TYPE_CHECKING:
-    from belated.totals.model import TotalsModel
+    from belated.live.totals.model import TotalsModel
 
 
 class PeriodFit(NamedTuple):
@@ -23,7 +23,7 @@ class PeriodFit(NamedTuple):
     @classmethod
     def of(cls, log: EventLog, now: float) -> Self:
         """Read the latest periods, and fit them."""
-        from belated.totals.model import TotalsModel  # an ordinary learner never loads it
+        from belated.live.totals.model import TotalsModel  # an ordinary learner never loads it
 
         history = history_of(log, now)
         return cls(TotalsModel(history), history, log.learner)

@@ -14,10 +14,10 @@ from belated.live.model.periods import PeriodFit
 from belated.live.reports import warnings
 from belated.live.store.log import EventLog
 from belated.live.store.periods import PeriodTables
-from belated.totals.history import ALL, MEMORY, Exposure, History
+from belated.live.totals.history import ALL, MEMORY, Exposure, History
 
 if TYPE_CHECKING:
-    from belated.totals.model import TotalsModel
+    from belated.live.totals.model import TotalsModel
 
 STATE = "state"  # the one key by which such a status is split
 SHOWN = 400  # the latest periods, of the fit and the schedule

@@ -11,7 +11,7 @@ from belated.live.rules.draft import Draft
 from belated.live.store.backend import Transaction
 from belated.live.store.log import EventLog
 from belated.live.store.rows import LearnerRow
-from belated.totals.history import ALL
+from belated.live.totals.history import ALL
 
 
 class Batch:

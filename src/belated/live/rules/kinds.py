@@ -5,7 +5,7 @@ from pydantic_core import from_json
 from belated.live.entries import Ask, Entry, Finish, Report, Statement, Usage
 from belated.live.errors import ConflictError
 from belated.live.requests import Settings
-from belated.totals.history import MOST_ACTIONS
+from belated.live.totals.history import MOST_ACTIONS
 
 _INSTEAD = {
     "rewards": "send each period's sum with total(value, at=), or POST it to …/totals",

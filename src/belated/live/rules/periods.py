@@ -9,7 +9,7 @@ from belated.live.errors import ConflictError, RefusalError, TooManyError
 from belated.live.rules.draft import Draft
 from belated.live.store.periods import PeriodTables
 from belated.live.store.rows import DECISION, Event, is_active
-from belated.totals.history import ALL, MOST_STATES
+from belated.live.totals.history import ALL, MOST_STATES
 
 MOST_VALUES = 2000  # of one total, which leaves room to restate a day's every minute
 _EARLIEST = 364 * 86_400  # seconds; a date that is written as a number comes before this

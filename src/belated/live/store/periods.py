@@ -12,7 +12,7 @@ from pydantic_core import from_json
 from belated.live.store.backend import Transaction
 from belated.live.store.log import EventLog
 from belated.live.store.rows import encoded
-from belated.totals.history import Exposure, Move, Total
+from belated.live.totals.history import Exposure, Move, Total
 
 _TABLES = {"exposures": "period", "totals": "period", "moves": "state", "states": "state"}
 _PERIODS_A_PAGE = 32  # so that a reader never holds up a commit for long

@@ -20,12 +20,12 @@ from belated.live.fields import DAY
 from belated.live.requests import Settings, parse
 from belated.live.store.database import Database
 from belated.live.store.log import EventLog
+from belated.live.totals.history import ALL, MEMORY
 from belated.live.transfer.load import find_settings
 from belated.live.transfer.periods import merging
 from belated.live.transfer.periods.dating import check_spacing_of_totals, dated
 from belated.live.transfer.periods.rows import Columns, Notes, columns_of, read_rows
 from belated.live.transfer.periods.stored import KEY, Stored
-from belated.totals.history import ALL, MEMORY
 
 _ADDED, _CORRECTED, _KNOWN = "added", "corrected", "known"
 _STATUS = pl.col("status")

@@ -5,9 +5,9 @@ import polars as pl
 from belated.core.errors import BelatedError, quote
 from belated.live.calendar import Calendar
 from belated.live.fields import DAY
+from belated.live.totals.history import ALL
 from belated.live.transfer.periods.rows import Notes
 from belated.live.transfer.periods.stored import KEY
-from belated.totals.history import ALL
 
 _BEYOND_CHANCE = 3  # periods that show a pattern, after which it is how the sheet is kept
 _SPARE_STEPS = 3  # the partial ones at both ends, and a change of clocks

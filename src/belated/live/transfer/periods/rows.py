@@ -13,13 +13,13 @@ from belated.history import cells
 from belated.history.log import Skipped
 from belated.live.fields import text
 from belated.live.names import identifier
+from belated.live.totals.history import ALL, MOST_ACTIONS, MOST_STATES
 from belated.live.transfer.periods.stored import COLUMNS, Stored
 from belated.tables import Sheet, read_sheet
 from belated.tables.body import TOTAL
 from belated.tables.dates import Order, read_times
 from belated.tables.names import NoColumnError, listed, plain
 from belated.tables.sheet import is_text
-from belated.totals.history import ALL, MOST_ACTIONS, MOST_STATES
 
 _EXPORTED = {"decided": "period", "action": "action", "value": "total", "state": "state"}
 _EVERY_STATE = rf"{TOTAL}|^(?:all|overall)$"

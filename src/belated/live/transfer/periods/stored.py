@@ -8,7 +8,7 @@ import polars as pl
 from belated.live.calendar import Calendar
 from belated.live.store.log import EventLog
 from belated.live.store.periods import PeriodTables
-from belated.totals.history import ALL
+from belated.live.totals.history import ALL
 
 COLUMNS = "period", "state", "action", "decisions", "total"  # of an export
 KEY = "period", "state"

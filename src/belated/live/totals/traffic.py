@@ -8,7 +8,7 @@ import numpy as np
 from scipy import signal, special
 
 from belated.core.arrays import Bools, Floats
-from belated.totals import noise
+from belated.live.totals import noise
 
 _MEMORIES = (0.0, 0.6, 0.9)  # traffic may answer at once, within days, or within weeks
 _DRIFT = 0.05

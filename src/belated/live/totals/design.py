@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from belated.core.arrays import Bools, Floats, Ints
-from belated.totals import cycles, traffic
-from belated.totals.history import ALL, MEMORY, History
+from belated.live.totals import cycles, traffic
+from belated.live.totals.history import ALL, MEMORY, History
 
 _MOST_CELLS = 800_000  # states × actions × periods, so that the largest fit takes seconds
 _MOST_COLUMNS = 160  # of one series; beyond that, the smallest states form one group

@@ -13,7 +13,7 @@ from scipy.special import gammaln, logsumexp, softmax
 
 from belated.continuing.planning.value_iteration import iterate
 from belated.core.arrays import Bools, Floats
-from belated.totals.history import History
+from belated.live.totals.history import History
 
 _CONCENTRATIONS = np.array([2.0, 10.0, 50.0, 300.0, 1e8])  # the last stands for no difference
 _CONCENTRATION_PRIOR = np.log([0.125, 0.125, 0.125, 0.125, 0.5])

@@ -7,8 +7,8 @@ from itertools import product
 import numpy as np
 from scipy import stats
 
-from belated.totals.history import ALL, Exposure, History, Move, Total
-from belated.totals.model import TotalsModel
+from belated.live.totals.history import ALL, Exposure, History, Move, Total
+from belated.live.totals.model import TotalsModel
 
 WINDOW, EXPLORE = 30, 0.01
 

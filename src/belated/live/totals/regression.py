@@ -17,9 +17,9 @@ from typing import NamedTuple
 import numpy as np
 
 from belated.core.arrays import Floats, Ints
-from belated.totals import lags, noise
-from belated.totals.design import Design
-from belated.totals.noise import Noise
+from belated.live.totals import lags, noise
+from belated.live.totals.design import Design
+from belated.live.totals.noise import Noise
 
 DRAWS = 2000  # enough for the tails that make an effect clear
 # The values of τ and ω, in deviations of a period's noise. The least stands for no effect.

@@ -7,9 +7,9 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from belated.core.arrays import Bools, Floats
-from belated.totals import lags, noise, planning, regression
-from belated.totals.design import OTHERS, Design, build
-from belated.totals.history import ALL, History, Offers
+from belated.live.totals import lags, noise, planning, regression
+from belated.live.totals.design import OTHERS, Design, build
+from belated.live.totals.history import ALL, History, Offers
 
 _LEAST_TOTALS = 5  # periods; fewer say next to nothing of the noise
 _FIRST_HOLD = 0.7  # of the lag's width, for an action's first epoch, when the lag may yet be none

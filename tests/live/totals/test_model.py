@@ -5,10 +5,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from belated.totals import lags, noise
-from belated.totals.history import ALL, Exposure, History, Total
-from belated.totals.model import TotalsModel
-from tests.totals.worlds import Player, Shop, Storefront
+from belated.live.totals import lags, noise
+from belated.live.totals.history import ALL, Exposure, History, Total
+from belated.live.totals.model import TotalsModel
+from tests.live.totals.worlds import Player, Shop, Storefront
 
 ADDS = {"none": 0.0, "posters": 3.0, "radio": 12.0}
 FREE = dict.fromkeys(ADDS, 0.0)

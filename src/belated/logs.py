@@ -49,16 +49,41 @@ def evaluate(
 ) -> Account:
     """Estimate what other policies would have earned on a log of past decisions.
 
+    This is the command `belated evaluate`. Each policy gets a self-normalised doubly robust
+    estimate of its mean reward per decision, with a 95% interval, and of its gain over the logged
+    policy. The policies are `logged`, `even`, `always:ACTION`, `learned` and your own.
+
     Args:
-        log: A file or a frame, whose columns the flags name. With no `action`, a database.
-        name: The database's learner, if it has several.
-        policy: Your own: a column, or a function from a context, as a dictionary, to an action.
-            It may be a list of those, or a dictionary of functions by name.
-        window: How long outcomes count, such as "30d". By default one is proposed, or the
-            learner's is used.
-        event_is_bad: Whether the outcome is one to avoid.
-        out: A folder for the figures.
-        flags: Those of `belated evaluate`, as in `action="email", context=["country"]`.
+        log: The path of a table, or a Polars or pandas frame, whose columns `flags` name. With no
+            `action`, it is a learner's database: a SQLite file or a PostgreSQL URL.
+        name: The learner to evaluate, if the database holds several.
+        policy: Your own policies: a column's name, a function, a list of those, or a dictionary of
+            functions by name. A function gets one decision's context as a dictionary, with the
+            values as they were read, so that a cell `yes` is `True`. It returns an action's name.
+            Where a column is blank or a function returns `None`, the logged action stands.
+        window: How long after a decision an outcome counts: text such as `"30d"`, a `timedelta`,
+            or a number of the flag `unit`, which is days by default. If it is left out, a table's
+            window is the time by which 95% of its outcomes have come, and a learner's is its own.
+        event_is_bad: Whether the outcome is one to avoid, such as churn. Amounts are then costs.
+        out: A folder in which to save `policies.png`, and `context.png` if any key of the context
+            drives the learned choice.
+        **flags: The command's flags that describe a log, as keywords, such as
+            `action="email", decided="sent_at", outcome_at="paid_at"`. A flag that may be repeated
+            takes a list, as in `context=["country", "visits"]`. `outcomes` may be a frame. The
+            flags are `action`, `decided`, `outcome_at`, `duration`, `event`, `value`, `last_seen`,
+            `never`, `outcomes`, `decision_when`, `outcome_when`, `id`, `subject`, `context`,
+            `probability`, `unit`, `as_of`, `since`, `only`, `date_order` and `encoding`.
+
+    Returns:
+        A report, which prints as the command does. Its `conclusion` and `warnings` are sentences,
+            `summary()` is a Polars frame with a row for each policy, `to_dict()` is what `--json`
+            prints, `plot(path=None)` draws the main figure, and `save(folder)` writes them all.
+
+    Raises:
+        BelatedError: If the log cannot be read, the flags do not fit together, the log has no
+            outcomes or does not have 2 to 1,000 actions, a context column gives away the outcome,
+            a policy of yours fails or picks an action that was never logged, or the learner has a
+            period.
     """
     columns, functions = _policies(policy)
     if name is None and flags.get("action") is not None:
@@ -95,14 +120,33 @@ def rehearse(
 ) -> Account:
     """Simulate what the live learner would have earned on the traffic of a past log.
 
+    This is the command `belated rehearse`. It estimates how often and how soon each action pays,
+    and plays six policies on the same traffic: `logged`, `even`, `best`, and the learners `wait`,
+    `zero` and `model`, which start from no knowledge. `model` is what the live learner does.
+
     Args:
-        log: A file or a frame, whose columns the flags name.
-        window: How long outcomes count, such as "30d". By default, one is proposed.
-        event_is_bad: Whether the outcome is one to avoid.
-        rate: Decisions a day, where the log has no dates.
-        seeds: Resamplings of the log.
-        out: A folder for the figures.
-        flags: Those of `belated rehearse`, as in `action="email", context=["country"]`.
+        log: The path of a table, or a Polars or pandas frame, whose columns `flags` name.
+        window: How long after a decision an outcome counts: text such as `"30d"`, a `timedelta`,
+            or a number of the flag `unit`, which is days by default. If it is left out, it is the
+            time by which 95% of the outcomes have come.
+        event_is_bad: Whether the outcome is one to avoid, such as churn. Amounts are then costs.
+        rate: The decisions made in a day. By default the simulation follows the log's dates or,
+            if there are none, spreads the rows over the log's longest duration.
+        seeds: How many times the log is resampled, from 2 to 10,000. More seeds make the
+            intervals steadier, not narrower.
+        out: A folder in which to save `earnings.png`, and `delays.png` if the log says when
+            outcomes came.
+        **flags: The command's flags that describe a log, as keywords, which are the same as for
+            `evaluate`: for example `action="email", outcome_at="paid_at", context=["country"]`.
+
+    Returns:
+        A report, which prints as the command does. Its `conclusion` and `warnings` are sentences,
+            `summary()` is a Polars frame with a row for each policy, `to_dict()` is what `--json`
+            prints, `plot(path=None)` draws the main figure, and `save(folder)` writes them all.
+
+    Raises:
+        BelatedError: If the log cannot be read, the flags do not fit together, or the log has no
+            outcomes or does not have 2 to 100 actions.
     """
     if "policy" in flags:
         raise BelatedError("a rehearsal takes no policy of yours; give it to evaluate")

@@ -23,7 +23,14 @@ _WIDTH = 100
 
 
 class Account:
-    """What `belated.evaluate` or `belated.rehearse` found. It prints as the command does."""
+    """The report that `belated.evaluate` or `belated.rehearse` returns.
+
+    It prints as the command does.
+
+    Attributes:
+        conclusion: The verdict, in a few sentences.
+        warnings: A sentence for each reason to doubt the estimates.
+    """
 
     def __init__(self, text: str, content: dict[str, Any], figures: Callable[[], Figures]) -> None:
         self._text, self._content, self._figures = text, content, figures
@@ -38,15 +45,25 @@ class Account:
         return self._content
 
     def summary(self) -> pl.DataFrame:
-        """Return a row for each policy, with the keys of that object's `policies`."""
+        """Return a Polars frame with a row for each policy.
+
+        An evaluation's columns are `policy`; `value`, `low` and `high`, per decision; `gain`,
+        `gain_low` and `gain_high`, over the logged policy; `effective_rows`; and `judged`, which
+        is false for a policy with no verdict. A rehearsal's are `policy`, `value`, `value_ci`,
+        `gain` and `gain_ci`: totals over the log, each with half the width of its 95% interval.
+        """
         return pl.DataFrame(self._content["policies"], infer_schema_length=None)
 
     def plot(self, path: StrPath | None = None) -> "Figure":
-        """Draw the policies with their intervals. `path` saves that as `.png`, `.pdf` or `.svg`."""
+        """Return the main Matplotlib figure, which shows the policies with their intervals.
+
+        Args:
+            path: A `.png`, `.pdf` or `.svg` file in which to save the figure.
+        """
         return self._drawn(next(iter(self._figures().values())), path)
 
     def save(self, folder: StrPath) -> list[Path]:
-        """Write every figure into a folder, and return their paths."""
+        """Write every figure as a PNG into a folder, made if need be, and return their paths."""
         make_folder(folder)
         paths = {Path(folder, name): draw for name, draw in self._figures().items()}
         for path, draw in paths.items():

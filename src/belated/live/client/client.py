@@ -28,17 +28,27 @@ _LONGEST_TIMEOUT = 86_400  # seconds
 class Client:
     """A learner of a running `belated serve`, with the methods, answers and errors of `Learner`.
 
-    It retries what fails, with the same ids. If the service is down, it opens all the same, and
-    `decide` and `rank` return their `default`. Any number of threads may share a client.
+    It needs the `client` extra, and loads no NumPy or Numba. It is a context manager, and any
+    number of threads may share it. Open one for each process, after any fork.
+
+    A request that fails is retried with the same id. When no more attempts fit in `timeout`, the
+    call raises a `BelatedError` whose `code` is `"unavailable"`. If the service is down, the client
+    opens all the same, and `decide` and `rank` return their `default`. The id of such a fallback is
+    withdrawn in the background, so that the service never learns from a choice that was not shown.
 
     Args:
-        url: The service's address, such as "http://127.0.0.1:8000".
-        name: Of the learner, among the service's.
+        url: The service's address, such as `"http://127.0.0.1:8000"`. Redirects and the
+            environment's proxies are not followed.
+        name: The name of the learner, among the service's.
         window: As for `Learner`: it is needed only to create the learner.
-        token: The service's `BELATED_TOKEN`.
+        token: The service's `BELATED_TOKEN`. With its read token, give no settings.
         timeout: Seconds for a whole call, with its retries. Bulk calls, `export`, `forget` and
-            `delete` go on for longer while the service is at work on them.
-        settings: The others of `Learner`, such as `holdout`. They must match those stored.
+            `delete` go on for up to an hour while the service is alive.
+        **settings: The other settings of `Learner`, such as `holdout`, which must match those
+            stored. `clock`, `seed` and `defer_vacuum` do not apply.
+
+    Attributes:
+        name: The learner's name.
     """
 
     def __init__(
@@ -78,7 +88,11 @@ class Client:
         state: str | int | None = None,
         deferred: bool = False,
     ) -> Decision:
-        """Choose an action. In an outage, return `default`, with `fallback` true."""
+        """Choose an action, and return a `Decision`, as `Learner.decide` does.
+
+        In an outage, a call with a `default` returns it, or else `taken`, with `fallback` true and
+        no probability. A call with no default raises.
+        """
         request = _question(actions, context) | {"deferred": plain(deferred, "deferred")}
         request |= given(
             journey=journey, subject=subject, default=default, taken=taken, state=state
@@ -97,20 +111,24 @@ class Client:
         default: Sequence[str] | None = None,
         deferred: bool = False,
     ) -> Ranking:
-        """Fill several slots. In an outage, return `default`, with `fallback` true."""
+        """Fill several slots, and return a `Ranking`, as `Learner.rank` does.
+
+        In an outage, a call with a `default` returns it, with `fallback` true and no probabilities.
+        A call with no default raises.
+        """
         request = _question(actions, context) | given(subject=subject, default=default)
         request |= {"slots": plain(slots, "slots"), "deferred": plain(deferred, "deferred")}
         ranking: Ranking = self._choices.choose(request, id)
         return ranking
 
     def activate(self, id: str) -> None:
-        """Say that a deferred decision has been shown. For this client's fallback, do nothing."""
+        """Record that a deferred decision was shown. This client's own fallbacks are ignored."""
         call, id = self._connection.call(), id_of("the decision's id", id)
         if not self._choices.fallbacks.get(id):
             self._connection.send(call, "POST", f"/decisions/{segment(id)}/activate")
 
     def withdraw(self, id: str) -> None:
-        """Say that a decision was not acted on, so that it is never credited or learned from."""
+        """Record that a decision was not acted on, as `Learner.withdraw` does."""
         route = f"/decisions/{_decision(id)}/withdraw"
         self._connection.send(self._connection.call(), "POST", route)
 
@@ -124,7 +142,12 @@ class Client:
         replace: bool = False,
         action: str | None = None,
     ) -> str:
-        """Record what a decision earned. If the first answer is lost, the status is "duplicate"."""
+        """Record what a decision earned, and return its status, as `Learner.reward` does.
+
+        If the first answer is lost, the reward is stored once and the status is `"duplicate"`. A
+        reward for a fallback is `"withdrawn"`. Rewards are not queued: if the call raises, send it
+        again later with the same `key`.
+        """
         call, route = self._connection.call(), f"/decisions/{_decision(id)}/rewards"
         body = _reward(value, key, at, replace, action)
         self._withdrawals.settle(call, ids=[id])
@@ -140,7 +163,7 @@ class Client:
         replace: bool = False,
         action: str | None = None,
     ) -> str:
-        """Credit the subject's latest active decision in the window before `at`."""
+        """Reward a subject's latest active decision, as `Learner.reward_subject` does."""
         call, route = self._connection.call(), f"/subjects/{_subject(subject)}/rewards"
         body = _reward(value, key, at, replace, action)
         self._withdrawals.settle(call, subjects=[subject])
@@ -154,7 +177,10 @@ class Client:
         state: str | int | None = None,
         replace: bool = False,
     ) -> str:
-        """Record a period's amount. If the first answer is lost, the status is "duplicate"."""
+        """Record a period's total, and return its status, as `Learner.total` does.
+
+        If the first answer is lost, the status is `"duplicate"`.
+        """
         body = {"value": plain(value, "value"), "replace": plain(replace, "replace")}
         body |= given(at=moment(at), state=state)
         return str(self._ask("POST", "/totals", dumps(body))["status"])
@@ -168,52 +194,59 @@ class Client:
         subjects: Any = None,
         default: str | None = None,
     ) -> "pl.DataFrame":
-        """Choose for each row, and return a Polars frame. In an outage it does not fall back."""
+        """Choose for each row, and return a Polars frame, as `Learner.decide_many` does.
+
+        In an outage it raises, and does not fall back. A call over 64 MiB goes in parts, each
+        checked and decided by itself, and a refusal then says which rows are stored.
+        """
         parts = self._connection, self._withdrawals
         return batches.decide_many(*parts, actions, contexts, ids, subjects, default)
 
     def reward_many(self, rows: Any) -> list[str]:
-        """Record each row's reward, and return what `reward` would for each."""
+        """Record each row's reward, and return their statuses, as `Learner.reward_many` does."""
         return batches.reward_many(self._connection, self._withdrawals, rows)
 
     def finish(self, journey: str) -> None:
-        """Say that a journey has come to its end, so that nothing more could be earned."""
+        """Record that a journey has ended, as `Learner.finish` does."""
         route = f"/journeys/{segment(id_of('the journey', journey))}/finish"
         self._connection.send(self._connection.call(), "POST", route)
 
     def forget(self, subject: str) -> None:
-        """Erase a subject's decisions and rewards from the log. The model follows in seconds."""
+        """Erase a subject's decisions and rewards, as `Learner.forget` does."""
         call, route = self._connection.call(is_long=True), f"/subjects/{_subject(subject)}"
         self._withdrawals.settle(call, subjects=[subject])  # or their ids would be stored anew
         self._choices.answers.clear()
         self._connection.send(call, "DELETE", route)
 
     def change(self, **settings: Length | None) -> dict[str, Any]:
-        """Set `window`, `holdout`, `half_life`, `retention` or `explore`. Return the settings."""
+        """Change some settings, and return them all, as `Learner.change` does."""
         return dict(self._ask("PATCH", "", dumps(settings_of(settings))))
 
     def predict(
         self, actions: Sequence[str | Mapping[str, Any]], context: Mapping[str, Any] | None = None
     ) -> list[dict[str, Any]]:
-        """Return each `action`'s `estimate`, from `low` to `high`, and its `probability`."""
+        """Return each action's estimate and probability, as `Learner.predict` does."""
         return list(self._ask("POST", "/predictions", dumps(_question(actions, context))))
 
     def lookup(self, id: str) -> dict[str, Any]:
-        """Return what a decision offered, knew, chose and earned."""
+        """Return what a decision offered, knew, chose and earned, as `Learner.lookup` does."""
         call, route = self._connection.call(), f"/decisions/{_decision(id)}"
         self._withdrawals.settle(call, ids=[id])
         return dict(self._connection.send(call, "GET", route).content())
 
     def status(self, by: str | None = None) -> dict[str, Any]:
-        """Return the counts, estimates, lift and warnings, and segments `by` a context's key."""
+        """Return the counts, estimates, lift and warnings, as `Learner.status` does."""
         return dict(self._ask("GET", "" if by is None else f"?by={segment(id_of('by', by))}"))
 
     def export(self, path: StrPath) -> int:
-        """Write every decision, or period, to a Parquet or CSV file here. Return the rows."""
+        """Download the file that `Learner.export` writes, and return the number of rows.
+
+        The file is written on this machine, and appears only once it is whole.
+        """
         return download.export(self._connection, path)
 
     def delete(self) -> None:
-        """Delete this learner from the service, with all of its decisions and rewards."""
+        """Delete this learner from the service, as `Learner.delete` does."""
         call = self._connection.call(is_long=True)
         try:
             self._connection.send(call, "DELETE", f"?confirm={segment(self.name)}")
@@ -225,7 +258,7 @@ class Client:
         self._choices.fallbacks.clear()
 
     def close(self) -> None:
-        """Deliver the withdrawals that are owed, or log them, and release the connections."""
+        """Deliver the pending withdrawals, log any that fail, and release the connections."""
         self._close()
 
     def __enter__(self) -> Self:

@@ -14,7 +14,7 @@ LOWEST := .venvs/lowest
 INSTALL := $(BIN)/pip install --quiet --disable-pip-version-check --prefer-binary
 PYTEST := pytest --numprocesses=auto --maxprocesses=4 --dist=loadfile
 
-.PHONY: demo test test-lowest lint
+.PHONY: demo test test-lowest lint docs
 
 demo: $(VENV)/installed
 	$(BIN)/belated run synthetic FrozenLake-v1 --agent psvi --agent lpsvi --agent ucbvi \
@@ -32,6 +32,10 @@ lint: $(VENV)/installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-logo
+
+# Builds the manual into site/. A broken link or anchor fails it.
+docs: $(VENV)/installed-dev
+	NO_MKDOCS_2_WARNING=1 $(BIN)/mkdocs build
 
 $(BIN)/pip:
 	$(PYTHON) -m venv $(VENV)

@@ -15,12 +15,13 @@ import belated
 from belated.cli import app
 
 ROOT = Path(__file__).parent.parent
-PAGES = [*sorted(ROOT.glob("*.md")), *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [*sorted(ROOT.glob("*.md")), *sorted((ROOT / "docs").rglob("*.md"))]
+every_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
 EXAMPLE = re.compile(r"^```(\w*)\n(?:# file: (\S+)\n)?([\s\S]*?)^```", re.MULTILINE)
 
 
 @pytest.mark.filterwarnings("error:.*missing from the results")
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@every_page
 def test_the_examples_run_in_order(page, tmp_path, monkeypatch):
     (tmp_path / "examples").symlink_to(ROOT / "examples")
     monkeypatch.chdir(tmp_path)
@@ -46,7 +47,7 @@ def run_with_pytorch(code):
     subprocess.run([sys.executable, "-W", "error::UserWarning:__main__", "-c", code], check=True)
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@every_page
 def test_links_lead_somewhere(page):
     for file, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", page.read_text()):
         target = page.parent / file if file else page
@@ -64,13 +65,16 @@ def missing(words, page):
     return [word for word in words if not re.search(rf"{re.escape(word)}(?![\w-])", text)]
 
 
-def test_the_readme_lists_every_page():
-    assert missing([f"docs/{page.name}" for page in ROOT.glob("docs/*.md")], "README.md") == []
+def test_the_index_lists_every_page():
+    pages = [f"{page.parent.name}/{page.name}" for page in ROOT.glob("docs/*/*.md")]
+    assert missing(pages, "docs/index.md") == []
 
 
 def test_the_reference_has_every_name_command_and_flag():
     commands = typer.main.get_command(app).commands
     options = [option for command in commands.values() for option in command.params]
     flags = [flag for option in options for flag in option.opts if flag.startswith("--")]
-    assert missing([*(f"belated {name}" for name in commands), *flags], "docs/commands.md") == []
-    assert missing([*belated.__all__, *belated.features.__all__], "docs/python.md") == []
+    words = [*(f"belated {name}" for name in commands), *flags]
+    assert missing(words, "docs/reference/commands.md") == []
+    names = [*belated.__all__, *belated.features.__all__]
+    assert missing(names, "docs/reference/python.md") == []

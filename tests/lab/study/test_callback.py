@@ -94,7 +94,7 @@ def test_cpu_time_is_the_processs_unless_runs_share_it(monkeypatch):
 
 
 def test_the_guides_example_writes_what_tensorboard_reads(tmp_path, monkeypatch):
-    guide = (Path(__file__).parents[3] / "docs/guide-compare.md").read_text()
+    guide = (Path(__file__).parents[3] / "docs/tutorials/compare-agents.md").read_text()
     [code] = [block for block in guide.split("```") if "import Writer" in block]
     monkeypatch.chdir(tmp_path)
     exec(code.removeprefix("python"), {})

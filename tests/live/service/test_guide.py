@@ -21,7 +21,9 @@ DRAWN = dict.fromkeys(["action", "probability"])
 @pytest.mark.skipif(not shutil.which("curl"), reason="curl is not installed")
 def test_the_guides_commands_give_the_answers_shown(tmp_path):
     (tmp_path / "examples").symlink_to(ROOT / "examples")
-    serve, (variable, _), *steps = STEP.findall((ROOT / "docs/guide-decide.md").read_text())
+    serve, (variable, _), *steps = STEP.findall(
+        (ROOT / "docs/tutorials/live-decisions.md").read_text()
+    )
     assert serve == ("belated serve shop.db", f"Listening on {ADDRESS}")
     assert steps
     environment = os.environ | {"PYTHON": sys.executable, "no_proxy": "*"}

@@ -1,4 +1,4 @@
-"""The recipes of docs/store.md, while a learner writes."""
+"""The recipes of docs/how-to/deploy.md, while a learner writes."""
 
 import signal
 import sqlite3

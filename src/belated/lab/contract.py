@@ -39,14 +39,19 @@ _LENGTH = 100
 
 
 def check_agent(agent: Any, problem: Any = None) -> list[str]:
-    """Try an agent as the lab would use it, and return what it was seen to do.
-
-    Raises a `BelatedError` that names the first rule it breaks.
+    """Check that an agent keeps the contract that `run` relies on.
 
     Args:
-        agent: A class, or a spec such as `module:Class`. An agent that is already built needs the
-            problem that it was built for.
-        problem: By default, small ones of the setting whose methods the agent has.
+        agent: A class, or a spec such as `module:Class`. With `problem`, it may also be an agent
+            that was built for that problem, or a function that builds one.
+        problem: The problem to try the agent on. By default, small problems of the setting whose
+            methods the agent has.
+
+    Returns:
+        A sentence for each rule that the agent kept.
+
+    Raises:
+        BelatedError: The agent broke a rule. The message names the first one.
     """
     rules: dict[str, None] = {}
     for one in _PROBLEMS[_setting_of(agent).name] if problem is None else [problem]:

@@ -15,9 +15,16 @@ PROBLEMS = {name: maker for one in SETTINGS.values() for name, maker in one.prob
 
 
 def load(path: StrPath, *, features: object = None) -> Any:
-    """Return the agent that `save` wrote. It goes on exactly as the original would.
+    """Return the agent that its `save` method wrote. It continues exactly as the original would.
 
-    A file holds no code, so an agent with a feature `Function` needs that again, as `features`.
+    Args:
+        path: A saved agent, or a checkpoint that `train` wrote for one of Belated's agents.
+        features: The agent's feature map, if that is a `Function`. A file holds no code, so the
+            function has to be given again.
+
+    Raises:
+        BelatedError: The file is damaged, is from a newer Belated, or is a checkpoint of your own
+            agent.
     """
     kind, snapshot = archive.load(path)
     setting, _, name = kind.partition("/")

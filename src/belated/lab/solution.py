@@ -14,21 +14,37 @@ from belated.lab.specs.problems import make_problem
 
 @dataclass(frozen=True)
 class Solution:
-    """The constants in Mondal and Aggarwal's bound."""
+    """What `solve` returns: the constants in Mondal and Aggarwal's regret bound.
 
-    gain: float  # ρ*, the best reward a step
-    bias: Floats  # h, for each state, with h(0) = 0
-    diameter: float  # D; infinite if some state cannot reach another
-    spillover: float  # d, in units of the largest reward; infinite if Assumption 2 fails
+    Attributes:
+        gain: ρ*, the best long-run reward per step.
+        bias: h for each state, with h(0) = 0.
+        diameter: D, which is infinite if some state cannot reach another.
+        spillover: d, in units of the largest reward. It is infinite if their Assumption 2 fails.
+    """
+
+    gain: float
+    bias: Floats
+    diameter: float
+    spillover: float
 
 
 @checked
 def solve(problem: Any, delay: Any = "none", seed: Seed = 0) -> Solution:
-    """Solve a continuing problem, as the run with this seed would meet it.
+    """Solve a continuing problem and return its `gain`, `bias`, `diameter` and `spillover`.
 
-    >>> solution = solve("riverswim-continuing", "geometric:0.5")
-    >>> round(solution.gain, 6), round(solution.spillover, 6)
-    (0.875003, 2.0)
+    Args:
+        problem: A continuing problem, as `run` takes it.
+        delay: The spec of the delay, which determines `spillover`.
+        seed: A random problem is drawn as it is for the run with this seed.
+
+    Raises:
+        BelatedError: The problem is not a continuing one.
+
+    Examples:
+        >>> solution = solve("riverswim-continuing", "geometric:0.5")
+        >>> round(solution.gain, 6), round(solution.spillover, 6)
+        (0.875003, 2.0)
     """
     setting, made = make_problem(problem, seed)
     if not isinstance(made, Tabular):

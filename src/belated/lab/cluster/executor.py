@@ -28,14 +28,22 @@ _OVERSIZED = (
 
 
 class RayExecutor(Executor):
-    """Runs calls on a Ray cluster, and sends the user's modules and data files with them.
+    """A `concurrent.futures.Executor` on a Ray cluster, with `submit`, `map` and `shutdown`.
 
-    `address` is "local" for a private cluster on this machine, or "auto" or "host:port" to join
-    one. At most `workers` calls run at once: by default, one for each of the cluster's CPUs.
+    Your modules and the data files that a call names are sent with it, so nodes need no shared
+    disk. Leaving a `with` block waits for the calls; after an exception it stops them.
 
-    A call that Ray kills for memory may only have had large neighbours. It keeps its place, so
-    that fewer run at once, and runs again when it can be alone. If it is killed then too, it
+    A call that Ray kills for memory may only have had large neighbours. It keeps its worker, so
+    that fewer calls run at once, and runs again when it can run alone. If it is killed then too, it
     raises `MemoryError`.
+
+    Args:
+        address: `"local"` starts a private cluster on this machine. `"auto"` or `"HOST:PORT"` joins
+            a running one.
+        workers: The most calls that run at once. By default, one for each of the cluster's CPUs.
+
+    Raises:
+        BelatedError: Ray is not installed, or the cluster cannot be used.
     """
 
     @checked

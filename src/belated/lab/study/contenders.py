@@ -15,12 +15,13 @@ LONGEST_LABEL = 200  # characters
 
 @dataclass(frozen=True, eq=False)
 class Tuned:
-    """What `tune` found. Give it to `run` as an agent, and the report says how it was chosen.
+    """What `tune` returns. Give it to `run` as an agent, and the report says how it was chosen.
 
     Attributes:
-        agent: The spec or class, with the best options.
-        best: Those options.
-        table: A row for each setting, best first.
+        agent: The spec or class with the chosen options.
+        best: The chosen options.
+        table: A Polars frame of each `setting`, best first, with its `score` and its mean `final`
+            and `regret`.
     """
 
     agent: Any

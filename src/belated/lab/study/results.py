@@ -27,8 +27,10 @@ _FAILURES_SHOWN = 10
 class Results:
     """The runs of a comparison. Printed, it is the table that `belated run` shows.
 
-    `belated.run` and `Results.load` make one. `failures` has a line for each cause that kept runs
-    out of it.
+    `belated.run` and `Results.load` return one.
+
+    Attributes:
+        failures: A line for each cause that kept runs out of the results.
     """
 
     def __init__(self, cells: Sequence[Cell], libraries: Mapping[str, str]) -> None:
@@ -40,24 +42,33 @@ class Results:
     @classmethod
     @checked
     def load(cls, folder: StrPath) -> Self:
-        """Read what `--out` or `out=` wrote. An unfinished study loads, with a warning."""
+        """Return the results in a folder that `--out` or `out=` wrote.
+
+        An unfinished study loads with a warning.
+
+        Raises:
+            BelatedError: The folder is not a result folder, or holds no finished run.
+        """
         results = cls(*reader.read(Path(folder)))
         results._warn()
         return results
 
     def summary(self) -> pl.DataFrame:
-        """Return one row for each problem, then agent, then delay, with the keys of `--json`."""
+        """Return a Polars frame with the keys of `--json`, by problem, then agent, then delay."""
         types = _MAY_BE_NULL | {"regrets": pl.List(pl.Float64)}
         rows = [cell.row() for cell in self._cells]
         return pl.DataFrame(rows, schema_overrides=types, infer_schema_length=None)
 
     @checked
     def scores(self, delay: str | None = None) -> dict[str, Floats]:
-        """Return each agent's `final` with shape (seeds, problems), as rliable takes it.
+        """Return `{agent: array}` of `final`, with shape (seeds, problems), as rliable takes it.
 
-        There is a column for each problem, then delay, in the order given; `delay` keeps one
-        delay's. An agent's rows are the seeds that it finished in every column, and an agent with
-        no such seed is left out. A warning names what is left out. Scores are not normalised.
+        There is a column for each problem, then delay, in the order given. An agent's rows are the
+        seeds that it finished in every column, and an agent with no such seed is left out. A
+        warning names what is left out. Scores are not normalised.
+
+        Args:
+            delay: The one delay to keep, as it was typed. By default, all are kept.
         """
         cells = [cell for cell in self._asked if delay in (None, cell.delay)]
         if not cells:
@@ -83,10 +94,11 @@ class Results:
         return scores
 
     def curves(self) -> pl.DataFrame:
-        """Return about 200 points of each run.
+        """Return a Polars frame of the learning curves, by default with about 200 points a run.
 
-        `step` counts episodes, rounds or steps. `value` is the mean since the point before, and
-        `regret` is cumulative.
+        The columns are `problem`, `agent`, `delay`, `seed`, `step`, `value` and `regret`. `step`
+        counts episodes, rounds or steps. `value` is the mean since the point before, and `regret`
+        is cumulative.
         """
         return pl.concat(
             pl.DataFrame(
@@ -106,16 +118,21 @@ class Results:
         )
 
     def plot(self, path: StrPath | None = None) -> "Figure":
-        """Draw value and regret with 95% bands. `path` saves them as `.png`, `.pdf` or `.svg`."""
+        """Return a Matplotlib figure of value and regret, with 95% bands.
+
+        Args:
+            path: A `.png`, `.pdf` or `.svg` file to save the figure to.
+        """
         from belated.lab.report.overview import overview  # Matplotlib is slow to import
 
         return overview(self._cells, path)
 
     @checked
     def report(self, path: StrPath) -> Path:
-        """Write an HTML page, with its figures and tables as files, and return where it is.
+        """Write an HTML report, with its figures and tables as files, and return the page's path.
 
-        `path` is the page, if it ends in `.html`, and otherwise a folder for it.
+        Args:
+            path: The page, if it ends in `.html`, and otherwise a folder for the page.
         """
         from belated.lab import report
 

@@ -38,28 +38,41 @@ def run(
     progress: bool = True,
     callback: Callback | None = None,
 ) -> Results:
-    """Compare agents under delays. The same seed gives the same numbers, wherever it is run.
+    """Compare agents under delays, as the command `belated run` does.
 
-    A run that fails is left out, with a warning, and is listed in the results' `failures`.
+    Every problem is played with every agent, delay and seed. A seed gives the same numbers wherever
+    it is played. A run that fails is left out with a warning, and is listed in `Results.failures`.
 
     Args:
-        problem: A spec, an environment or a function that makes one; a list of these; or an
-            experiment file, whose values the other arguments replace.
-        agents: Specs, classes, agents or results of `tune`, in a list or in a dictionary by their
-            labels. By default, the setting's own.
-        delays: Specs, or functions of (index, feedback, rng). By default, none.
-        length: The episodes, rounds or steps of each run. By default, the setting's own.
-        seeds: A range or a list of seeds, or a count of them from 0. By default, 5.
-        jobs: How many runs are played at once. By default one, or all that a cluster can.
-        features: For episodic agents that take a feature map: one, or a function from the
-            environment to one. By default, the problem's own.
-        out: A folder that keeps each run as it ends. Runs that it holds are not played again.
-        ray: The address of a Ray cluster to play on, or "local".
-        executor: Any other place to play on.
+        problem: A spec, a Gymnasium environment, or a function that makes one; a list of these; or
+            an experiment file, whose values the other arguments replace.
+        agents: One or a list of specs, classes, agents or results of `tune`, or a dictionary of
+            them by their labels. An agent is copied for each run, and its `reseed(seed)` is called
+            if it has one, as all of Belated's do. By default, the setting's default agent.
+        delays: One or a list of specs, or of functions of `(index, feedback, rng)`. By default,
+            feedback is not delayed.
+        length: The episodes, rounds or steps of each run. By default, the setting's own length.
+        seeds: A count of seeds from 0, or a range or list of seeds. By default, 5.
+        jobs: How many runs are played at once. By default one, or as many as the cluster or
+            executor has workers. Above 1, a script must call `run` under
+            `if __name__ == "__main__":`, because each worker process imports the script.
+        features: For the episodic agents that take a feature map: a map, or a function from the
+            environment to one. With it, the default agent is always `psvi`.
+        out: A result folder. Each run is saved there as it ends, and runs that the folder already
+            holds are not played again.
+        ray: The Ray cluster to play on: `"local"`, `"auto"` or `"HOST:PORT"`.
+        executor: Any `concurrent.futures.Executor` to play on, in place of `ray`.
         points: About how many points are kept of each curve.
-        progress: Whether to show a progress bar, on a terminal.
-        callback: Called in this process with each point of each run that is played, as a dictionary
-            of `problem`, `agent`, `delay`, `seed`, `length`, `step`, `value` and `regret`.
+        progress: Whether to draw a progress bar on a terminal.
+        callback: A function that is called, on this thread, with each point of each run that is
+            played. A point is a dictionary of `problem`, `agent`, `delay`, `seed`, `length`,
+            `step`, `value` and `regret`. An error in the callback stops the study.
+
+    Returns:
+        The results, which print as the command's table.
+
+    Raises:
+        BelatedError: An argument is wrong, or every run failed.
     """
     folder = None if out is None else Path(out).absolute()
     player = Player(Where(jobs, ray, executor), features, folder, progress, points, callback)

@@ -53,15 +53,22 @@ def tune(
 ) -> Tuned:
     """Try an agent with every combination of some options, and return the best.
 
-    Give the result to `run` as an agent. That refuses the seeds that were tuned on, and its report
-    gives the grid and the budget. The arguments that are not listed here are those of `run`.
+    Give the result to `run` as an agent. `run` then refuses the seeds that were used for tuning,
+    and its table and report state the grid and the budget. The arguments that are not listed here
+    are those of `run`.
 
     Args:
-        problem: One or several. One setting is chosen for all problems and delays.
-        agent: A spec, or a class.
-        grid: The values to try for each option, as `{"nu": [0.3, 1]}`.
-        seeds: A range or a list of seeds, or a count of them from 1,000. By default, 5.
-        criterion: The lowest "regret", or the highest "final". By default regret, if it is known.
+        problem: One problem or several. One setting is chosen for all problems and delays.
+        agent: A spec or a class.
+        grid: The values to try for each option, such as `{"nu": [0.3, 1]}`.
+        seeds: A count of seeds from 1,000, or a range or list of seeds. By default, 5.
+        criterion: `"regret"` chooses the lowest regret, and `"final"` the highest final value. By
+            default, regret if every problem has one.
+
+    Returns:
+        An object with three attributes. `best` holds the chosen options, and `agent` is the spec or
+            class with those options. `table` is a Polars frame of each `setting`, best first, with
+            its `score` and its mean `final` and `regret`.
     """
     if not (isinstance(agent, str) or callable(agent)):
         raise BelatedError(

@@ -40,18 +40,33 @@ def train(
     seed: Seed | None = None,
     progress: bool = True,
 ) -> Training:
-    """Keep every worker playing the agent's newest policy, and learn as each rollout returns.
+    """Train an agent on a slow simulator, with many rollouts running at once.
+
+    Each free worker gets the agent's newest policy, and the agent learns from each rollout as it
+    returns. A rollout is lost if it raises, holds NaN, is refused by the agent or times out.
 
     Args:
-        make_env: Builds a Gymnasium environment. Each worker calls it once, and after a failure.
+        make_env: A function or class that builds a Gymnasium environment. Each worker calls it
+            once, and again after a failure.
         agent: An episodic agent, which is changed in place.
-        episodes: Rollouts in all, counting those that are lost and those in the checkpoint.
+        episodes: The total number of rollouts, counting lost ones and those in the checkpoint.
         executor: Threads, processes or a `RayExecutor`, which is left open. By default, threads.
-        workers: Rollouts out at once. By default the executor's size, or the number of CPUs.
-        timeout: Seconds after which a rollout is lost, from its own start.
+        workers: How many rollouts run at once. By default the executor's size, or one a core.
+        timeout: The seconds after which a rollout is lost, from its own start.
         checkpoint: A file to resume from if it exists, and to write as training goes on.
-        seed: Fixes the seeds of the episodes, which all differ. Their order of arrival varies.
-        progress: Whether to draw a bar on a terminal.
+        seed: Fixes the episodes' seeds, which all differ. Their order of arrival still varies.
+        progress: Whether to draw a progress bar on a terminal.
+
+    Returns:
+        A record that also covers the calls before a resume. `agent` is the agent that was given.
+            `returns` has the total reward of each episode that it learned from, in order of
+            arrival, and `delays` has how many other rollouts started while that one ran. `lost`
+            and `causes` count the lost rollouts, in all and by cause.
+
+    Raises:
+        BelatedError: Too many rollouts in a row were lost, the executor broke, or the checkpoint
+            is of another agent or environment.
+        KeyboardInterrupt: After Ctrl-C, once the checkpoint is written.
     """
     _check(make_env, agent)
     keeper = Checkpoint(checkpoint, agent) if checkpoint else None

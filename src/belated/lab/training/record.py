@@ -19,9 +19,11 @@ class Training:
 
     Attributes:
         agent: The agent that was given, now trained.
-        returns: The total reward of each episode that it learned from, in order of arrival.
-        delays: For each of those, how many other rollouts started while it was out.
-        causes: How many rollouts were lost to each cause, under the first of its messages.
+        returns: The total reward of each episode that the agent learned from, in order of arrival.
+        delays: For each of those episodes, how many other rollouts started while it ran.
+        causes: How many rollouts were lost to each cause. Messages that differ only in numbers,
+            arrays or quoted text count under the first of them. More than 20 wordings of one error
+            from one line count as one cause.
     """
 
     agent: Any

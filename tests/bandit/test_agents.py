@@ -57,7 +57,7 @@ def test_the_window_counts_rounds(make):
 def test_memory_is_bounded_by_the_window():
     agent = belated.PSLB(2, window=10)
     arms_of(agent, 500)
-    assert len(agent._ledger.rows) <= 16
+    assert len(agent._pending.rows) <= 16
 
 
 @every_agent
@@ -133,13 +133,14 @@ def test_no_accepted_value_breaks_an_agent(make, rounds, window):
     for first, second, reward in 2 * rounds:
         choice = agent.choose([[first, 1], [second, 0]])
         agent.learn(choice.id, reward)
-        assert all(np.isfinite(part).all() for part in getattr(agent, "_prepared", {}).values())
+        prepared = agent._state_dict().get("prepared", {})
+        assert all(np.isfinite(part).all() for part in prepared.values())
 
 
 @pytest.mark.parametrize(("dim", "window"), [(3, None), (3, 30), (50, None)])
 def test_a_round_in_one_kernel_decides_as_one_in_three(dim, window):
     class Unfused(belated.PSLB):
-        _open = BanditAgent._open
+        _begin_round = BanditAgent._begin_round
 
     rng = np.random.default_rng(0)
     agents = belated.PSLB(dim, window, seed=0), Unfused(dim, window, seed=0)

@@ -34,7 +34,7 @@ def test_a_bandit_chooses_alike_under_any_eigenvectors(problem, length, agent, m
 
 
 @pytest.mark.parametrize("make", [belated.PSLB, belated.LinUCB])
-def test_a_second_look_goes_to_the_first_of_the_arms_that_are_equally_unknown(make, monkeypatch):
+def test_forced_exploration_takes_the_first_of_the_equally_unknown_arms(make, monkeypatch):
     monkeypatch.setattr(np.linalg, "eigh", rotated_eigh)
     agent = make(8, seed=0, ridge=1, **{"nu" if make is belated.PSLB else "beta": 0})
     for _ in range(200):

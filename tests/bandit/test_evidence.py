@@ -8,7 +8,7 @@ from scipy import linalg
 
 import belated
 from belated.posterior.by_age import fit
-from belated.posterior.by_age.likelihood import twice_log_likelihood
+from belated.posterior.by_age.scales import Buckets, standardise, twice_log_likelihood
 from belated.posterior.by_age.sums import add, empty, offer
 from tests.bandit import naive
 
@@ -35,7 +35,7 @@ def traffic(agent, seed, rounds=60):
 def test_the_sums_are_those_of_the_history(seed, window, pending):
     agent = belated.PSLB(2, window, seed, pending=pending)
     choices, reports, now = traffic(agent, seed)
-    sums, edges = agent._sums, agent._ledger.edges
+    sums, edges = agent._sums, agent._pending.edges
     for bucket, ages in enumerate(zip([-1, *edges], edges, strict=False)):
         rows = naive.regression(choices, reports, now, window, pending, *ages)
         z = np.array([[1, *(x - sums.origin)] for x, _, _ in rows])
@@ -125,10 +125,8 @@ def test_the_model_of_ages_is_one_joint_gaussian(count, seed, kappa, width):
     rng, noise = np.random.default_rng(seed), np.array([1, 2, 0.5])[:count]
     shares = rng.dirichlet(np.ones(count))
     x, y = rng.normal(size=(count, 7, 2)), rng.normal(size=(count, 7))
-    strengths, axes = np.linalg.eigh(x.mT @ x)
-    buckets = fit._Buckets(
-        shares[:, None], axes, strengths, np.einsum("bij,bni,bn->bj", axes, x, y)
-    )
+    eigenvalues, axes = np.linalg.eigh(x.mT @ x)
+    buckets = Buckets(shares[:, None], axes, eigenvalues, np.einsum("bij,bni,bn->bj", axes, x, y))
 
     def joint(kappa):
         prior = width**2 * np.kron(np.outer(shares, shares) + kappa**2 * np.diag(shares), np.eye(2))
@@ -159,7 +157,7 @@ def test_each_buckets_mean_and_own_variance_are_those_of_the_joint_gaussian(coun
     offer(sums, x.reshape(-1, 2))
     for bucket, row in np.ndindex(count, rows):
         add(sums, bucket, x[bucket, row], 0.0, True, 0.0, y[bucket, row])
-    *_, kappa, width = fit._posed(sums, sigma, None)
+    *_, kappa, width = standardise(sums, sigma, None)
 
     def features(x_):
         standard = (x_ - x.mean(axis=(0, 1))) / x.std(axis=(0, 1))

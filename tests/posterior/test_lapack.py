@@ -1,6 +1,8 @@
 """The LAPACK kernels, on a library of each integer width."""
 
 import ctypes
+import importlib
+import re
 import subprocess
 import sys
 
@@ -19,6 +21,19 @@ numba.extending.get_cython_function_address = lambda module, name: ctypes.cast(
 from tests.posterior.test_lapack import test_the_kernels_agree_with_numpy as check
 check()
 """
+
+
+@pytest.mark.parametrize(
+    ("library", "name", "kinds"), [("lapack", "dpotrf", "cidii"), ("blas", "dtrsm", "cccciiddidi")]
+)
+def test_scipy_exports_each_routine_with_the_arguments_that_we_pass(library, name, kinds):
+    """Each argument is a pointer to a character, an integer or a double."""
+    capsule = importlib.import_module(f"scipy.linalg.cython_{library}").__pyx_capi__[name]
+    read = ctypes.PYFUNCTYPE(ctypes.c_char_p, ctypes.py_object)
+    signature = read(("PyCapsule_GetName", ctypes.pythonapi))(capsule).decode()
+    pointers = {"c": r"char \*", "i": r"\w*int\w* \*", "d": r"\w*_d \*"}
+    expected = rf"void \({', '.join(pointers[kind] for kind in kinds)}\)"
+    assert re.fullmatch(expected, signature), f"SciPy's {name} changed; update posterior/lapack.py"
 
 
 def test_the_kernels_agree_with_numpy():

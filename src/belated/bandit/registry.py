@@ -32,7 +32,7 @@ def _stretches(
 @cache
 def _warm_up() -> None:
     problem = LinearBandit()
-    # The window brings in the model of ages, and ten rounds get past the first refits.
+    # A window compiles the regression by age, and ten rounds reach the compiled round.
     for agent in (PSLB(problem.dim, 100), PSLB(problem.dim, sampler="langevin")):
         next(_stretches(agent, problem, laws.none(), 0, [10]))
 

@@ -12,14 +12,19 @@ Status = Literal["counted", "late"]
 
 
 class Choice(NamedTuple):
-    """A decision. Report its reward under `id`."""
+    """What a bandit agent's `choose` returns.
+
+    Attributes:
+        id: The id under which to report the reward to `learn`.
+        arm: The row of `arms` that was picked.
+    """
 
     id: int
-    arm: int  # a row of the arms that were offered
+    arm: int
 
 
 class Round(NamedTuple):
-    """What is on offer, and what each arm would bring. An agent is shown `arms` alone."""
+    """The arms on offer, and what each would pay. An agent is shown only `arms`."""
 
     arms: Floats  # (n, dim)
     means: list[float]  # by arm, as are the next two

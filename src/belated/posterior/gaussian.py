@@ -10,7 +10,7 @@ from belated.core.arrays import Floats
 from belated.core.compiled import kernel
 from belated.posterior import lapack
 
-# With collinear features a pivot can be all rounding error. No smaller share of Ω_ii is believed.
+# With collinear features a pivot can be all rounding error. It is kept above this share of Ω_ii.
 _SMALLEST_PIVOT = 1e-12
 _LAPACK_FROM = 48  # features: with fewer, plain loops are as fast
 
@@ -24,7 +24,7 @@ def factorise(precision: Floats, factor: Floats) -> None:
         return
     if len(precision) >= _LAPACK_FROM and _factorised_by_lapack(precision, factor):
         return
-    for j in range(len(precision)):  # a column's entries do not wait for each other, as a row's do
+    for j in range(len(precision)):  # by column, whose entries can be computed independently
         for i in range(j, len(precision)):
             rest = precision[i, j]
             for k in range(j):
@@ -90,15 +90,15 @@ def solve(factor: Floats, vector: Floats) -> None:
 
 @kernel
 def _factorised_by_lapack(precision: Floats, factor: Floats) -> bool:
-    """Write L, and return whether every pivot can be believed."""
+    """Write L, and return whether every pivot is clear of rounding error."""
     for i in range(len(precision)):
         for j in range(i + 1):
             factor[i, j] = precision[i, j]
-    sound = lapack.cholesky(factor)
+    accurate = lapack.cholesky(factor)
     for i in range(len(precision)):
-        sound &= factor[i, i] ** 2 >= _SMALLEST_PIVOT * precision[i, i]
+        accurate &= factor[i, i] ** 2 >= _SMALLEST_PIVOT * precision[i, i]
     _invert_diagonal(factor)
-    return sound
+    return accurate
 
 
 @kernel

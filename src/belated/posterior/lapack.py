@@ -1,6 +1,8 @@
 """SciPy's LAPACK and BLAS, called from kernels by name so that the compiled code can be cached.
 
-Fortran reads a C array transposed, so its upper triangle "U" is the lower triangle here.
+Numba has no triangular solve. Loops in its place take two to three times as long, and UCBVI on
+dense features spends most of its time there. Fortran reads a C array transposed, so its upper
+triangle "U" is the lower triangle here.
 """
 
 from typing import Any

@@ -1,4 +1,4 @@
-"""What our bandit agents share: the clock, the ledger, `choose` and `learn`."""
+"""What the bandit agents share: `choose` and `learn`, the clock, and the pending choices."""
 
 import math
 import numbers
@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from belated.bandit import ledger
+from belated.bandit import choices
+from belated.bandit.choices import PendingChoices
 from belated.bandit.types import Choice, Pending, Status
 from belated.core import archive
 from belated.core.agent import BuiltInAgent
@@ -19,10 +20,18 @@ from belated.core.errors import BelatedError, quote
 from belated.core.options import LARGEST_VALUE, Count, checked
 from belated.core.pinned import Pinned
 from belated.posterior.by_age import sums
+from belated.posterior.by_age.sums import Sums
 
 
 class BanditAgent(BuiltInAgent):
-    """An agent that keeps its choices until their window closes. A subclass picks the arm."""
+    """An agent that keeps its choices until their window closes. A subclass picks the arm.
+
+    A call that is refused leaves the agent unchanged.
+
+    Attributes:
+        dim: The number of features of an arm.
+        window: How long a choice can be rewarded, or None for no limit.
+    """
 
     _setting = "bandit"
 
@@ -36,17 +45,24 @@ class BanditAgent(BuiltInAgent):
     ) -> None:
         super().__init__(np.random.default_rng(seed))
         self.dim, self.window = dim, window
-        edges = ledger.bucket_edges(window, pending)
+        edges = choices.bucket_edges(window, pending)
         self._sums = sums.empty(len(edges), dim, half_life)
-        self._ledger = ledger.empty(dim, edges, pending)
-        self._made, self._report = 0, Pinned(_report)
+        self._pending = choices.empty(dim, edges, pending)
+        self._rounds, self._add_reward = 0, Pinned(_add_reward_flat)
         self._clock: float | None = None  # the latest `now`, if the caller keeps the time
-        self._news = math.inf  # how much the sums have changed since a subclass last read them
+        self._changes_since_fit = math.inf  # to the sums; infinity forces a fit
 
     def choose(self, arms: ArrayLike, now: float | None = None) -> Choice:
-        """Pick a row of `arms`, which has shape (n, dim) and may differ from call to call.
+        """Pick an arm, and return a `Choice` of its row and the id to report its reward under.
 
-        Pass `now` on every call or on none. Without it, time is counted in choices.
+        Args:
+            arms: The features of each arm, with shape (n, dim). They may differ from call to call.
+            now: The time, in the units of `window`. Pass it on every call or on none. Without it,
+                time is counted in choices. A time earlier than the latest counts as the latest.
+
+        Raises:
+            BelatedError: If `arms` has the wrong shape or a value that is not finite, or `now` is
+                given on only some calls or is more than a window behind the latest.
         """
         if type(arms) is np.ndarray and arms.dtype == np.float64:
             offered = arms if arms.flags.carray else np.array(arms, order="C")
@@ -65,55 +81,73 @@ class BanditAgent(BuiltInAgent):
                 f"now is {now}, more than a window before an earlier call's {time}; keep to one "
                 "clock and unit, and if that call was wrong, load the agent as saved before it"
             )
-        news, arm = self._open(offered, time)
-        if news < 0:
-            finite("arms", offered)  # raises, with the place
-        self._news += news
+        changes, arm = self._begin_round(offered, time)
+        if changes < 0:
+            finite("arms", offered)  # raises an error that names the bad entry
+        self._changes_since_fit += changes
         self._clock = None if now is None else time
         if arm < 0:
             arm = self._plan(offered)
-            self._ledger = ledger.with_room(self._ledger, self._made)
-            self._news += _record(offered, arm, self._made, time, *self._ledger, *self._sums)
-        self._made += 1
-        return tuple.__new__(Choice, (self._made - 1, arm))  # twice as quick as Choice(...)
+            self._pending = choices.with_room(self._pending, self._rounds)
+            changes = _record_flat(offered, arm, self._rounds, time, *self._pending, *self._sums)
+            self._changes_since_fit += changes
+        self._rounds += 1
+        return tuple.__new__(Choice, (self._rounds - 1, arm))  # twice as quick as Choice(...)
 
     def learn(self, id: int, reward: float, now: float | None = None) -> Status:
-        """Add to a choice's reward. After its window it is "late", and is not learned from."""
-        if not (type(id) is int or isinstance(id, np.integer)) or not 0 <= id < self._made:
+        """Add to the reward of a choice.
+
+        Args:
+            id: The id that `choose` returned.
+            reward: Any finite amount. The rewards of one choice add up.
+            now: The time, if `choose` is given one. By default, the latest time given.
+
+        Returns:
+            `"counted"`, or `"late"` if the window has closed, in which case nothing is learned.
+
+        Raises:
+            BelatedError: If the id is unknown, or `reward` or `now` is not a finite number.
+        """
+        if not (type(id) is int or isinstance(id, np.integer)) or not 0 <= id < self._rounds:
             raise BelatedError(f"unknown choice id {quote(id)}; give the id that choose returned")
         amount, time = _number("reward", reward), self._time(now)
         gram, moment, sizes, origin, _, fading = self._sums
-        rows, edges, cursors, enters = self._ledger
-        news, counted = self._report.call(
-            int(id), float(amount), self._made, float(time), rows, edges, cursors, enters,
+        rows, edges, cursors, enters = self._pending
+        changes, counted = self._add_reward.call(
+            int(id), float(amount), self._rounds, float(time), rows, edges, cursors, enters,
             gram, moment, sizes, origin, fading,
         )  # fmt: skip
-        self._news += news
+        self._changes_since_fit += changes
         if now is not None:
             self._clock = time
         return "counted" if counted else "late"
 
     @checked
     def grow(self, dim: Count) -> None:
-        """Take more features from now on. The new ones count as 0 in all earlier choices."""
+        """Raise the number of features to `dim`. The new ones count as 0 in all earlier choices."""
         if dim < self.dim:
             raise BelatedError(f"dim can only grow, and is {self.dim} already, not {dim}")
-        self._sums, self._ledger = sums.grown(self._sums, dim), ledger.grown(self._ledger, dim)
-        self.dim, self._news = dim, math.inf
+        self._sums = sums.grown(self._sums, dim)
+        self._pending = choices.grown(self._pending, dim)
+        self.dim, self._changes_since_fit = dim, math.inf
 
     def _time(self, now: float | None) -> float:
-        """Return the time of a call. It never runs backwards."""
+        """Return the time of a call, which is never before that of an earlier call."""
         if now is None:
-            return float(self._made) if self._clock is None else self._clock
-        if self._clock is None and self._made:
+            return float(self._rounds) if self._clock is None else self._clock
+        if self._clock is None and self._rounds:
             raise BelatedError("earlier choices had no now=; pass it from the first, or never")
         return max(_number("now", now), -math.inf if self._clock is None else self._clock)
 
-    def _open(self, arms: Floats, time: float) -> tuple[float, int]:
-        """Begin a round. Return its news, and −1 or, if that is already recorded, the arm."""
-        return _begin(arms, self._made, time, *self._ledger, *self._sums), -1
+    def _begin_round(self, arms: Floats, time: float) -> tuple[float, int]:
+        """Return what `begin_round` does, and −1 for an arm that is still to be picked.
+
+        A subclass may pick and record the arm here, and return it in place of −1.
+        """
+        return _begin_round_flat(arms, self._rounds, time, *self._pending, *self._sums), -1
 
     def _plan(self, arms: Floats) -> int:
+        """Return the row of `arms` to play."""
         raise NotImplementedError
 
     def _told(self) -> archive.Snapshot:
@@ -124,12 +158,13 @@ class BanditAgent(BuiltInAgent):
         return {"dim": saved["dim"], "window": saved["window"]}
 
     def _state_dict(self) -> archive.Snapshot:
-        progress = {"made": self._made, "clock": self._clock, "news": self._news}
-        return {"sums": self._sums, "ledger": self._ledger} | progress
+        progress = {"made": self._rounds, "clock": self._clock, "news": self._changes_since_fit}
+        return {"sums": self._sums, "ledger": self._pending} | progress
 
     def _load_state_dict(self, learned: archive.Snapshot) -> None:
-        self._sums, self._ledger = sums.Sums(**learned["sums"]), ledger.Ledger(**learned["ledger"])
-        self._made, self._clock, self._news = learned["made"], learned["clock"], learned["news"]
+        self._sums, self._pending = Sums(**learned["sums"]), PendingChoices(**learned["ledger"])
+        self._rounds, self._clock = learned["made"], learned["clock"]
+        self._changes_since_fit = learned["news"]
 
 
 def _number(name: str, value: Any) -> float:
@@ -146,49 +181,56 @@ def _number(name: str, value: Any) -> float:
     )
 
 
-# These kernels take the ledger's and the sums' fields one by one, which Numba passes about a
-# microsecond sooner than two named tuples. Those of nearly every round name them, which is sooner
-# again.
+# The flat kernels take the fields of `PendingChoices` and `Sums` one by one, which Numba passes
+# about a microsecond sooner than two named tuples. Named fields are quicker again than `*fields`.
 
 
 @kernel
-def _begin(arms: Floats, made: int, now: float, *fields: Any) -> float:
-    book, totals = _records(fields)
-    return begin(book, totals, arms, made, now)
+def _begin_round_flat(arms: Floats, rounds: int, now: float, *fields: Any) -> float:
+    pending, statistics = _unflatten(fields)
+    return begin_round(pending, statistics, arms, rounds, now)
 
 
 @kernel
-def begin(book: ledger.Ledger, totals: sums.Sums, arms: Floats, made: int, now: float) -> float:
-    """Note the arms and the time, and count the new evidence. Bad arms give −1, and no change."""
-    return _pass_time(book, totals, made, now) if sums.offer(totals, arms) else -1.0
+def begin_round(
+    pending: PendingChoices, statistics: Sums, arms: Floats, rounds: int, now: float
+) -> float:
+    """Note the arms on offer and the time, and return the number of changes to the sums.
+
+    If a feature is not finite, change nothing and return −1.
+    """
+    return (
+        _advance_clock(pending, statistics, rounds, now) if sums.offer(statistics, arms) else -1.0
+    )
 
 
 @kernel
-def _record(arms: Floats, arm: int, made: int, now: float, *fields: Any) -> int:
-    book, totals = _records(fields)
-    return ledger.record(book, totals, made, arms[arm], now)
+def _record_flat(arms: Floats, arm: int, rounds: int, now: float, *fields: Any) -> int:
+    pending, statistics = _unflatten(fields)
+    return choices.record(pending, statistics, rounds, arms[arm], now)
 
 
 @kernel
-def _report(
-    number: int, amount: float, made: int, now: float,
+def _add_reward_flat(
+    number: int, amount: float, rounds: int, now: float,
     rows: Floats, edges: Floats, cursors: Ints, enters: int,
     gram: Floats, moment: Floats, sizes: Floats, origin: Floats, fading: Floats,
 ) -> tuple[float, bool]:  # fmt: skip
-    book = ledger.Ledger(rows, edges, cursors, enters)
-    totals = sums.Sums(gram, moment, sizes, origin, sizes[:0], fading)  # nothing is on offer
-    news = _pass_time(book, totals, made, now)
-    if number < book.cursors[-1]:
-        return news, False
-    return news + ledger.reward(book, totals, number, amount), True
+    """Return the number of changes to the sums, and whether the choice's window was open."""
+    pending = PendingChoices(rows, edges, cursors, enters)
+    statistics = Sums(gram, moment, sizes, origin, sizes[:0], fading)  # no arms are offered
+    changes = _advance_clock(pending, statistics, rounds, now)
+    if number < pending.cursors[-1]:
+        return changes, False
+    return changes + choices.add_reward(pending, statistics, number, amount), True
 
 
 @kernel
-def _records(fields: tuple[Any, ...]) -> tuple[ledger.Ledger, sums.Sums]:
-    return ledger.Ledger(*fields[:4]), sums.Sums(*fields[4:])
+def _unflatten(fields: tuple[Any, ...]) -> tuple[PendingChoices, Sums]:
+    return PendingChoices(*fields[:4]), Sums(*fields[4:])
 
 
 @kernel
-def _pass_time(book: ledger.Ledger, totals: sums.Sums, made: int, now: float) -> float:
-    faded = math.inf if sums.fade(totals, now) else 0.0
-    return faded + ledger.advance(book, totals, made, now)
+def _advance_clock(pending: PendingChoices, statistics: Sums, rounds: int, now: float) -> float:
+    faded = math.inf if sums.fade(statistics, now) else 0.0
+    return faded + choices.advance(pending, statistics, rounds, now)

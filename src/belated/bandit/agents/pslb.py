@@ -1,47 +1,42 @@
-"""Delayed-PSLB of Kuang et al., with a model of the rewards that are still on their way."""
+"""Delayed-PSLB of Kuang et al., which is their Algorithm 1 with H = 1. "Line n" is its line.
 
-import math
+There is no next state, so the target y of line 5 is the reward. Nothing is backed up, so lines 13
+and 14 need no clipping. `learn` keeps lines 5, 6 and 17 as the sufficient statistics ΦΦᵀ and Φy of
+the feedback that has arrived. With a window they are kept by the age at which reward arrives, so
+that a choice that has had no reward yet is evidence too.
+"""
+
 from typing import Any, Literal
 
-import numpy as np
-
-from belated.bandit import draws, ledger
-from belated.bandit.agents.agent import begin
-from belated.bandit.agents.bayesian import Bayesian, is_second_look
+from belated.bandit import choices, scales
+from belated.bandit.agents.agent import begin_round
+from belated.bandit.agents.bayesian import BayesianAgent, may_force_exploration
+from belated.bandit.choices import PendingChoices
+from belated.bandit.samplers import (
+    ExactSampler,
+    LangevinSampler,
+    Sampler,
+    argmax,
+    exact_max_scores,
+    normals_needed,
+)
 from belated.bandit.types import Pending
-from belated.core import archive, memory
+from belated.core import archive
 from belated.core.arrays import Floats, Ints
 from belated.core.compiled import kernel
 from belated.core.options import Count, Fraction, NonNegative, Positive, Seed, checked
 from belated.core.pinned import Pinned
-from belated.posterior import langevin
 from belated.posterior.by_age.sums import Sums
 
-# Drawing at the posterior's full width explores more than pays, and the more so the more features
-# there are to be unsure of. So by default ν is this over √d, within the bounds below.
-_NU_RATE, _NU_LEAST, _NU_MOST = 2.5, 0.5, 0.8
-SAMPLES = 4  # the best of four draws adds a steady optimism, which lets ν be smaller
-# Where features far outnumber the arms, every arm stays uncertain for long, and the scatter of the
-# draws costs more than their optimism. The best of many narrow draws is 1.2 deviations
-# optimistic, with half of the scatter. With many arms that gained nothing, and is slow.
-_MANY_SAMPLES, _NARROWING = 256, 0.85  # M, and the factor on ν
-_MANY_FEATURES, _FEATURES_AN_ARM, _FEW_ARMS = 50, 5, 50  # at least, at least, and at most
-_DRAWN_AHEAD, _ROUNDS_AHEAD = 4096, 8  # the least supply of normals, which spares calls to NumPy
 
-
-def default_nu(dim: int) -> float:
-    """Return ν for that many features."""
-    return min(max(_NU_RATE / math.sqrt(dim), _NU_LEAST), _NU_MOST)
-
-
-class PSLB(Bayesian):
+class PSLB(BayesianAgent):
     """Posterior sampling for linear bandits: PSVI with one step.
 
     With `sigma`, `ridge`, `nu` and `samples` given, it is the paper's algorithm. Left unset, σ and
     λ come from the data, and rewards and features may be in any units.
 
     Args:
-        dim: d, the features of an arm.
+        dim: d, the number of features of an arm.
         window: How long a choice can be rewarded; silence past it means 0. With none, only
             reported choices count.
         seed: Fixes the agent's random draws.
@@ -49,8 +44,8 @@ class PSLB(Bayesian):
             age, "wait" ignores a choice until its window closes, and "zero" counts it as failed.
         half_life: The time in which evidence loses half of its weight, for a world that drifts.
         sampler: Exact draws, or a preconditioned Langevin chain that goes on from round to round.
-        sigma: σ, the deviation of a reward.
-        ridge: λ, the prior's precision.
+        sigma: σ, the standard deviation of a reward. By default it comes from the residuals.
+        ridge: λ, the prior's precision. By default the prior is scaled to the data.
         nu: ν, which scales the posterior's deviation. By default from 0.8 down to 0.5, as d grows.
         samples: M, the draws in each round, of which the largest counts. By default 4. If `nu` is
             unset too, and features far outnumber the arms, there are 256 exact, narrower draws.
@@ -80,110 +75,94 @@ class PSLB(Bayesian):
         super().__init__(
             dim, window, seed, pending=pending, half_life=half_life, sigma=sigma, ridge=ridge
         )
-        self._samples = samples or SAMPLES
-        self._adapts = samples is None and nu is None and sampler == "exact"
-        normals = self._samples * (dim + 1) * (steps if sampler == "langevin" else _ROUNDS_AHEAD)
-        memory.require(normals, "the draws of a round", "use fewer samples or steps")
         self._options |= {"sampler": sampler, "nu": nu, "samples": samples}
         self._options |= {"steps": steps, "step_size": step_size}
-        self._noise: Floats = np.zeros(0)  # standard normals, drawn ahead for the exact sampler
-        self._used = 0  # of those
-        self._round = Pinned(_round)
+        self._samples = samples or scales.DEFAULT_SAMPLES
+        self._draws_follow_arms = samples is None and nu is None and sampler == "exact"
+        self._sampler: Sampler = (
+            ExactSampler(dim, self._samples)
+            if sampler == "exact"
+            else LangevinSampler(dim, self._samples, steps, step_size)
+        )
+        self._fast_round = Pinned(_fast_round)
+
+    def _plan(self, arms: Floats) -> int:
+        if self._refit_if_stale():  # line 7: Ω and ŵ
+            self._sampler.set_posterior(self._posterior, self._nu)  # line 8: N(ŵ, ν²Ω⁻¹)
+        samples, scale = self._draws(len(arms))
+        # Lines 9 to 12: Q̃ is each arm's largest φᵀw̃ over M draws of w̃.
+        q = self._sampler.max_scores(arms, self._sums.origin, samples, scale, self._rng)
+        arm = argmax(q, self._sampler.tie_breaker(self._rng))  # lines 14 and 16
+        return self._with_forced_exploration(arms, arm)  # not in the paper
 
     @property
     def _nu(self) -> float:
         given: float | None = self._options["nu"]
-        return default_nu(self.dim) if given is None else given
+        return scales.default_nu(self.dim) if given is None else given
+
+    def _draws(self, arms: int) -> tuple[int, float]:
+        """Return M, and a factor on ν, for a round of that many arms."""
+        if self._draws_follow_arms:
+            return scales.default_draws(self.dim, arms)
+        return self._samples, 1.0
+
+    def reseed(self, seed: int) -> None:
+        """Draw from this seed from now on, and keep what has been learned."""
+        super().reseed(seed)
+        self._sampler.discard_noise()
 
     def _resolved(self) -> dict[str, Any]:
         if self._draws(1)[0] != self._samples:
             return self.options  # no constants stand in, since M and ν follow the arms on offer
         return self._options | {"nu": self._nu, "samples": self._samples}
 
-    def _draws(self, arms: int) -> tuple[int, float]:
-        """Return M, and the factor on ν, for a round of that many arms."""
-        wide = self._adapts and self.dim >= _MANY_FEATURES
-        if wide and arms <= min(self.dim / _FEATURES_AN_ARM, _FEW_ARMS):
-            return _MANY_SAMPLES, _NARROWING
-        return self._samples, 1.0
-
-    def _prepare(self) -> None:
-        basis, mean, axes, variances = self._posterior
-        if self._options["sampler"] == "exact":
-            self._prepared = {"mean": basis @ mean, "root": self._nu * self._root()}
-            return
-        omega, rates = axes / variances @ axes.T, np.empty(len(mean))
-        langevin.tune(omega, self._options["step_size"], True, rates)
-        chains = np.zeros((self._samples, len(mean)))
-        if np.shape(self._prepared.get("chains", 0)) == chains.shape:
-            chains = self._prepared["chains"]
-        self._prepared = {"omega": omega, "rates": rates, "chains": chains}
-
-    def _open(self, arms: Floats, time: float) -> tuple[float, int]:
-        """Play the whole round in one kernel, unless it needs more than a draw."""
-        kept = self._prepared
-        if "root" not in kept:
-            return super()._open(arms, time)
-        gram, moment, sizes, origin, offered, fading = self._sums
-        rows, edges, cursors, enters = self._ledger
-        samples, scale = self._draws(len(arms))
-        news, arm, self._used = self._round.call(
-            arms, self._made, float(time), float(self._patience - self._news), self._looks_again,
-            samples, scale, kept["mean"], kept["root"], self._noise, self._used,
-            rows, edges, cursors, enters, gram, moment, sizes, origin, offered, fading,
-        )  # fmt: skip
-        return news, arm
-
-    def _favourite(self, arms: Floats) -> int:
-        kept, origin, size = self._prepared, self._sums.origin, len(self._posterior.mean)
-        if self._options["sampler"] == "exact":
-            samples, scale = self._draws(len(arms))
-            needed = draws.normals_needed(len(arms), size, samples)
-            if self._used + needed > len(self._noise):
-                fresh = self._rng.standard_normal(max(_ROUNDS_AHEAD * needed, _DRAWN_AHEAD))
-                self._noise, self._used = np.concatenate([self._noise[self._used :], fresh]), 0
-            self._used += needed
-            noise = self._noise[self._used - needed : self._used]
-            return draws.best_arm(arms, origin, kept["mean"], kept["root"], samples, scale, noise)
-        steps, (basis, mean, _, _) = self._options["steps"], self._posterior
-        for chain in kept["chains"]:
-            noise = self._rng.standard_normal(steps * size)
-            langevin.wander(kept["omega"], kept["rates"], steps, noise, chain)
-        drawn = mean + self._nu * kept["chains"]
-        scores = draws.best_scores(arms, origin, drawn @ basis.T)
-        return draws.highest(scores, self._rng.standard_normal())
-
-    def reseed(self, seed: int) -> None:
-        """Draw from this seed from now on, and keep what has been learned."""
-        super().reseed(seed)
-        self._noise, self._used = np.zeros(0), 0
-
     def _state_dict(self) -> archive.Snapshot:
-        return super()._state_dict() | {"noise": self._noise[self._used :]}
+        return super()._state_dict() | self._sampler.state_dict()
 
     def _load_state_dict(self, learned: archive.Snapshot) -> None:
         super()._load_state_dict(learned)
-        self._noise = learned["noise"]
+        self._sampler.load_state_dict(learned, self._posterior, self._nu)
+
+    def _begin_round(self, arms: Floats, time: float) -> tuple[float, int]:
+        """Play the round in one kernel where possible, and otherwise leave it to `_plan`."""
+        sampler = self._sampler
+        if not (isinstance(sampler, ExactSampler) and (prepared := sampler.prepared)):
+            return super()._begin_round(arms, time)
+        gram, moment, sizes, origin, offered, fading = self._sums
+        rows, edges, cursors, enters = self._pending
+        samples, scale = self._draws(len(arms))
+        until_refit = float(self._refit_threshold - self._changes_since_fit)
+        changes, arm, sampler.used = self._fast_round.call(
+            arms, self._rounds, float(time), until_refit, self._forces_exploration,
+            samples, scale, prepared["mean"], prepared["root"], sampler.noise, sampler.used,
+            rows, edges, cursors, enters, gram, moment, sizes, origin, offered, fading,
+        )  # fmt: skip
+        return changes, arm
 
 
 @kernel
-def _round(
-    arms: Floats, made: int, now: float, spare: float, looks_again: bool,
+def _fast_round(
+    arms: Floats, rounds: int, now: float, until_refit: float, forces_exploration: bool,
     samples: int, scale: float, mean: Floats, root: Floats, noise: Floats, used: int,
     rows: Floats, edges: Floats, cursors: Ints, enters: int,
     gram: Floats, moment: Floats, sizes: Floats, origin: Floats, offered: Floats, fading: Floats,
 ) -> tuple[float, int, int]:  # fmt: skip
-    """Return the news, the arm, and the noise used so far.
+    """Begin a round, pick the arm that `_plan` would with exact draws, and record the choice.
 
-    The arm is −1 if a second look is due, or a refit since the news is over `spare`, or if noise or
-    room has run out.
+    Return the number of changes to the sums, the arm, and how much of `noise` has been used. The
+    arm is −1 if the round needs Python: to refit, force exploration, draw noise or grow the buffer.
     """
-    book = ledger.Ledger(rows, edges, cursors, enters)
-    sums = Sums(gram, moment, sizes, origin, offered, fading)
-    news = begin(book, sums, arms, made, now)
-    end = used + draws.normals_needed(len(arms), root.shape[1], samples)
-    due = not 0 <= news <= spare or (looks_again and is_second_look(made))
-    if due or end > len(noise) or made - cursors[-1] >= len(rows):
-        return news, -1, used
-    arm = draws.best_arm(arms, origin, mean, root, samples, scale, noise[used:end])
-    return news + ledger.record(book, sums, made, arms[arm], now), arm, end
+    pending = PendingChoices(rows, edges, cursors, enters)
+    statistics = Sums(gram, moment, sizes, origin, offered, fading)
+    changes = begin_round(pending, statistics, arms, rounds, now)
+    end = used + normals_needed(len(arms), root.shape[1], samples)
+    if (
+        not 0 <= changes <= until_refit
+        or (forces_exploration and may_force_exploration(rounds))
+        or end > len(noise)
+        or rounds - cursors[-1] >= len(rows)
+    ):
+        return changes, -1, used
+    q = exact_max_scores(arms, origin, mean, root, samples, scale, noise[used:end])
+    arm = argmax(q, noise[end - 1])
+    return changes + choices.record(pending, statistics, rounds, arms[arm], now), arm, end

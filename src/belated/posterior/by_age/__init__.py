@@ -1,1 +1,1 @@
-"""The regression by age, which PSLB and the reward model share: its sums, and their fit."""
+"""The regression by age, which PSLB and the reward model share."""

@@ -1,4 +1,4 @@
-"""Regression sums by the age at which reward arrives. They know nothing of pending choices.
+"""The regression's sufficient statistics, by the age at which reward arrives.
 
 A choice enters an age bucket once it has outlived that bucket, with the reward that came at that
 age. Features are kept as z = (1, x − origin), so that a timestamp loses no digits when squared.
@@ -14,11 +14,11 @@ from belated.core.arrays import Floats
 from belated.core.compiled import kernel
 from belated.core.options import LARGEST_VALUE
 
-_HALF_LIVES_A_FADE = 1 / 16  # evidence is faded, and refitted, in steps of about 4%
+_HALF_LIVES_PER_FADE = 1 / 16  # evidence is faded, and refitted, in steps of about 4%
 
 
 class Sums(NamedTuple):
-    """Sums for B buckets and d features."""
+    """The sufficient statistics of B buckets and d features."""
 
     gram: Floats  # (B, d + 1, d + 1) Σzzᵀ
     moment: Floats  # (B, d + 1) Σzr
@@ -46,13 +46,13 @@ def grown(sums: Sums, dim: int) -> Sums:
 
 @kernel
 def offer(sums: Sums, arms: Floats) -> bool:
-    """Note the sizes of the features on offer. If one is not finite, change nothing and say so."""
+    """Add the arms to `offered`. If a feature is not finite, change nothing and return False."""
     origin, offered = sums.origin, sums.offered
     count, dim = arms.shape
-    fine = True
+    finite = True
     for value in arms.ravel():
-        fine &= bool(abs(value) <= LARGEST_VALUE)
-    if not fine:
+        finite &= bool(abs(value) <= LARGEST_VALUE)
+    if not finite:
         return False
     if offered[0, 0] == 0:
         for i in range(dim):
@@ -71,10 +71,10 @@ def offer(sums: Sums, arms: Floats) -> bool:
 
 @kernel
 def fade(sums: Sums, now: float) -> bool:
-    """Age the evidence, if enough time has passed to matter, and say whether it had."""
+    """Discount the sums if enough time has passed to matter, and return whether it had."""
     gram, moment, sizes, _, _, fading = sums
     half_lives = (now - fading[1]) / fading[0]
-    if not half_lives > _HALF_LIVES_A_FADE:
+    if not half_lives > _HALF_LIVES_PER_FADE:
         return False
     fading[1], kept = now, 0.5**half_lives
     _scale(gram.ravel(), kept)
@@ -87,7 +87,10 @@ def fade(sums: Sums, now: float) -> bool:
 def add(
     sums: Sums, bucket: int, x: Floats, time: float, new: bool, before: float, after: float
 ) -> None:
-    """Enter a choice if it is `new`, and change its reward. `time` is when it starts to fade."""
+    """Change the reward of a choice with features x from `before` to `after`.
+
+    A `new` choice also enters the Gram matrix. Its weight is 1 at `time`, and fades from then.
+    """
     gram, moment, sizes, origin, _, fading = sums
     weight = 1.0 if fading[0] == math.inf else 0.5 ** ((fading[1] - time) / fading[0])
     sizes[bucket, 0] += weight * (abs(after) - abs(before))

@@ -25,7 +25,7 @@ def carried(delay, arrival, sizes, seed=0):
     channels, rewards = rng.integers(3, size=sum(sizes)), rng.integers(-2, 5, sum(sizes)) / 1
     model, ends = in_flight(make_delay(delay), arrival, 3, rng), np.cumsum(sizes)[:-1]
     pieces = zip(np.split(channels, ends), np.split(rewards, ends), strict=True)
-    return channels, rewards, np.vstack([model.carry(*piece) for piece in pieces]), model
+    return channels, rewards, np.vstack([model.advance(*piece) for piece in pieces]), model
 
 
 @given(st.sampled_from(DELAYS), st.sampled_from(["spread", "lump"]), cuts)

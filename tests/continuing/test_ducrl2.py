@@ -147,7 +147,7 @@ def test_radius_scale_multiplies_both_radii_and_is_saved(tmp_path):
     scaled, whole = belated.load(tmp_path / "agent.npz"), belated.DUCRL2(3, 2)
     for agent in (scaled, whole):
         for _ in range(20):
-            agent._absorb(np.array([0, 1]), np.array([0]), np.array([[0.5, 0, 0]]))
+            agent._learn(np.array([0, 1]), np.array([0]), np.array([[0.5, 0, 0]]))
             agent._plan()
     sets = zip(scaled._confidence_set(), whole._confidence_set(), [1, 1, 0.25, 0.25], strict=True)
     for ours, theorems, factor in sets:

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import linalg, stats
 
-from belated.continuing.planning import blocks, levels, likelihood, rewards
+from belated.continuing.planning import blocks, rewards
 
 
 def summed(channels, dim, steps=300):
@@ -39,8 +39,8 @@ def joint(sums, noise, channel, kappa, blur):
 @pytest.mark.parametrize(("channels", "dim"), [(3, 2), (1, 6), (1, 40)])
 def test_the_evidence_for_a_delay_is_the_density_of_one_joint_gaussian(channels, dim):
     sums, kappas = summed(channels, dim), [0.0, 0.5, 16.0]
-    regressions = levels.diagonalise(sums, top=1.0, unit=1.0)
-    evidence, _, _ = likelihood.solve(regressions, kappas, 0.25)
+    regressions = blocks.diagonalise(sums, top=1.0, unit=1.0)
+    evidence, _, _ = rewards.marginal_likelihoods(regressions, kappas, 0.25)
     densities = [
         sum(joint(sums, regressions.noise, channel, kappa, 0.25)[0] for channel in range(channels))
         for kappa in kappas
@@ -52,7 +52,7 @@ def test_the_evidence_for_a_delay_is_the_density_of_one_joint_gaussian(channels,
 def test_rewards_are_drawn_from_that_gaussians_posterior(dim):
     sums = summed(1, dim)
     mean, root, kappa = rewards.fit(sums, top=1.0, unit=1.0)
-    _, expected, covariance = joint(sums, levels.diagonalise(sums, 1.0, 1.0).noise, 0, kappa, 1.0)
+    _, expected, covariance = joint(sums, blocks.diagonalise(sums, 1.0, 1.0).noise, 0, kappa, 1.0)
     np.testing.assert_allclose(root[0] @ root[0].T, covariance, atol=1e-9)
     normals, drawn = np.random.default_rng(1).normal(size=dim), np.empty((dim // 2, 2))
     rewards.draw(mean, root, normals, drawn)

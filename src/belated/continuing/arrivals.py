@@ -1,6 +1,6 @@
 """The reward model of Mondal and Aggarwal, Section 2: rewards arrive late, in parts, and summed.
 
-A channel is what the learner can tell apart: each state, or with one channel, nothing.
+Rewards are summed within a channel. There is one channel for each state, or one for all states.
 """
 
 import math
@@ -18,7 +18,7 @@ from belated.core.errors import BelatedError
 from belated.delays.laws import LONGEST_SPREAD, Law
 from belated.delays.registry import Delay, stream
 
-_NOTICEABLE = 0.01  # the share of a reward whose delay may be cut short without a word
+_MAX_QUIET_CUT = 0.01  # the share of a reward whose delay may be cut short with no warning
 
 
 class Spread:
@@ -32,7 +32,7 @@ class Spread:
         self._ring = np.zeros((channels, len(shares)))  # by channel, and time modulo its length
         self._now = 0
 
-    def carry(self, channels: Ints, rewards: Floats) -> Floats:
+    def advance(self, channels: Ints, rewards: Floats) -> Floats:
         """Send each step's reward, and return what arrives at each step, by channel."""
         arrived = np.empty((len(rewards), len(self._ring)))
         _spread(self._ring, self._shares, self._first, self._now, channels, rewards, arrived)
@@ -40,7 +40,7 @@ class Spread:
         return arrived
 
     def flush(self) -> float:
-        """Hand over the sum of all that is in flight."""
+        """Return the sum of the rewards in flight, and remove them."""
         total = float(self._ring.sum())
         self._ring.fill(0.0)
         return total
@@ -56,7 +56,7 @@ class Lump:
         self._heap = np.zeros((0, 3))  # a binary heap of (time due, channel, reward)
         self._held = self._now = 0
 
-    def carry(self, channels: Ints, rewards: Floats) -> Floats:
+    def advance(self, channels: Ints, rewards: Floats) -> Floats:
         """Send each step's reward, and return what arrives at each step, by channel."""
         if self._drawn:
             delays = self._drawn.take(len(rewards))
@@ -71,7 +71,7 @@ class Lump:
         return arrived
 
     def flush(self) -> float:
-        """Hand over the sum of all that is in flight."""
+        """Return the sum of the rewards in flight, and remove them."""
         total, self._held = float(self._heap[: self._held, 2].sum()), 0
         return total
 
@@ -100,7 +100,7 @@ def _shares(delay: Delay) -> Floats:
             "a delay function has no probabilities to spread a reward by; use arrival=lump"
         )
     shares = delay.spread()
-    if len(shares) > LONGEST_SPREAD and shares[-1] > _NOTICEABLE:
+    if len(shares) > LONGEST_SPREAD and shares[-1] > _MAX_QUIET_CUT:
         warnings.warn(
             f"{shares[-1]:.0%} of each reward is due at lag {LONGEST_SPREAD:,} or later, and "
             "arrives at that lag; use arrival=lump for longer delays",

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from belated.continuing.agents.agent import ContinuingAgent
+from belated.continuing.agents.agent import ContinuingAgent, InEpochs
 from belated.continuing.arrivals import InFlight
 from belated.continuing.problems.tabular import Tabular
 from belated.continuing.types import Agent, Epoch, Steps
@@ -23,8 +23,8 @@ def play(
     rng: np.random.Generator,
     lengths: Sequence[int],
 ) -> Iterator[Stretch]:
-    """Yield the worth and the reward of each stretch of steps, while the rewards arrive late."""
-    pieces = _pieces(_in_epochs(agent, problem), problem, in_flight, rng, sum(lengths))
+    """Yield the value and the reward of each stretch of steps, while the rewards arrive late."""
+    pieces = _play_pieces(_driver(agent, problem), problem, in_flight, rng, sum(lengths))
     steps, used = next(pieces), 0
     for left in lengths:
         value = reward = 0.0
@@ -37,20 +37,20 @@ def play(
         yield Stretch(value, reward)
 
 
-def _pieces(
-    learner: "ContinuingAgent | _Stepwise",
+def _play_pieces(
+    learner: "InEpochs | _InSteps",
     problem: Tabular,
     in_flight: InFlight,
     rng: np.random.Generator,
     left: int,
 ) -> Iterator[Steps]:
-    """Yield the path, an epoch or a block of draws at a time. Stretches do not cut it shorter."""
+    """Yield the path in pieces, each of which ends with an epoch or a block of random draws."""
     state, uniforms = problem.start(rng), Buffer(lambda count: rng.random((count, 2)))
     while left:
-        steps = problem.play(learner._commit(state), state, uniforms.peek(left))
+        steps = problem.play(learner.current_epoch(state), state, uniforms.peek(left))
         states, actions, rewards, _ = steps
         channels = states if problem.feedback == "per-state" else np.zeros(len(actions), np.int64)
-        learner._absorb(states, actions, in_flight.carry(channels, rewards))
+        learner.learn(states, actions, in_flight.advance(channels, rewards))
         uniforms.drop(len(actions))
         state, left = states.item(-1), left - len(actions)
         yield steps
@@ -64,8 +64,8 @@ def _sums(worth: Floats, rewards: Floats, begin: int, end: int) -> tuple[float, 
     return value, reward
 
 
-class _Stepwise:
-    """An agent with only `act` and `observe`, as one whose epochs last a step."""
+class _InSteps:
+    """An agent with only `act` and `observe`, driven as one whose epochs last one step."""
 
     def __init__(self, agent: Agent, problem: Tabular) -> None:
         self._agent, self._per_state = agent, problem.feedback == "per-state"
@@ -74,21 +74,22 @@ class _Stepwise:
             np.zeros((1, problem.states), np.int64), np.ones(problem.states, int), 1
         )
 
-    def _commit(self, state: int) -> Epoch:
+    def current_epoch(self, state: int) -> Epoch:
         self._epoch.policy[0, state] = self._actions.number(self._agent.act(state))
         return self._epoch
 
-    def _absorb(self, states: Ints, actions: Ints, arrived: Floats) -> None:
+    def learn(self, states: Ints, actions: Ints, arrived: Floats) -> None:
         self._agent.observe(arrived[0] if self._per_state else arrived.item(), int(states[1]))
 
 
-def _in_epochs(agent: Agent, problem: Tabular) -> ContinuingAgent | _Stepwise:
+def _driver(agent: Agent, problem: Tabular) -> InEpochs | _InSteps:
+    """Drive a built-in agent an epoch at a time, unless it overrides `act` or `observe`."""
     kind, ours = type(agent), (ContinuingAgent.act, ContinuingAgent.observe)
     if not isinstance(agent, ContinuingAgent) or (kind.act, kind.observe) != ours:
-        return _Stepwise(agent, problem)
+        return _InSteps(agent, problem)
     if (agent.states, agent.actions) != (problem.states, problem.actions):
         raise BelatedError(
             f"the agent has {agent.states} states and {agent.actions} actions; "
             f"build it for this problem's {problem.states} and {problem.actions}"
         )
-    return agent
+    return InEpochs(agent)

@@ -11,9 +11,9 @@ from belated.core.errors import BelatedError
 
 _PRECISION = 1e-10  # of the gain, as a share of the range of the rewards
 _ROUNDING = 1e-9
-_SETTLED = 1e-6  # gains whose gap closes by a smaller share in a round will never meet
+_SETTLED = 1e-6  # gains whose gap shrinks by a smaller share in a round will never agree
 _SWEEPS = 2000  # in a round
-_MOST_WORK = 2e10  # multiplications: some ten seconds
+_MAX_WORK = 2e10  # multiplications, which take about ten seconds
 
 
 def gain_and_bias(transitions: Floats, rewards: Floats) -> tuple[float, Floats]:
@@ -21,7 +21,7 @@ def gain_and_bias(transitions: Floats, rewards: Floats) -> tuple[float, Floats]:
     low, unit = rewards.min(), np.ptp(rewards) or 1.0
     (bias, gains), policy = np.zeros((2, len(rewards))), np.zeros(len(rewards), np.int64)
     gap = math.inf
-    for _ in range(max(int(_MOST_WORK / _SWEEPS / (transitions.size + 1000)), 10)):
+    for _ in range(max(int(_MAX_WORK / _SWEEPS / (transitions.size + 1000)), 10)):
         tolerance = _PRECISION + 1e-14 * np.ptp(bias)  # a large bias has fewer digits to spare
         if iterate(transitions, (rewards - low) / unit, tolerance, _SWEEPS, bias, gains, policy):
             return float(low + unit * gains.mean()), unit * bias

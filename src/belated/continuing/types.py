@@ -17,12 +17,12 @@ class Epoch(NamedTuple):
 
 
 class Steps(NamedTuple):
-    """A stretch of the path. `states` has one more entry than `actions`."""
+    """A piece of the path. `states` has one more entry than `actions`."""
 
     states: Ints
     actions: Ints
     rewards: Floats  # as generated, which no agent sees
-    worth: Floats  # the optimum less each step's gap
+    worth: Floats  # the optimal gain minus each step's optimality gap
 
 
 class Agent(Protocol):

@@ -17,16 +17,18 @@ from belated.display.warning import warn
 
 
 class DelayedReward(gymnasium.Wrapper[Any, Any, Any, Any], RecordConstructorArgs):
-    """An environment whose rewards arrive late, and summed.
+    """A Gymnasium wrapper whose rewards arrive late, and summed.
 
-    A step's own reward is in `info["true_reward"]`. What is still in flight is paid on the last
-    step of an episode, so returns are unchanged unless the delay loses feedback. A wrapper outside
-    this one, such as `TimeLimit`, ends episodes unseen: `reset` then drops the rest, and warns.
+    A step's own reward is in `info["true_reward"]`, as a float. What is still in flight is paid on
+    the last step of an episode, so returns are unchanged unless the delay loses feedback. Put any
+    `TimeLimit` inside this wrapper, which cannot see an episode that is ended from outside. `reset`
+    drops what is still in flight, and warns the first time.
 
     Args:
-        env: Any environment.
-        delay: A delay spec or, for lumps, a function of (step, reward, rng).
-        arrival: Whether a reward is spread over the delay's lags, or comes in one lump.
+        env: Any Gymnasium environment.
+        delay: A delay spec or, with `arrival="lump"`, a function of (step, reward, rng).
+        arrival: `"spread"` pays a reward in parts, in proportion to the delay's probabilities.
+            `"lump"` pays it whole, after one random delay.
     """
 
     @checked
@@ -58,7 +60,7 @@ class DelayedReward(gymnasium.Wrapper[Any, Any, Any, Any], RecordConstructorArgs
         """Take a step, and pay what has arrived."""
         state, reward, terminated, truncated, info = super().step(action)
         sent = finite("the reward", reward).reshape(1)
-        arrived = self._in_flight.carry(np.zeros(1, np.int64), sent).item()
+        arrived = self._in_flight.advance(np.zeros(1, np.int64), sent).item()
         if terminated or truncated:
             arrived += self._in_flight.flush()
         # Always a float: a vector environment casts every copy's value to the type of the first.

@@ -11,15 +11,18 @@ from belated.delays.registry import make_delay, stream
 
 
 class DelayedEpisodes:
-    """Holds episodes back, as `run` does. Episode k, with delay τ, is due before episode k + τ.
+    """A study's queue of delayed episodes, for a training loop of your own.
 
-    >>> queue = DelayedEpisodes("constant:2")
-    >>> [queue.send(episode) or queue.due() for episode in "abc"]
-    [[], ['a'], ['b']]
+    Episode k, with delay τ, is due before episode k + max(τ, 1) is played.
 
     Args:
         delay: A delay spec, or a function of (index, episode, rng).
         seed: With it, the delays are those that `run` gives to that seed.
+
+    Examples:
+        >>> queue = DelayedEpisodes("constant:2")
+        >>> [queue.send(episode) or queue.due() for episode in "abc"]
+        [[], ['a'], ['b']]
     """
 
     @checked
@@ -29,12 +32,12 @@ class DelayedEpisodes:
         self._sent, self._arrived = 0, list[Any]()
 
     def send(self, episode: Any) -> None:
-        """Put an episode in flight. It may be any object, and is not copied."""
+        """Put any object in flight, without copying it. Each call counts as one episode of time."""
         self._in_flight.send(episode, self._sent, self._delays(self._sent, episode))
         self._sent += 1
         self._arrived += self._in_flight.due(self._sent)
 
     def due(self) -> list[Any]:
-        """Return the episodes that have arrived since the last call, in that order."""
+        """Return the episodes that have arrived since the last call, in order of arrival."""
         arrived, self._arrived = self._arrived, []
         return arrived

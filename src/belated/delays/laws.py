@@ -44,7 +44,7 @@ class Law:
 
 @dataclass(frozen=True)
 class _Finite:
-    """Listed values. SciPy's own takes memory for every value times every draw."""
+    """A distribution over listed values. SciPy's takes memory for values times draws."""
 
     values: Floats
     chances: Floats

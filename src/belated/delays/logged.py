@@ -52,7 +52,7 @@ def read_delays(path: str, column: str | None = None) -> NDArray[np.float64]:
 
 
 def _delay_column(sheet: Sheet) -> str:
-    """Choose by name first, so that a badly typed delay column never loses to a column of ids."""
+    """Return the delay column, by name first so that a bad cell cannot make ids the choice."""
     if not len(sheet):
         raise BelatedError(
             f"{sheet.path} has no delays below its header, {listed(sheet.names)}; add at least one"
@@ -72,7 +72,7 @@ def _delay_column(sheet: Sheet) -> str:
 
 
 def _is_words(cells: pl.Series) -> bool:
-    """Say whether a column is a flag, date or remark, as `delayed` or `delay_reason` would be."""
+    """Return whether a column holds flags, dates or remarks, as `delay_reason` would."""
     if not is_text(cells):
         return cells.dtype in (pl.Boolean, pl.Date, pl.Datetime)
     text = filled(cells).drop_nulls()

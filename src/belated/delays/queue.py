@@ -8,9 +8,9 @@ _T = TypeVar("_T")
 
 
 class DelayQueue(Generic[_T]):
-    """Holds feedback until it is due. Time is whole, and `due` is asked about every moment.
+    """Holds feedback until it is due. Time is an integer, and `due` must be called at each one.
 
-    What is sent at time k with delay τ is due at k + max(τ, 1), and never if τ is infinite.
+    Feedback sent at time k with delay τ is due at k + max(τ, 1), and never if τ is infinite.
     """
 
     def __init__(self) -> None:
@@ -22,5 +22,5 @@ class DelayQueue(Generic[_T]):
             self._by_arrival[now + max(int(delay), 1)].append(feedback)
 
     def due(self, now: int) -> list[_T]:
-        """Hand over, once and in the order sent, the feedback that arrives now."""
+        """Remove and return the feedback that arrives at `now`, in the order sent."""
         return self._by_arrival.pop(now, [])

@@ -44,7 +44,7 @@ def make_delay(given: str | Delay) -> Delay:
     if isinstance(given, laws.Law):
         return given
     if callable(given):
-        return _takes_three(given)
+        return _checked_signature(given)
     if not isinstance(given, str) or given.strip().isdigit():
         raise BelatedError(
             f"a delay is a spec such as 'constant:20', or a function, not {quote(given)}"
@@ -55,20 +55,20 @@ def make_delay(given: str | Delay) -> Delay:
         if spec.name in LAWS:
             law: laws.Law = maker(*rest.values, **rest.options)
             return law
-        return _takes_three(functools.partial(maker, **rest.named_options()))
+        return _checked_signature(functools.partial(maker, **rest.named_options()))
 
 
-def _takes_three(function: DelayFunction) -> DelayFunction:
+def _checked_signature(function: DelayFunction) -> DelayFunction:
     try:
-        arm = {"arm": 0} if wants_arm(function) else {}
+        arm = {"arm": 0} if _takes_arm(function) else {}
         inspect.signature(function).bind("index", "feedback", "rng", **arm)
     except (TypeError, ValueError) as error:
         raise BelatedError(f"{error}; a delay function takes (index, feedback, rng)") from None
     return function
 
 
-def wants_arm(function: DelayFunction) -> bool:
-    """Return whether a function declares `arm`, after the three arguments that all take."""
+def _takes_arm(function: DelayFunction) -> bool:
+    """Return whether a delay function declares `arm`, after the three usual arguments."""
     parameters = list(inspect.signature(function).parameters)
     return "arm" in parameters[3:] and "arm" not in getattr(function, "keywords", ())
 
@@ -79,12 +79,12 @@ def stream(delay: Delay, rng: np.random.Generator) -> Delays:
         blocks = (delay.draw(rng, BLOCK).tolist() for _ in itertools.count())
         drawn = itertools.chain.from_iterable(blocks)
         return lambda index, feedback, arm=None: next(drawn)
-    if wants_arm(delay):
-        return functools.partial(_with_arm, delay, rng)
-    return lambda index, feedback, arm=None: whole(delay(index, feedback, rng), index)
+    if _takes_arm(delay):
+        return functools.partial(_call_with_arm, delay, rng)
+    return lambda index, feedback, arm=None: _checked_delay(delay(index, feedback, rng), index)
 
 
-def _with_arm(
+def _call_with_arm(
     delay: DelayFunction,
     rng: np.random.Generator,
     index: int,
@@ -92,17 +92,17 @@ def _with_arm(
     arm: int | None = None,
 ) -> float:
     if arm is not None:
-        return whole(delay(index, feedback, rng, arm=arm), index)
+        return _checked_delay(delay(index, feedback, rng, arm=arm), index)
     if inspect.signature(delay).parameters["arm"].default is inspect.Parameter.empty:
         raise BelatedError(
             "the delay function needs an arm, which only a bandit has; leave it out, and read an "
             "episode's actions from the feedback"
         )
-    return whole(delay(index, feedback, rng), index)
+    return _checked_delay(delay(index, feedback, rng), index)
 
 
-def whole(delay: object, index: int) -> float:
-    """Return what a user's function gave as a delay, rounded down."""
+def _checked_delay(delay: object, index: int) -> float:
+    """Return the result of a user's delay function, rounded down, and infinite for None."""
     if delay is None or (isinstance(delay, float) and delay == math.inf):
         return math.inf
     if not isinstance(delay, numbers.Real) or not float(delay) >= 0:

@@ -1,4 +1,4 @@
-"""What our continuing agents share: epochs, counts of transitions, `act` and `observe`."""
+"""What the continuing agents share: epochs, counts of transitions, `act` and `observe`."""
 
 from typing import Any
 
@@ -17,10 +17,13 @@ UNLIMITED = 2**62  # steps or visits
 
 
 class ContinuingAgent(BuiltInAgent):
-    """An agent that holds a policy for an epoch. A subclass plans it, and takes in the rewards.
+    """An agent that holds a policy for an epoch. A subclass plans it, and learns the rewards.
 
-    The lab calls `_commit` and `_absorb` with many steps at once. `act` and `observe` call them
-    with one, so the two ways decide alike.
+    A call that is refused leaves the agent unchanged.
+
+    Attributes:
+        states: S, the number of states.
+        actions: A, the number of actions.
     """
 
     _setting = "continuing"
@@ -36,17 +39,23 @@ class ContinuingAgent(BuiltInAgent):
         self._acted: list[int] | None = None  # the state and action that await `observe`
 
     def act(self, state: int) -> int:
-        """Return the action to take in a state."""
+        """Return the action to take in a state. Both are numbered from 0."""
         state = self._state_numbers.number(state)
-        policy, _, steps = self._commit(state)
+        policy, _, steps = self._current_epoch(state)
         self._acted = [state, int(policy[steps % len(policy), state])]
         return self._acted[1]
 
     def observe(self, reward: Any, next_state: int) -> None:
-        """Take in the outcome of the last `act`. A refused one changes nothing.
+        """Learn from the outcome of the last `act`.
 
-        `reward` is what arrived at this step, from any earlier ones: one total, or a vector with
-        a total for each state that earned it.
+        Args:
+            reward: What arrived at this step, from this or any earlier step. It is one total, or a
+                vector with a total for each state that earned it.
+            next_state: The state that the action led to.
+
+        Raises:
+            BelatedError: If no `act` came before, or the state or the reward is not one that the
+                agent can take.
         """
         if self._acted is None:
             raise BelatedError("observe came before act; call act(state), then observe, in turn")
@@ -58,25 +67,25 @@ class ContinuingAgent(BuiltInAgent):
             )
         state, action = self._acted
         states = np.array([state, self._state_numbers.number(next_state)])
-        self._absorb(states, np.array([action]), arrived.reshape(1, -1))
+        self._learn(states, np.array([action]), arrived.reshape(1, -1))
         self._acted = None
 
-    def _commit(self, state: int) -> Epoch:
-        """Return an epoch with room for a step from this state."""
+    def _current_epoch(self, state: int) -> Epoch:
+        """Return the current epoch, after planning a new one if it allows no step from `state`."""
         if not (self._epoch.steps and self._epoch.visits[state]):
             self._epoch = self._plan()
             self._epochs += 1
         return self._epoch
 
-    def _absorb(self, states: Ints, actions: Ints, arrived: Floats) -> None:
+    def _learn(self, states: Ints, actions: Ints, arrived: Floats) -> None:
         """Learn from steps of this epoch. `arrived` has a row a step, and 1 or S columns."""
-        self._credit(states, actions, arrived)
+        self._learn_rewards(states, actions, arrived)
         policy, visits, steps = self._epoch
         _count(self._transitions, visits, states, actions)
         self._epoch = Epoch(policy, visits, steps - len(actions))
         self._steps += len(actions)
 
-    def _until_doubled(self, policy: Ints, steps: int = UNLIMITED) -> Epoch:
+    def _epoch_until_doubled(self, policy: Ints, steps: int = UNLIMITED) -> Epoch:
         """Return the epoch that ends when the count of a pair has doubled, or after `steps`."""
         visits = np.empty(self.states, np.int64)
         _visits(self._transitions, policy, visits)
@@ -85,8 +94,8 @@ class ContinuingAgent(BuiltInAgent):
     def _plan(self) -> Epoch:
         raise NotImplementedError
 
-    def _credit(self, states: Ints, actions: Ints, arrived: Floats) -> None:
-        """Take in rewards, or refuse them before anything has changed."""
+    def _learn_rewards(self, states: Ints, actions: Ints, arrived: Floats) -> None:
+        """Learn from the rewards that arrived. If they are refused, nothing changes."""
 
     def _told(self) -> archive.Snapshot:
         return {"states": self.states, "actions": self.actions}
@@ -105,6 +114,16 @@ class ContinuingAgent(BuiltInAgent):
         self._acted = learned["acted"]
 
 
+class InEpochs:
+    """An agent as the loop drives it, many steps at a time.
+
+    `act` and `observe` call the same two methods with one step, so both ways decide alike.
+    """
+
+    def __init__(self, agent: ContinuingAgent) -> None:
+        self.current_epoch, self.learn = agent._current_epoch, agent._learn
+
+
 @kernel
 def _count(transitions: Floats, visits: Ints, states: Ints, actions: Ints) -> None:
     for step in range(len(actions)):
@@ -114,6 +133,7 @@ def _count(transitions: Floats, visits: Ints, states: Ints, actions: Ints) -> No
 
 @kernel
 def _visits(transitions: Floats, policy: Ints, visits: Ints) -> None:
+    """Write how many more visits to each state would double the count of the policy's pair."""
     for state in range(len(policy)):
         count = 0.0
         for successor in range(len(policy)):

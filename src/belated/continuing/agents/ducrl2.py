@@ -14,21 +14,24 @@ from belated.core.errors import BelatedError
 from belated.core.options import Count, Fraction, NonNegative, Positive, Reward, Seed, checked
 
 _ROUNDING = 1e-6  # the share by which a sum of parts in single precision may miss the whole
-_LEEWAY = 10  # a d that was guessed too low by less than this factor does not stop a run
+_SPILLOVER_TOLERANCE = 10  # a d that is too low by less than this factor does not stop a run
 NEEDS_STATES = "ducrl2 needs a reward total for each state; use feedback=per-state, or dpsrl"
 
 
 class DUCRL2(ContinuingAgent):
     """Delayed UCRL2: optimism, with radii widened by the reward that spills between epochs.
 
+    It needs a reward total for each state, and refuses totals that rewards from `low` to `high`
+    could not explain.
+
     Args:
-        states: S.
-        actions: A.
+        states: S, the number of states.
+        actions: A, the number of actions.
         spillover: d of the paper's Assumption 2, in units of the largest reward.
         seed: Unused, since the agent draws nothing.
         delta: δ, the chance that the regret bound fails.
         low: The least reward of a step.
-        high: The greatest.
+        high: The greatest reward of a step.
         radius_scale: A multiplier on the radii (5) and (6). Below 1, the regret bound is void.
     """
 
@@ -61,15 +64,17 @@ class DUCRL2(ContinuingAgent):
         self._credited = np.zeros((states, actions))  # the numerator of r̂
         self._appearances = np.zeros((states, actions))  # E: the epochs in which a pair appeared
         self._this_epoch = np.zeros((2, states))  # each state's visits, and its Σx
-        self._room = np.zeros((2, states))  # the least and the most that can be in flight
+        self._in_flight_bounds = np.zeros(
+            (2, states)
+        )  # the least and the most that can be in flight
 
     def _plan(self) -> Epoch:
-        _settle(self._this_epoch, self._epoch.policy, self._appearances, self._credited)
+        _close_epoch(self._this_epoch, self._epoch.policy, self._appearances, self._credited)
         rewards, transitions, reward_radii, transition_radii = self._confidence_set()
         policy, epsilon = np.zeros(self.states, np.int64), 1 / math.sqrt(self._steps + 1)
         optimistic = np.minimum(rewards + reward_radii, 1)  # an MDP's rewards are at most 1
         extended.iterate(transitions, transition_radii, optimistic, epsilon, policy)
-        return self._until_doubled(policy)  # lines 17 and 18
+        return self._epoch_until_doubled(policy)  # lines 17 and 18
 
     def _confidence_set(self) -> tuple[Floats, Floats, Floats, Floats]:
         """Return r̂, p̂, and their radii (5) and (6), for rewards mapped to [0, 1]."""
@@ -80,14 +85,14 @@ class DUCRL2(ContinuingAgent):
         _estimate(*learned, (self._steps + 1) / delta, spillover, low, high, by_pair, laws)
         return by_pair[0], laws, self._radius_scale * by_pair[1], self._radius_scale * by_pair[2]
 
-    def _credit(self, states: Ints, actions: Ints, arrived: Floats) -> None:
+    def _learn_rewards(self, states: Ints, actions: Ints, arrived: Floats) -> None:
         if arrived.shape[1] < self.states and self._spillover:
             raise BelatedError(NEEDS_STATES)
         low, high = self._options["low"], self._options["high"]
-        room, this_epoch = self._room.copy(), self._this_epoch.copy()
+        bounds, this_epoch = self._in_flight_bounds.copy(), self._this_epoch.copy()
         # With d = 0 the delay is ignored, not absent, so nothing bounds what is in flight.
-        in_flight = _LEEWAY * self._spillover * max(-low, high) or math.inf
-        step, channel = _tally(states, arrived, low, high, in_flight, room, this_epoch)
+        in_flight = _SPILLOVER_TOLERANCE * self._spillover * max(-low, high) or math.inf
+        step, channel = _add_steps(states, arrived, low, high, in_flight, bounds, this_epoch)
         if step >= 0:
             whose = f" for state {channel}" if arrived.shape[1] > 1 else ""
             raise BelatedError(
@@ -95,20 +100,20 @@ class DUCRL2(ContinuingAgent):
                 f"to {high:g} cannot explain; give their real range as low= and high=, "
                 "or a larger spillover"
             )
-        self._room, self._this_epoch = room, this_epoch
+        self._in_flight_bounds, self._this_epoch = bounds, this_epoch
 
     def _state_dict(self) -> archive.Snapshot:
         return super()._state_dict() | {
             "credited": self._credited,
             "appearances": self._appearances,
             "this_epoch": self._this_epoch,
-            "room": self._room,
+            "room": self._in_flight_bounds,
         }
 
     def _load_state_dict(self, learned: archive.Snapshot) -> None:
         super()._load_state_dict(learned)
         self._credited, self._appearances = learned["credited"], learned["appearances"]
-        self._this_epoch, self._room = learned["this_epoch"], learned["room"]
+        self._this_epoch, self._in_flight_bounds = learned["this_epoch"], learned["room"]
 
 
 class UCRL2(DUCRL2):
@@ -135,7 +140,7 @@ class UCRL2(DUCRL2):
 
 
 @kernel
-def _settle(this_epoch: Floats, policy: Ints, appearances: Floats, credited: Floats) -> None:
+def _close_epoch(this_epoch: Floats, policy: Ints, appearances: Floats, credited: Floats) -> None:
     """Lines 7 to 10: the epoch's totals go to the action held, in the states that it visited."""
     for state in range(len(credited)):
         if this_epoch[0, state]:
@@ -176,19 +181,19 @@ def _estimate(
 
 
 @kernel
-def _tally(
+def _add_steps(
     states: Ints,
     arrived: Floats,
     low: float,
     high: float,
     in_flight: float,
-    room: Floats,
+    bounds: Floats,
     this_epoch: Floats,
 ) -> tuple[int, int]:
     """Add steps to the epoch. Return the first (step, channel) whose total is impossible, or −1.
 
-    `room` holds the least and the most that can be in flight in each channel. That is all that was
-    earned and has not arrived, it has the rewards' sign, and its size is at most `in_flight`.
+    `bounds` holds the least and the most reward that can be in flight in each channel. That reward
+    was earned and has not arrived, so it has the rewards' sign, and is at most `in_flight` in size.
     """
     channels, slack = arrived.shape[1], _ROUNDING * (high - low)
     least, most = -in_flight if low < 0 else 0.0, in_flight if high > 0 else 0.0
@@ -196,14 +201,14 @@ def _tally(
         state = states[step]
         own = state if channels > 1 else 0
         this_epoch[0, state] += 1
-        room[0, own] += low - slack
-        room[1, own] += high + slack
+        bounds[0, own] += low - slack
+        bounds[1, own] += high + slack
         for channel in range(channels):
             total = arrived[step, channel]
             this_epoch[1, channel if channels > 1 else state] += total
-            room[0, channel] = max(room[0, channel] - total, least - slack)
-            room[1, channel] = min(room[1, channel] - total, most + slack)
+            bounds[0, channel] = max(bounds[0, channel] - total, least - slack)
+            bounds[1, channel] = min(bounds[1, channel] - total, most + slack)
             wrong_sign = (total < -slack and low >= 0) | (total > slack and high <= 0)
-            if wrong_sign | (room[0, channel] > room[1, channel]):
+            if wrong_sign | (bounds[0, channel] > bounds[1, channel]):
                 return step, channel
     return -1, -1

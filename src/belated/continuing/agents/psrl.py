@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from belated.continuing.agents.sampling import Sampling
+from belated.continuing.agents.posterior_sampling import PosteriorSamplingAgent
 from belated.continuing.planning.regression import top_and_range
 from belated.continuing.types import Epoch
 from belated.core import archive
@@ -18,7 +18,7 @@ _VARIANCE_RATE = 1 / 36
 _EPOCH_RATE = 8  # an epoch lasts at most √(8t) steps; shorter ones credit more to the wrong policy
 
 
-class PSRL(Sampling):
+class PSRL(PosteriorSamplingAgent):
     """Posterior sampling that credits whatever arrives to the latest step."""
 
     name = "psrl"
@@ -36,9 +36,9 @@ class PSRL(Sampling):
         means = ((self._totals - top * counts) / unit - 0.5) / (counts + 1)
         deviations = np.sqrt(_VARIANCE_RATE * math.log(self._steps + 2) / (counts + 1))
         steps = math.isqrt(_EPOCH_RATE * self._steps) + 1
-        return self._best_for(self._rng.normal(means, deviations), steps)
+        return self._plan_for_rewards(self._rng.normal(means, deviations), steps)
 
-    def _credit(self, states: Ints, actions: Ints, arrived: Floats) -> None:
+    def _learn_rewards(self, states: Ints, actions: Ints, arrived: Floats) -> None:
         _credit_latest(self._totals, self._extremes, states, actions, arrived)
 
     def _state_dict(self) -> archive.Snapshot:

@@ -1,1 +1,1 @@
-"""The kernels under the continuing agents: value iterations, and the regression of rewards."""
+"""The kernels under the continuing agents: value iterations, and DPSRL's reward regression."""

@@ -36,7 +36,7 @@ def iterate(
 
 @kernel
 def best_expectation(law: Floats, radius: float, value: Floats, order: Ints) -> float:
-    """Return the greatest p·value over the laws p with ‖p − law‖₁ ≤ radius.
+    """Return the greatest p·value over the distributions p with ‖p − law‖₁ ≤ radius.
 
     Half of the radius moves to the best state, from the worst ones. `order` sorts `value` upward.
     A pair that was never tried has a law of zeros, and all of its mass goes to the best state.

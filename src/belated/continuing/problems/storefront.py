@@ -8,7 +8,7 @@ from belated.core import seeds
 from belated.core.mdp import tables
 from belated.core.options import Count, Seed, checked
 
-_WANDER = 0.2  # the chance of moving to any category, whatever the ad
+_RANDOM_MOVE = 0.2  # the chance of moving to any category, whatever the ad
 
 
 @checked
@@ -29,6 +29,6 @@ def storefront(
     relevance = np.maximum(rng.uniform(0.2, 0.9, same.shape), same)
     steer = rng.uniform(0.1, 0.7, (*same.shape, 1))
     moves = steer * same[None] + (1 - steer) * same[:, None]
-    transitions = (1 - _WANDER) * moves + _WANDER / categories
+    transitions = (1 - _RANDOM_MOVE) * moves + _RANDOM_MOVE / categories
     mdp = tables.from_dense(transitions[None], (appeal[:, None] * relevance)[None], bernoulli=True)
     return Tabular(mdp, feedback=feedback, arrival=arrival)

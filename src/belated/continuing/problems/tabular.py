@@ -28,16 +28,17 @@ class Tabular:
         flat = self.transitions.reshape(rewards.size, -1)
         np.add.at(flat, (rows, tables.successors), tables.chances)
         self.optimum, self.bias = solver.gain_and_bias(self.transitions, rewards)
-        # The optimum less the gap of each pair: its mean over a path is the gain, without noise.
+        # The optimal gain minus each pair's optimality gap. Summed over a path, it gives regret
+        # without the noise of the rewards.
         self.worth = rewards + self.transitions @ self.bias - self.bias[:, None]
-        self._outcomes = tables.rows, _edges(tables), tables.successors, tables.rewards
+        self._outcomes = tables.rows, _cumulative_chances(tables), tables.successors, tables.rewards
 
     def start(self, rng: np.random.Generator) -> int:
         """Draw the first state."""
         return int(rng.choice(self.states, p=self.tables.start))
 
     def play(self, epoch: Epoch, state: int, uniforms: Floats) -> Steps:
-        """Step until the epoch or the uniforms (n, 2) run out."""
+        """Follow the epoch's policy from `state`, until it ends or the uniforms (n, 2) run out."""
         size = min(len(uniforms), epoch.steps)
         path, earned = np.empty((2, size + 1), np.int64), np.empty((2, size))
         outcomes, bernoulli = self._outcomes, self.tables.bernoulli
@@ -59,7 +60,7 @@ def require_room(states: int, actions: int) -> None:
     memory.require(8 * states * actions * states, what, "use fewer")
 
 
-def _edges(tables: Tables) -> Floats:
+def _cumulative_chances(tables: Tables) -> Floats:
     """Return the running sums of each row's chances. The last is exactly 1, above any draw."""
     sums = (np.cumsum(row) for row in np.split(tables.chances, tables.rows[1:-1]))
     return np.concatenate([row / row[-1] for row in sums])
@@ -82,8 +83,8 @@ def _walk(
     earned: Floats,
 ) -> int:
     """Write the states and actions, and the rewards and worth. Return the number of steps."""
-    # Each step waits on the last, so indices are unsigned, which spares a test, and the outcome is
-    # counted rather than searched for, which spares a branch that no processor could predict.
+    # Each step depends on the last, so latency counts. Unsigned indices avoid Numba's test for a
+    # negative one, and counting the edges below the draw avoids an unpredictable branch.
     one, width = np.uint64(1), np.uint64(worth.shape[1])
     visits, state, path[0, 0] = allowed.copy(), np.uint64(start), start
     for step in range(earned.shape[1]):

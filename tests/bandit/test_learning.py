@@ -1,6 +1,7 @@
 """The bandit problems, and what the agents learn on them at their defaults."""
 
 import itertools
+from functools import cache
 
 import numpy as np
 import pytest
@@ -86,6 +87,11 @@ class Changed(LinearBandit):
             yield self.features(arms, now), means, paid, lags
 
 
+@cache  # several cases share a baseline
+def unchanged_regrets(window):
+    return regrets(lambda seed: Changed(seed, window=window), length=1500)
+
+
 def column(arms, value):
     return np.c_[arms, np.full(len(arms), value)]
 
@@ -104,7 +110,7 @@ def column(arms, value):
     ids=["price", "timestamp", "constant", "repeated", "cents", "tiny"],
 )
 def test_units_do_not_change_regret(change, window):
-    plain = regrets(lambda seed: Changed(seed, window=window), length=1500)
+    plain = unchanged_regrets(window)
     other = regrets(lambda seed: Changed(seed, window=window, **change), length=1500)
     assert 1 / 1.5 < other[0] / plain[0] < 1.5
 

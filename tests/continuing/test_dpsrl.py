@@ -1,3 +1,5 @@
+from functools import cache
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -84,18 +86,18 @@ def test_no_seed_settles_for_the_small_reward_downstream():
     assert regrets.max() < 4000
 
 
+@cache  # several cases share a baseline
+def regret_in_units(feedback, factor=1, shift=0):
+    mdp = garnet().tables
+    units = {key: factor * getattr(mdp, key) + shift for key in ("means", "rewards")}
+    problem = Tabular(mdp._replace(**units, bernoulli=False), feedback=feedback)
+    return regret(problem, "dpsrl", "poisson:3", 30_000)
+
+
 @pytest.mark.parametrize("feedback", ["total", "per-state"])
 @pytest.mark.parametrize(("factor", "shift"), [(1e3, 0), (1e-20, 0), (1e20, 0), (1, -1)])
 def test_units_do_not_matter(feedback, factor, shift):
-    def problem(factor, shift):
-        mdp = garnet().tables
-        units = {key: factor * getattr(mdp, key) + shift for key in ("means", "rewards")}
-        return Tabular(mdp._replace(**units, bernoulli=False), feedback=feedback)
-
-    plain, other = (
-        regret(problem(*u), "dpsrl", "poisson:3", 30_000) for u in ((1, 0), (factor, shift))
-    )
-    assert 1 / 2 < other / factor / plain < 2
+    assert 1 / 2 < regret_in_units(feedback, factor, shift) / factor / regret_in_units(feedback) < 2
 
 
 def moved(offset=0, penalty=0, pair=0, feedback="total"):
@@ -105,15 +107,16 @@ def moved(offset=0, penalty=0, pair=0, feedback="total"):
     return Tabular(mdp._replace(means=means, rewards=paid, bernoulli=False), feedback=feedback)
 
 
+@cache  # several cases share a baseline
+def regret_with_base(offset=0, feedback="total"):
+    return regret(moved(offset, feedback=feedback), "dpsrl", "constant:20", 50_000, 2)
+
+
 @pytest.mark.parametrize(
     ("offset", "feedback"), [(5, "total"), (100, "total"), (-1e6, "total"), (100, "per-state")]
 )
 def test_a_base_under_every_reward_costs_no_more_than_twice_the_regret(offset, feedback):
-    plain, based = (
-        regret(problem, "dpsrl", "constant:20", 50_000, 2)
-        for problem in (moved(), moved(offset, feedback=feedback))
-    )
-    assert based < 2 * plain
+    assert regret_with_base(offset, feedback) < 2 * regret_with_base()
 
 
 @pytest.mark.parametrize(

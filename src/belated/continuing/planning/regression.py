@@ -158,9 +158,8 @@ class MultiscaleRegression:
             # A penalty widens the draws upwards as much as downwards, although no total has been
             # that high. Uncapped, the plan would pay the penalty again and again to explore.
             drawn = np.minimum(drawn, np.ptp(self._narrower[0].extremes) / unit)
-        return Draw(
-            drawn, top_and_range(*dominant.extremes)[1] / unit, dominant.posterior.spillover
-        )
+        resolution = top_and_range(*dominant.extremes)[1] / unit
+        return Draw(drawn, resolution, dominant.posterior.spillover)
 
     def _end_segment(self) -> None:
         """Keep the segment in each regression that stays narrow, and add one if it is narrower."""

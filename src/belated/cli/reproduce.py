@@ -30,11 +30,12 @@ def command(
 ) -> None:
     """Run the papers' experiments, and print our numbers beside theirs."""
     from belated.core.cores import cores
-    from belated.lab.reproduce import folder, registry
+    from belated.lab.reproduce import registry
+    from belated.lab.reproduce.finding import prepare_folder, write_files
 
     experiments, records = registry.choose(name), []
     if out:
-        folder.prepare(out)
+        prepare_folder(out)
     for title, experiment in experiments.items():
         typer.echo(f"Running {title}.", err=True)
         finding = experiment(jobs or cores())
@@ -42,7 +43,7 @@ def command(
         if not as_json:
             typer.echo(f"{finding}\n")
         if out:
-            folder.write(out, title, finding)
+            write_files(out, title, finding)
     if as_json:
         typer.echo(json.dumps(records, indent=2))
     if out:

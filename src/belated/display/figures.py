@@ -19,7 +19,7 @@ from belated.core.options import checked
 # Okabe and Ito's palette, which colour-blind readers can tell apart.
 COLOURS = ["#0072B2", "#E69F00", "#009E73", "#D55E00", "#CC79A7", "#56B4E9", "#000000", "#F0E442"]
 STYLE: dict[Any, Any] = {
-    "text.parse_math": False,  # a name with a $ in it is a name
+    "text.parse_math": False,  # a $ in a name does not start maths
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.grid": True,
@@ -50,7 +50,7 @@ def save(figure: Figure, path: StrPath) -> None:
 
 
 def encode(figure: Figure, kind: str) -> bytes:
-    """Return a figure as "png", "pdf" or "svg". A PDF is undated, so that it can be repeated."""
+    """Return a figure as "png", "pdf" or "svg". A PDF has no date, so its bytes repeat."""
     file = io.BytesIO()
     with mpl.rc_context({"pdf.fonttype": _TRUETYPE}):
         figure.savefig(file, format=kind, metadata={"CreationDate": None} if kind == "pdf" else {})

@@ -1,4 +1,4 @@
-"""What a run says on standard error while it works."""
+"""Progress bars, and the notice that kernels are compiling, on standard error."""
 
 import sys
 from collections.abc import Callable, Iterator
@@ -12,13 +12,13 @@ from belated.core import compiled
 
 
 def compiling_notice() -> AbstractContextManager[None]:
-    """Explain the wait, if anything has to be compiled in the block."""
+    """Return a context that prints a notice if any kernel has to be compiled in it."""
     return compiled.announcing(_say_compiling)
 
 
 @contextmanager
 def progress_bar(title: str, total: float, *, shown: bool) -> Iterator[Callable[[float], None]]:
-    """Yield a function that advances a bar. The bar is drawn only for a person to see."""
+    """Yield a function that advances a bar. The bar is drawn only on a terminal or in Jupyter."""
     console = Console(stderr=True)
     if not (shown and (console.is_terminal or console.is_jupyter)):
         yield lambda _: None  # in older versions of Rich even a disabled bar writes a blank line

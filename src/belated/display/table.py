@@ -12,7 +12,7 @@ from rich.text import Text
 _UNBOUNDED = 100_000  # columns: a table is never cut to fit
 _DIGITS = 4  # of a number with no interval
 _INTERVAL_DIGITS = 2
-_NOISE = 1e-10  # of a value: an interval narrower than this comes from floating point, not seeds
+_ROUNDING = 1e-10  # an interval below this share of its value is floating-point error
 
 Estimate = tuple[float | None, float | None]  # a value, and half of its interval
 
@@ -39,7 +39,7 @@ def estimate(value: float | None, interval: float | None = None) -> str:
 
 
 def estimates(numbers: Sequence[Estimate]) -> list[str]:
-    """Write numbers that will be read against each other.
+    """Write estimates that the reader will compare with each other.
 
     A value with no spread takes the places of any close neighbour that has more, since rounding
     could otherwise move it into or out of that neighbour's interval.
@@ -50,12 +50,12 @@ def estimates(numbers: Sequence[Estimate]) -> list[str]:
     spread = [
         (value, half)
         for value, half in numbers
-        if value is not None and half is not None and half > _NOISE * abs(value)
+        if value is not None and half is not None and half > _ROUNDING * abs(value)
     ]
     texts: dict[Estimate, str] = {one: _with_interval(*one) for one in spread}
     for value, half in set(numbers).difference(spread):
         zero = "" if half is None else " ± 0"
-        texts[value, half] = "–" if value is None else _among(value, spread) + zero
+        texts[value, half] = "–" if value is None else _without_interval(value, spread) + zero
     return [texts[one] for one in numbers]
 
 
@@ -63,13 +63,13 @@ def _with_interval(value: float, half: float) -> str:
     if math.isinf(half):  # the squares of huge values overflow
         return f"{estimate(value)} ± inf"
     places, size = _places(half, _INTERVAL_DIGITS), max(abs(value), half)
-    return f"{_written(value, places, size)} ± {_written(half, places, size)}"
+    return f"{_format(value, places, size)} ± {_format(half, places, size)}"
 
 
-def _among(value: float, neighbours: Iterable[tuple[float, float]]) -> str:
+def _without_interval(value: float, neighbours: Iterable[tuple[float, float]]) -> str:
     places = _places(value, _DIGITS)
     close = [half for other, half in neighbours if abs(other - value) <= half + 10.0**-places]
-    return _written(value, max([places, *(_places(one, _INTERVAL_DIGITS) for one in close)]), value)
+    return _format(value, max([places, *(_places(one, _INTERVAL_DIGITS) for one in close)]), value)
 
 
 def _places(number: float, digits: int) -> int:
@@ -81,7 +81,7 @@ def _exponent(number: float) -> int:
     return math.floor(math.log10(abs(number) or 1))
 
 
-def _written(number: float, places: int, size: float) -> str:
+def _format(number: float, places: int, size: float) -> str:
     """Write a number to a decimal place, with an exponent if its estimate's size is extreme."""
     if -5 < _exponent(size) < 12:
         return f"{number:z,.{max(places, 0)}f}"
@@ -90,7 +90,7 @@ def _written(number: float, places: int, size: float) -> str:
 
 
 def rounded(value: float, width: float, *, signed: bool = False) -> str:
-    """Write a number to no more places than an interval of this width can bear.
+    """Write a number to the decimal place that gives half of an interval's `width` two digits.
 
     >>> rounded(0.18276, 0.0104), rounded(1234.5, 90.0, signed=True), rounded(2e-9, 1e-9)
     ('0.1828', '+1,234', '2.00e-09')

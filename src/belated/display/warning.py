@@ -8,18 +8,18 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 
-_BETWEEN = ("belated", "pydantic", "contextlib")  # the packages between that line and a warning
+_LIBRARY_PACKAGES = ("belated", "pydantic", "contextlib")  # whose frames a warning skips
 _WITHHELD = ContextVar[list[str] | None]("withheld", default=None)
 
 
 def warn(message: str) -> None:
-    """Warn, from however deep in the lab."""
+    """Give a warning that points at the first caller outside Belated."""
     if (messages := _WITHHELD.get()) is not None:
         messages.append(message)
         return
     frames = traceback.walk_stack(inspect.currentframe())
     modules = (frame.f_globals.get("__name__", "") for frame, _ in frames)
-    ours = itertools.takewhile(lambda name: name.partition(".")[0] in _BETWEEN, modules)
+    ours = itertools.takewhile(lambda name: name.partition(".")[0] in _LIBRARY_PACKAGES, modules)
     warnings.warn(message, stacklevel=len(list(ours)) + 1)
 
 

@@ -4,8 +4,8 @@ import numpy as np
 import polars as pl
 import pytest
 
-from belated.lab.report import aggregates, seeds
-from belated.lab.report.outline import outline
+from belated.lab.report import aggregates, tables
+from belated.lab.report.outline import group_by_problem
 from belated.lab.report.suite import across
 from tests.lab.report.made import cell, scored
 from tests.lab.report.test_bootstrap import RLIABLE, X, Y
@@ -15,7 +15,7 @@ pytestmark = pytest.mark.filterwarnings("error")
 
 
 def study(*cells):
-    return across(outline(cells))
+    return across(group_by_problem(cells))
 
 
 def on_both(agent, finals, **more):
@@ -132,7 +132,7 @@ def test_latex_states_the_method_and_keeps_a_label_as_text():
 
 def test_each_run_has_a_row_under_its_own_seed():
     found = study(scored("=a", "p", {100: -3, 7: 1, 2**40: 0}, cpu=None))
-    rows = pl.read_csv(seeds.files(found.scales)["seeds.csv"])
+    rows = pl.read_csv(tables.runs_file(found.scales)["seeds.csv"])
     assert rows.select("agent", "seed", "final", "score", "cpu_seconds").rows() == [
         ("'=a", 100, -3, 0, None),
         ("'=a", 7, 1, 1, None),

@@ -6,7 +6,7 @@ from matplotlib.text import Text
 
 from belated.lab.report import gallery
 from belated.lab.report.canvas import Canvas
-from belated.lab.report.outline import outline
+from belated.lab.report.outline import group_by_problem
 from belated.lab.report.suite import across
 from tests.lab.report.made import NAMES, cell, scored
 
@@ -14,7 +14,7 @@ pytestmark = pytest.mark.filterwarnings("error")  # a missing glyph, or a layout
 
 
 def drawn(cells, *names):
-    canvas, problems = Canvas(cells), outline(cells)
+    canvas, problems = Canvas(cells), group_by_problem(cells)
     plans = {plan.name: plan for plan in gallery.plans(canvas, problems, across(problems).suites)}
     with canvas.style():
         figures = [plans[name].draw() for name in names]
@@ -81,14 +81,14 @@ def test_figures_across_problems_show_the_statistics_and_say_when_seeds_are_few(
     assert (axes.get_yticklabels()[0].get_text(), *axes.lines[1].get_xdata()) == ("$b^$ > _a", 0.7)
 
 
-def test_an_agent_keeps_its_look_where_others_are_absent():
+def test_an_agent_keeps_its_line_style_where_others_are_absent():
     both, alone = drawn([cell("a"), cell("b"), cell("b", problem="q")], "regret-1-1", "value-2-1")
     assert legend(both)["a"] != legend(both)["b"] == legend(alone)["b"]
 
 
 def test_no_two_of_many_agents_look_alike():
     canvas = Canvas([cell(str(number)) for number in range(252)])
-    assert len({tuple(canvas.look(agent).values()) for agent in canvas.numbers}) == 252
+    assert len({tuple(canvas.line_style(agent).values()) for agent in canvas.numbers}) == 252
 
 
 def test_odd_names_stay_text_in_a_legend():
@@ -127,7 +127,7 @@ def test_a_histogram_accounts_for_every_delay(delays, shares):
 
 def test_a_problem_without_an_optimum_has_no_regret_figures():
     cells = [cell(agent, delay=delay, exact=False) for agent in "ab" for delay in "de"]
-    kinds = Counter(plan.kind for plan in gallery.plans(Canvas(cells), outline(cells)))
+    kinds = Counter(plan.kind for plan in gallery.plans(Canvas(cells), group_by_problem(cells)))
     assert kinds == {"value": 2, "finals": 2, "differences": 2, "time": 1, "delays": 2}
 
 

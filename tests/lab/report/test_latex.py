@@ -3,15 +3,15 @@ import re
 import pytest
 
 from belated.lab.report import latex, tables
-from belated.lab.report.layout import Block, Layout
-from belated.lab.report.outline import outline
+from belated.lab.report.latex import Block, Layout
+from belated.lab.report.outline import group_by_problem
 from tests.lab.report.made import cell
 
 LONG = "package.agents:Langevin,sigma=0.1,learning_rate=0.001,chains=16,steps="
 
 
 def written(*cells, name="summary"):
-    return tables.files(outline(cells))[f"{name}.tex"].decode()
+    return tables.files(group_by_problem(cells))[f"{name}.tex"].decode()
 
 
 def header(text):

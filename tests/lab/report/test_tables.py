@@ -6,12 +6,12 @@ import pytest
 from scipy import stats
 
 from belated.lab.report import tables
-from belated.lab.report.outline import outline
+from belated.lab.report.outline import group_by_problem
 from tests.lab.report.made import cell, scored
 
 
 def read(name, *cells):
-    return pl.read_csv(tables.files(outline(cells))[f"{name}.csv"]).to_dicts()
+    return pl.read_csv(tables.files(group_by_problem(cells))[f"{name}.csv"]).to_dicts()
 
 
 def test_differences_pair_by_seed_and_match_the_paired_t_test():

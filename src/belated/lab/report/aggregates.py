@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from belated.core.csv import to_csv
 from belated.lab.report import latex
 from belated.lab.report.bootstrap import RESAMPLES
-from belated.lab.report.layout import arrange, listed
-from belated.lab.report.suite import THRESHOLDS, Across, Scale, Statistic, Suite
+from belated.lab.report.latex import arrange, unarranged
+from belated.lab.report.suite import THRESHOLDS, CrossProblem, Scale, Statistic, Suite
 from belated.lab.report.tables import Columns, Row
 
 SCORES = (
@@ -21,7 +21,7 @@ INTERVALS = (
 _SHARES = {f"above_{THRESHOLDS[place]}": place for place in (25, 50, 75)}
 
 
-def _with_ends(*keys: str) -> tuple[str, ...]:
+def _with_interval(*keys: str) -> tuple[str, ...]:
     return tuple(key + end for key in keys for end in ("", "_low", "_high"))
 
 
@@ -29,20 +29,20 @@ IQM = Columns(
     "The interquartile mean (IQM) is the mean score of the middle half of an agent's runs.",
     ("delay", "agent"),
     ("problems", "seeds"),
-    _with_ends("iqm"),
+    _with_interval("iqm"),
 )
 PROFILES = Columns(
     "A performance profile is the share of an agent's runs that score above each threshold.",
     ("delay", "agent"),
     ("problems", "seeds"),
-    _with_ends(*_SHARES),
+    _with_interval(*_SHARES),
 )
 IMPROVEMENT = Columns(
     "The probability of improvement is the chance that a run of agent outscores a run of versus "
     "on a problem picked at random. A tie counts half.",
     ("delay", "agent", "versus"),
     ("problems", "seeds"),
-    _with_ends("probability"),
+    _with_interval("probability"),
 )
 SCALES = Columns(
     "The final values that score 0 and 1.", ("problem",), (), ("score_0", "score_1"), ("1_is",)
@@ -90,12 +90,12 @@ def scales(every: Sequence[Scale]) -> list[Row]:
     ]
 
 
-def files(across: Across, notes: Sequence[str]) -> dict[str, bytes]:
+def files(across: CrossProblem, notes: Sequence[str]) -> dict[str, bytes]:
     """Return each table as CSV and as LaTeX, where it states its method and `notes`."""
     if not across.suites:
         return {}
     rows = scales(across.scales)
-    layout = listed([SCALES.texts(row) for row in rows], SCALES.shown)
+    layout = unarranged([SCALES.texts(row) for row in rows], SCALES.shown)
     made = {
         "scales.csv": to_csv(SCALES.frame(rows)),
         "scales.tex": latex.table(layout, f"{SCALES.legend} {SCORES}").encode(),

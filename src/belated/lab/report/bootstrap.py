@@ -17,7 +17,7 @@ _BATCH = 200_000  # scores resampled at once, which bounds the memory
 
 
 def interquartile_mean(scores: Floats) -> Floats:
-    """Return the mean of all runs, less the lowest and the highest quarter, rounded down.
+    """Return the mean of all runs, without the lowest and the highest ⌊n/4⌋.
 
     >>> float(interquartile_mean(np.array([[0.0, 1.0], [2.0, 99.0]])))
     1.5

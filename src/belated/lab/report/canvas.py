@@ -1,4 +1,4 @@
-"""What the report's figures share: a column's width, and one look for each agent."""
+"""What the report's figures share: their size, fonts, titles, legends and line styles."""
 
 import math
 from collections.abc import Sequence
@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from belated.display.figures import COLOURS, DASHES, STYLE
-from belated.lab.report.lettering import Lettering
+from belated.lab.report.fonts import Fonts, wrap
 from belated.lab.runs.cell import Cell
 
 PALETTE = COLOURS[:7]  # the yellow is too faint for a line
@@ -19,7 +19,7 @@ HEIGHT = 2.2  # of a figure's axes, with their labels
 LINE = 0.125  # the height of a line of text
 DPI = 300
 GREY = "0.35"
-_MARKERS = "os^DvPX<>"  # nine, which with 7 colours and 4 dashes gives 252 looks
+_MARKERS = "os^DvPX<>"  # nine, which with 7 colours and 4 dashes gives 252 line styles
 _LETTERS = 48  # across a figure
 _LEGEND_LETTERS = 56  # across a legend, whose type is smaller
 _HANDLE = 8  # the width in letters of a legend's line, and of the gaps round it
@@ -49,14 +49,14 @@ class Canvas:
     def __init__(self, cells: Sequence[Cell]) -> None:
         agents = dict.fromkeys(cell.agent for cell in cells)
         self.numbers = {agent: number for number, agent in enumerate(agents, 1)}
-        self._lettering = Lettering(cell.problem + cell.agent + cell.delay for cell in cells)
+        self._fonts = Fonts(cell.problem + cell.agent + cell.delay for cell in cells)
 
     def style(self) -> AbstractContextManager[None]:
-        """Return the context to draw and save in, which the user's own settings do not reach."""
-        fonts = {"font.family": self._lettering.fonts}
+        """Return the context to draw and save in, which ignores the user's Matplotlib settings."""
+        fonts = {"font.family": self._fonts.families}
         return matplotlib.style.context(["default", _PAPER, fonts])
 
-    def look(self, agent: str) -> dict[str, Any]:
+    def line_style(self, agent: str) -> dict[str, Any]:
         """Return an agent's colour, dashes and marker."""
         place = self.numbers[agent] - 1
         turn, colour = divmod(place, len(PALETTE))
@@ -67,14 +67,14 @@ class Canvas:
         }
 
     def label(self, agent: str, width: int = _LETTERS, lines: int = 2) -> str:
-        """Return an agent's name. One that is cut has its number, to tell it from its like."""
-        return self._lettering.fit(agent, width, lines, f" #{self.numbers[agent]}")
+        """Return an agent's wrapped name. A shortened name ends in the agent's number."""
+        return wrap(self._fonts.printable(agent), width, lines, f" #{self.numbers[agent]}")
 
     def title(self, parts: Sequence[str], inches: float = WIDTH) -> str:
-        """Return a title of this width: one line if the parts fit, and otherwise some for each."""
+        """Return a title of this width, on one line if it fits, and otherwise part by part."""
         letters, joined = round(_LETTERS * inches / WIDTH), ", ".join(parts)
         parts = [joined] if len(joined) <= letters else parts
-        return "\n".join(self._lettering.fit(part, letters, 3) for part in parts)
+        return "\n".join(wrap(self._fonts.printable(part), letters, 3) for part in parts)
 
     def figure(self, titles: Sequence[str], height: float = HEIGHT) -> Figure:
         """Return an empty figure, with `height` inches left under its titles."""
@@ -85,7 +85,7 @@ class Canvas:
 
     def legend(self, figure: Figure, agents: Sequence[str], others: Sequence[Line2D] = ()) -> None:
         """Put a legend below the axes, and make the figure taller by as much."""
-        lines = [*(Line2D([], [], **self.look(agent)) for agent in agents), *others]
+        lines = [*(Line2D([], [], **self.line_style(agent)) for agent in agents), *others]
         labels = [*map(self.label, agents), *(str(line.get_label()) for line in others)]
         widest = max(len(part) for label in labels for part in label.split("\n"))
         letters = round(_LEGEND_LETTERS * figure.get_figwidth() / WIDTH)

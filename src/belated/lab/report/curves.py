@@ -23,13 +23,13 @@ _WIDE = 30  # a ratio of mean delays past which a linear axis crowds the short o
 
 
 Drawing = Callable[[Axes, Canvas, Problem, Sequence[Cell]], list[Line2D]]
-"""Draws the cells of one delay, and returns the lines for a legend that are no agent's."""
+"""Draws the cells of one delay, and returns any other lines for the legend, such as the optimum."""
 
 
 def regret(axes: Axes, canvas: Canvas, problem: Problem, cells: Sequence[Cell]) -> list[Line2D]:
     """Draw cumulative regret."""
     _over_time(axes, canvas, problem, cells, _regrets)
-    _share_scale(axes, [_reach(_regrets(cell)) for cell in problem.cells])
+    _share_scale(axes, [_band_limits(_regrets(cell)) for cell in problem.cells])
     axes.set(ylabel="cumulative regret")
     return []
 
@@ -47,8 +47,10 @@ def value(axes: Axes, canvas: Canvas, problem: Problem, cells: Sequence[Cell]) -
     return []
 
 
-def alone(drawing: Drawing, canvas: Canvas, problem: Problem, cells: Sequence[Cell]) -> Figure:
-    """Give a drawing a figure of its own."""
+def single_figure(
+    drawing: Drawing, canvas: Canvas, problem: Problem, cells: Sequence[Cell]
+) -> Figure:
+    """Return a figure with one drawing and its legend."""
     figure = canvas.figure([problem.name, f"delay {cells[0].delay}"])
     others = drawing(figure.subplots(), canvas, problem, cells)
     canvas.legend(figure, [cell.agent for cell in cells], others)
@@ -63,14 +65,14 @@ def delay_cost(canvas: Canvas, problem: Problem, cells: Sequence[Cell]) -> Figur
         points = [(mean_delay([cell]), cell.row()) for cell in its]
         drawn = [(x, row["regret"], row["regret_ci"] or 0) for x, row in points if x is not None]
         x, y, half = np.reshape(sorted(drawn), (-1, 3)).T
-        axes.errorbar(x, y, half, elinewidth=0.7, **canvas.look(agent))
+        axes.errorbar(x, y, half, elinewidth=0.7, **canvas.line_style(agent))
     means = [mean for cell in problem.cells if (mean := mean_delay([cell]))]
     wide = bool(means) and max(means) > _WIDE * min(means)
     if wide:
         axes.set_xscale("symlog", linthresh=10 ** np.floor(np.log10(min(means))), linscale=0.5)
         axes.xaxis.set_major_formatter("{x:g}")
         axes.locator_params(axis="x", numticks=7)
-    _share_scale(axes, [_reach(_regrets(cell)[:, -1:]) for cell in problem.cells])
+    _share_scale(axes, [_band_limits(_regrets(cell)[:, -1:]) for cell in problem.cells])
     axes.set(xlabel=f"mean delay in {problem.unit}s{' (log scale)' * wide}")
     axes.set(ylabel="cumulative regret")
     canvas.legend(figure, list(agents))
@@ -82,18 +84,19 @@ def profiles(canvas: Canvas, suite: Suite, agents: Sequence[str]) -> Figure:
     figure = canvas.figure(suite.titles)
     axes, shade = figure.subplots(), _SHADE / max(len(agents), 3)
     for place, agent in enumerate(agents):
-        (shares, ends), look = suite.profiles[agent], canvas.look(agent)
+        (shares, ends), style = suite.profiles[agent], canvas.line_style(agent)
         if ends is not None:
-            axes.fill_between(THRESHOLDS, *ends, color=look["color"], alpha=shade, linewidth=0)
-        axes.plot(THRESHOLDS, shares, markevery=_marks(len(shares), place, len(agents)), **look)
+            axes.fill_between(THRESHOLDS, *ends, color=style["color"], alpha=shade, linewidth=0)
+        markers = _marker_spacing(len(shares), place, len(agents))
+        axes.plot(THRESHOLDS, shares, markevery=markers, **style)
     axes.set(xlabel="normalised score τ", ylabel="share of runs above τ")
     axes.set(xlim=(0, 1.02), ylim=(-0.03, 1.03))
     canvas.legend(figure, agents)
     return figure
 
 
-def _marks(points: int, place: int, lines: int) -> tuple[int, int]:
-    """Return where a line's markers start, and their gap, so that lines take turns."""
+def _marker_spacing(points: int, place: int, lines: int) -> tuple[int, int]:
+    """Return a line's `markevery`, offset so that the lines' markers do not overlap."""
     gap = max(points // _MARKS, 1)
     return gap * (2 * place + 1) // (2 * lines), gap
 
@@ -107,9 +110,9 @@ def _over_time(
 ) -> None:
     shade = _SHADE / max(len(cells), 3)
     for place, cell in enumerate(cells):
-        ends = cell.traces[0].ends
-        staggered = _marks(len(ends), place, len(cells))
-        band(axes, ends, curves(cell), shade=shade, markevery=staggered, **canvas.look(cell.agent))
+        ends, style = cell.traces[0].ends, canvas.line_style(cell.agent)
+        markers = _marker_spacing(len(ends), place, len(cells))
+        band(axes, ends, curves(cell), shade=shade, markevery=markers, **style)
     axes.set(xlabel=f"{problem.unit}s", xlim=(0, problem.length * 1.02))
     axes.xaxis.set_major_locator(MaxNLocator(5, integer=True, steps=[1, 2, 2.5, 5, 10]))
     if problem.length >= 10_000:
@@ -117,12 +120,12 @@ def _over_time(
 
 
 def _share_scale(axes: Axes, heights: Sequence[Any]) -> None:
-    """Scale to heights from all of a problem's cells, so that its figures read side by side."""
+    """Fit the y axis to all of a problem's cells, so that its figures can be compared."""
     axes.dataLim.intervaly = np.array([min(map(np.min, heights)), max(map(np.max, heights))])
     axes.autoscale_view()
 
 
-def _reach(curves: Any) -> Any:
+def _band_limits(curves: Any) -> Any:
     """Return zero, and the ends of the 95% band."""
     mean, half = curves.mean(axis=0), half_width(curves)
     half = 0 if half is None else half

@@ -1,4 +1,4 @@
-"""Where a report goes, and how it replaces the last one without touching anything else."""
+"""Where a report goes. It replaces the last report there, and changes no other file."""
 
 import os
 from collections.abc import Iterable, Iterator, Mapping
@@ -9,7 +9,7 @@ from pathlib import Path
 from belated.core.errors import BelatedError, quote
 from belated.core.files import StrPath, atomically
 
-_LEDGER = ".belated-report"  # the names of the files that a report wrote, one a line
+_MANIFEST = ".belated-report"  # the names of the files that a report wrote, one a line
 _SIGNATURE = b'<meta name="generator" content="Belated">'
 _HEAD = 300  # bytes of a page, which hold its signature
 
@@ -29,7 +29,7 @@ class Destination:
         path = Path(path)
         is_page = path.suffix.lower() == ".html"
         made = cls(path, path.parent / path.stem) if is_page else cls(path / "report.html", path)
-        with made._explaining():
+        with made._explain_errors():
             if made.page.exists():
                 with made.page.open("rb") as file:
                     head = file.read(_HEAD)
@@ -40,9 +40,11 @@ class Destination:
 
     def replace(self, page: bytes, files: Mapping[str, bytes]) -> None:
         """Write the report, and remove what is left of the last one."""
-        with self._explaining():
-            ledger = self.folder / _LEDGER
-            listed = ledger.read_text("ascii", "replace").splitlines() if ledger.exists() else []
+        with self._explain_errors():
+            manifest = self.folder / _MANIFEST
+            listed = (
+                manifest.read_text("ascii", "replace").splitlines() if manifest.exists() else []
+            )
             present = {path.name for path in self.folder.iterdir()}
             ours = present.intersection(listed)
             if foreign := present.intersection(files) - ours:
@@ -56,10 +58,10 @@ class Destination:
             self._record(files)
 
     def _record(self, names: Iterable[str]) -> None:
-        _write(self.folder / _LEDGER, "".join(f"{name}\n" for name in sorted(names)).encode())
+        _write(self.folder / _MANIFEST, "".join(f"{name}\n" for name in sorted(names)).encode())
 
     @contextmanager
-    def _explaining(self) -> Iterator[None]:
+    def _explain_errors(self) -> Iterator[None]:
         try:
             yield
         except OSError as error:

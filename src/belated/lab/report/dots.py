@@ -1,4 +1,4 @@
-"""Figures with a row for each estimate: differences, final values, time, and across problems."""
+"""Dot plots, with a row for each estimate and its interval."""
 
 from collections.abc import Sequence
 from statistics import fmean
@@ -15,7 +15,7 @@ from belated.lab.report.suite import Statistic, Suite
 from belated.lab.runs.cell import Cell
 from belated.lab.runs.trace import Trace
 
-MOST_ROWS = 15  # which fill a page's column when names are long
+MAX_ROWS = 15  # which fill a page's column when names are long
 _LETTERS = 28  # of a row's label, which leaves half of the width for the axes
 _FRAME = 0.75  # inches for a title and an axis
 _WIDE = 30  # a ratio of times past which a linear axis crowds the short ones
@@ -33,10 +33,10 @@ class _Dot(NamedTuple):
     high: float
 
 
-def most_rows(pairs: Sequence[Names]) -> int:
+def max_rows(pairs: Sequence[Names]) -> int:
     """Return how many pairs fit on a page. Two long names a row take twice the height."""
     long = any(len(agent + versus) > 3 * _LETTERS for agent, versus in pairs)
-    return MOST_ROWS // 2 + 1 if long and not _one_rival(pairs) else MOST_ROWS
+    return MAX_ROWS // 2 + 1 if long and not _share_a_baseline(pairs) else MAX_ROWS
 
 
 def differences(
@@ -44,13 +44,13 @@ def differences(
 ) -> Figure:
     """Draw differences with their 95% intervals, on a scale that fits `every` pair."""
     titles = [problem.name, f"delay {pairs[0].delay}"]
-    if common := _one_rival([pair.names for pair in every]):
+    if common := _share_a_baseline([pair.names for pair in every]):
         titles.append(f"each agent minus {pairs[0].versus}")
     dots = [
         _Dot(_label(canvas, pair.names, None if common else "−"), pair.agent, *_interval(pair))
         for pair in pairs
     ]
-    figure, axes = _rows(canvas, titles, dots)
+    figure, axes = _dot_plot(canvas, titles, dots)
     axes.update_datalim([(x, 0) for pair in every for x in (0, *_interval(pair))])
     axes.autoscale_view()
     axes.axvline(0, color=GREY, linewidth=0.7, zorder=1.5)
@@ -61,9 +61,10 @@ def differences(
 def finals(canvas: Canvas, problem: Problem, cells: Sequence[Cell]) -> Figure:
     """Draw each seed's final value, above the mean and its 95% interval."""
     dots = [_final(canvas, cell) for cell in cells]
-    figure, axes = _rows(canvas, [problem.name, f"delay {cells[0].delay}"], dots, 2)
+    figure, axes = _dot_plot(canvas, [problem.name, f"delay {cells[0].delay}"], dots, 2)
     for row, cell in enumerate(cells):
-        values, colour = [trace.final for trace in cell.traces], canvas.look(cell.agent)["color"]
+        values = [trace.final for trace in cell.traces]
+        colour = canvas.line_style(cell.agent)["color"]
         axes.plot(values, [row - 0.27] * len(values), "|", color=colour, markeredgewidth=0.7)
     every = [trace.final for cell in problem.cells for trace in cell.traces]
     every += [end for cell in problem.cells for end in _final(canvas, cell)[-2:]]
@@ -79,7 +80,7 @@ def iqm(canvas: Canvas, suite: Suite, agents: Sequence[str]) -> Figure:
         _Dot(canvas.label(agent, _LETTERS, 3), agent, *_ends(suite.means[agent]))
         for agent in agents
     ]
-    figure, axes = _rows(canvas, suite.titles, dots)
+    figure, axes = _dot_plot(canvas, suite.titles, dots)
     axes.set(xlabel="IQM of normalised score", xlim=_SHARE, xticks=[0, 0.25, 0.5, 0.75, 1])
     axes.xaxis.set_major_formatter("{x:g}")
     return figure
@@ -87,14 +88,14 @@ def iqm(canvas: Canvas, suite: Suite, agents: Sequence[str]) -> Figure:
 
 def improvement(canvas: Canvas, suite: Suite, pairs: Sequence[Names]) -> Figure:
     """Draw the probability that one agent improves on another, with its bootstrap interval."""
-    common = _one_rival(list(suite.improvements))
+    common = _share_a_baseline(list(suite.improvements))
     dots = [
         _Dot(
             _label(canvas, pair, None if common else ">"), pair[0], *_ends(suite.improvements[pair])
         )
         for pair in pairs
     ]
-    figure, axes = _rows(
+    figure, axes = _dot_plot(
         canvas, suite.titles + [f"each agent against {pairs[0][1]}"] * common, dots
     )
     axes.axvline(0.5, color=GREY, linewidth=0.7, zorder=1.5)
@@ -120,7 +121,7 @@ def time(canvas: Canvas, problem: Problem, cells: Sequence[Cell]) -> Figure:
         times = [seconds(one) / _UNITS[unit] for cell in its for one in cell.traces]
         label = canvas.label(agent, _LETTERS, 3)
         dots.append(_Dot(label, agent, fmean(times), min(times), max(times)))
-    figure, axes = _rows(canvas, [problem.name], dots)
+    figure, axes = _dot_plot(canvas, [problem.name], dots)
     low, high = min(everyone) / _UNITS[unit], max(everyone) / _UNITS[unit]
     wide = 0 < _WIDE * low < high
     if wide:
@@ -133,7 +134,7 @@ def time(canvas: Canvas, problem: Problem, cells: Sequence[Cell]) -> Figure:
     return figure
 
 
-def _one_rival(pairs: Sequence[Names]) -> bool:
+def _share_a_baseline(pairs: Sequence[Names]) -> bool:
     return len(pairs) > 1 and len({versus for _, versus in pairs}) == 1
 
 
@@ -163,16 +164,16 @@ def _interval(pair: Pair) -> tuple[float, float, float]:
     return pair.difference, pair.difference - half, pair.difference + half
 
 
-def _rows(
+def _dot_plot(
     canvas: Canvas, titles: Sequence[str], dots: Sequence[_Dot], fewest_lines: int = 1
 ) -> tuple[Figure, Axes]:
     lines = max(fewest_lines, *(dot.label.count("\n") + 1 for dot in dots))
     figure = canvas.figure(titles, _FRAME + LINE * (lines + 0.5) * len(dots))
     axes = figure.subplots()
     for row, dot in enumerate(dots):
-        look = canvas.look(dot.agent)
-        axes.plot([dot.low, dot.high], [row, row], color=look["color"])
-        axes.plot([dot.middle], [row], markersize=4.5, **look)
+        style = canvas.line_style(dot.agent)
+        axes.plot([dot.low, dot.high], [row, row], color=style["color"])
+        axes.plot([dot.middle], [row], markersize=4.5, **style)
     axes.set_yticks(range(len(dots)), [dot.label for dot in dots])
     axes.set(ylim=(len(dots) - 0.5, -0.5))
     axes.tick_params(axis="y", length=0)

@@ -52,7 +52,7 @@ def histogram(canvas: Canvas, cells: Sequence[Cell]) -> Figure:
 
 
 def _linear(axes: Axes, delays: Floats, total: int) -> None:
-    """Give every bin as many whole numbers, or the bars would show a false comb."""
+    """Use bins of equally many integers, since uneven bins would make alternate bars taller."""
     low, high = delays.min(), delays.max()
     step = math.ceil((high - low + 1) / _BINS)
     _bars(axes, (delays - low) // step, low - 0.5, step, total)

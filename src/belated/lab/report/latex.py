@@ -1,13 +1,23 @@
-"""A table for LaTeX, which fits the line of a default `article`, and keeps every name as text.
+"""Tables for LaTeX, which fit the line of a default `article`, and keep every name as text.
 
-Widths are in ems of Computer Modern at `\\small`. They are estimates that err on the wide side.
+`arrange` lays a table out, so that a fact that rows share is stated once and takes no column.
+`table` writes the layout. Widths are in ems of Computer Modern at `\\small`, and are generous.
 """
 
 import math
 import re
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 
-from belated.lab.report.layout import Layout, Texts, heading
+Texts = dict[str, str]  # a row's entries, by column
+
+# A column whose name starts like this stays, even if its rows agree.
+_RESULTS = (
+    *("regret", "final", "seconds", "cpu_seconds", "difference", "better"),
+    *("iqm", "above", "probability"),
+)
+_MISSING = "–"
+_HEADINGS = {"iqm": "IQM", "cpu_seconds": "CPU seconds"}
 
 _LINE = 37.0  # 345 pt
 _COLUMN = 0.65  # of that line, in a two-column paper
@@ -15,7 +25,7 @@ _GAP = 1.0  # between columns, at the least
 _NARROWEST_NAME = 6.0
 _LINES_ON_A_PAGE = 40
 # The columns to leave out of a table that is too wide, first to last.
-_SPARED = ("seconds", "cpu_seconds", "optimum", "length", "mean_delay", "lost", "measure")
+_DROPPABLE = ("seconds", "cpu_seconds", "optimum", "length", "mean_delay", "lost", "measure")
 _WIDTHS = (
     dict.fromkeys(" ,.:;!'|ijl", 0.34)
     | dict.fromkeys("0123456789-()[]acefgorstz", 0.51)
@@ -40,14 +50,85 @@ _ESCAPES = str.maketrans(
 )
 
 
+@dataclass(frozen=True)
+class Block:
+    """Rows, under the facts that set them apart from other blocks."""
+
+    facts: Texts
+    rows: Sequence[Texts]
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Blocks, and the facts of every row. `columns` says of each whether it holds numbers."""
+
+    columns: Mapping[str, bool]
+    blocks: Sequence[Block]
+    facts: Texts
+
+
+def arrange(problems: Sequence[Sequence[Texts]], columns: Mapping[str, bool]) -> Layout:
+    """Lay out each problem's rows. A column with no entry at all is dropped."""
+    rows = [row for its in problems for row in its]
+    if not rows:
+        return Layout(columns, [], {})
+    groups = _groups(problems)
+    keys = [key for key in columns if any(row[key] != _MISSING for row in rows)]
+    kept = [key for key in keys if key.startswith(_RESULTS)]
+    kept += ["agent", "versus"] * (len(rows) == 1)
+    of_all = [key for key in keys if key not in kept and _agree(rows, key)]
+    of_block = [
+        key
+        for key in keys
+        if key not in (*kept, *of_all) and all(_agree(group, key) for group in groups)
+    ]
+    return Layout(
+        {key: columns[key] for key in keys if key not in (*of_all, *of_block)},
+        [Block(_facts(group[0], of_block), group) for group in groups],
+        _facts(rows[0], of_all),
+    )
+
+
+def unarranged(rows: Sequence[Texts], columns: Mapping[str, bool]) -> Layout:
+    """Lay out rows as they are, with every column."""
+    return Layout(columns, [Block({}, rows)], {})
+
+
+def heading(key: str) -> str:
+    """Return the heading of a column."""
+    return _HEADINGS.get(key, key.replace("_", " "))
+
+
+def _groups(problems: Sequence[Sequence[Texts]]) -> list[Sequence[Texts]]:
+    """Group by problem and delay, or more coarsely if that leaves every row alone."""
+    by_problem = [rows for rows in problems if rows]
+    by_delay: list[Sequence[Texts]] = [
+        [row for row in rows if row["delay"] == delay]
+        for rows in by_problem
+        for delay in dict.fromkeys(row["delay"] for row in rows)
+    ]
+    for groups in by_delay, by_problem:
+        if any(len(group) > 1 for group in groups):
+            return groups
+    return [[row for rows in problems for row in rows]]
+
+
+def _agree(rows: Sequence[Texts], key: str) -> bool:
+    return len({row[key] for row in rows}) == 1
+
+
+def _facts(row: Texts, keys: Sequence[str]) -> Texts:
+    return {key: row[key] for key in keys if row[key] != _MISSING}
+
+
 def table(layout: Layout, legend: str) -> str:
     """Return a booktabs table as wide as the line, with `legend` and the shared facts below it."""
     rows = [row for block in layout.blocks for row in block.rows]
-    widths = _fitted(layout.columns, rows)
-    boxes = _boxes(layout.columns, widths)
-    notes = [legend, *([_stated(layout.facts) + "."] if layout.facts else [])]
-    if spared := [heading(key) for key in layout.columns if key not in widths]:
-        notes.append(f"Left out to fit: {', '.join(spared)}.")
+    widths = _column_widths(layout.columns, rows)
+    boxes = _wrapped_columns(layout.columns, widths)
+    notes = [legend, *([_facts_text(layout.facts) + "."] if layout.facts else [])]
+    if dropped := [heading(key) for key in layout.columns if key not in widths]:
+        notes.append(f"Left out to fit: {', '.join(dropped)}.")
 
     def entry(key: str, text: str) -> str:
         if layout.columns[key]:
@@ -63,8 +144,8 @@ def table(layout: Layout, legend: str) -> str:
     for place, block in enumerate(layout.blocks):
         if block.facts:
             body += [r"\addlinespace"] * (place > 0)
-            body.append(across(_stated(block.facts), r"\itshape") + "*")
-            height += _lines(_stated(block.facts), _LINE) + 1
+            body.append(across(_facts_text(block.facts), r"\itshape") + "*")
+            height += _lines(_facts_text(block.facts), _LINE) + 1
         for row in block.rows:
             body.append(" & ".join(entry(key, row[key]) for key in widths) + r" \\")
             height += max((_lines(row[key], room) for key, (room, _) in boxes.items()), default=1)
@@ -89,17 +170,17 @@ def table(layout: Layout, legend: str) -> str:
     return "\n".join(lines) + "\n"
 
 
-def _fitted(columns: Mapping[str, bool], rows: Sequence[Texts]) -> dict[str, float]:
+def _column_widths(columns: Mapping[str, bool], rows: Sequence[Texts]) -> dict[str, float]:
     """Return the unwrapped width of each column that there is room for."""
     widths = {key: max(map(_width, [heading(key), *(row[key] for row in rows)])) for key in columns}
-    for spare in _SPARED:
+    for droppable in _DROPPABLE:
         least = [its if columns[key] else min(its, _NARROWEST_NAME) for key, its in widths.items()]
         if sum(least) + _GAP * (len(least) - 1) > _LINE:
-            widths.pop(spare, None)
+            widths.pop(droppable, None)
     return widths
 
 
-def _boxes(
+def _wrapped_columns(
     columns: Mapping[str, bool], widths: Mapping[str, float]
 ) -> dict[str, tuple[float, str]]:
     """Share what the other columns leave among the names that must wrap.
@@ -115,7 +196,7 @@ def _boxes(
 
 
 def _width(text: str) -> float:
-    """Any other ASCII letter, or ±, is about an em. The rest may print as `[U+667A]`."""
+    """Estimate a text's width in ems. A non-ASCII letter may be printed as `[U+667A]`."""
     text = re.sub(r"(?<=\d)e(?=[+-]\d)", "x 10", text)  # as `_number` sets an exponent
     return sum(_WIDTHS.get(one, 1.03 if one.isascii() or one in "±–" else 5.0) for one in text)
 
@@ -125,7 +206,7 @@ def _lines(text: str, room: float) -> int:
     return 1 if _width(text) <= room else math.ceil(_width(text) / room / 0.8)
 
 
-def _stated(facts: Texts) -> str:
+def _facts_text(facts: Texts) -> str:
     text = "; ".join(f"{heading(key)} {fact}" for key, fact in facts.items())
     return text[0].upper() + text[1:]
 
@@ -153,6 +234,6 @@ def _number(text: str) -> str:
 
 
 def _fallback(letter: str) -> str:
-    """Have pdfLaTeX print the code of a letter that it does not know, where it would stop."""
+    """Return a line that makes pdfLaTeX print a letter's code point, and not stop, if unknown."""
     command = rf"\csname u8:\detokenize{{{letter}}}\endcsname"
     return rf"\expandafter\providecommand{command}{{[U+{ord(letter):04X}]}}%"

@@ -43,10 +43,15 @@ class Problem:
         return grouped(self.cells, lambda cell: cell.agent)
 
 
-def outline(cells: Sequence[Cell]) -> list[Problem]:
-    """Group the cells that have a finished run, in the order given."""
+def group_by_problem(cells: Sequence[Cell]) -> list[Problem]:
+    """Group the cells that have a finished run by problem and length, in the order given."""
     finished = [
-        replace(one, problem=plain(one.problem), agent=plain(one.agent), delay=plain(one.delay))
+        replace(
+            one,
+            problem=escape_controls(one.problem),
+            agent=escape_controls(one.agent),
+            delay=escape_controls(one.delay),
+        )
         for one in cells
         if one.traces
     ]
@@ -66,6 +71,6 @@ def grouped(cells: Iterable[Cell], key: Callable[[Cell], _Key]) -> dict[_Key, li
     return groups
 
 
-def plain(name: str) -> str:
-    """Spell out what would break a line, reverse it, or fail to encode."""
+def escape_controls(name: str) -> str:
+    """Escape the characters that would break a line, reverse its direction or fail to encode."""
     return _CONTROLS.sub(lambda match: ascii(match[0])[1:-1], name)

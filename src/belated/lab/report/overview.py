@@ -11,13 +11,13 @@ from belated.core.files import StrPath
 from belated.display.figures import save
 from belated.lab.report import curves
 from belated.lab.report.canvas import DPI, LINE, Canvas
-from belated.lab.report.outline import Problem, outline
+from belated.lab.report.outline import Problem, group_by_problem
 from belated.lab.runs.cell import Cell
 
 _WIDTH = 6.9  # inches: both columns of a two-column paper
 _HEIGHT = 1.9  # of a row of panels, with one line of titles
-_ACROSS = 4  # panels, which are then about square
-_MOST_ROWS = 50  # a PNG of these takes about 250 MB to draw
+_MAX_COLUMNS = 4  # panels, which are then about square
+_MAX_ROWS = 50  # a PNG of these takes about 250 MB to draw
 
 
 class _Panel(NamedTuple):
@@ -28,11 +28,11 @@ class _Panel(NamedTuple):
 
 def overview(cells: Sequence[Cell], path: StrPath | None) -> Figure:
     """Draw value and regret, with a panel for each problem and delay and a line for each agent."""
-    problems = outline(cells)
+    problems = group_by_problem(cells)
     canvas, rows = Canvas([one for each in problems for one in each.cells]), list(_rows(problems))
-    if len(rows) > _MOST_ROWS:
+    if len(rows) > _MAX_ROWS:
         raise BelatedError(
-            f"the figure would have {len(rows):,} rows of panels, over the limit of {_MOST_ROWS}; "
+            f"the figure would have {len(rows):,} rows of panels, over the limit of {_MAX_ROWS}; "
             "write a report, which splits its figures"
         )
     across, optimum = max(map(len, rows)), []
@@ -65,7 +65,9 @@ def _rows(problems: Sequence[Problem]) -> Iterator[list[_Panel]]:
         if one_delay:
             yield [_Panel(drawing, problem, problem.cells) for drawing in drawings]
             continue
-        across = math.ceil(len(delays) / math.ceil(len(delays) / _ACROSS))  # rows evenly filled
+        across = math.ceil(
+            len(delays) / math.ceil(len(delays) / _MAX_COLUMNS)
+        )  # rows evenly filled
         for drawing in drawings:
             for start in range(0, len(delays), across):
                 yield [_Panel(drawing, problem, some) for some in delays[start : start + across]]

@@ -1,6 +1,7 @@
-"""Differences between agents, seed by seed.
+"""Differences between agents, paired by seed, and the findings that the page states from them.
 
 Two agents on one seed face the same problem and delays, so that luck cancels in their difference.
+Nothing is inferred across pairs: an agent beats another only if their own interval says so.
 """
 
 import itertools
@@ -10,17 +11,19 @@ from statistics import fmean
 from typing import TypeVar
 
 from belated.core.intervals import half_width
+from belated.display.table import estimate
+from belated.lab.report.outline import Problem
 from belated.lab.runs.cell import Cell
 
-MOST_PAIRED = 6  # agents: their 15 pairs are as many as a reader will go through
-_NOISE = 1e-12  # of the values summed: a smaller gap comes from floating point, and is a tie
+MAX_PAIRED = 6  # agents: their 15 pairs are as many as a reader will go through
+_ROUNDING = 1e-12  # of the values summed: a smaller gap comes from floating point, and is a tie
 UNCLEAR, SAME, TOO_FEW = "unclear", "same score", "too few seeds"
 _Agent = TypeVar("_Agent")
 
 
 @dataclass(frozen=True)
 class Pair:
-    """One agent's score less another's, over the seeds that both finished."""
+    """One agent's score minus another's, over the seeds that both finished."""
 
     delay: str
     agent: str
@@ -57,7 +60,7 @@ def pairings(agents: Sequence[_Agent]) -> list[tuple[_Agent, _Agent]]:
 
     The first is used and not the best, since an agent picked for its score is flattered by it.
     """
-    count = len(agents) - 1 if len(agents) > MOST_PAIRED else None
+    count = len(agents) - 1 if len(agents) > MAX_PAIRED else None
     pairs = itertools.islice(itertools.combinations(agents, 2), count)
     return [(later, earlier) for earlier, later in pairs]
 
@@ -66,7 +69,7 @@ def compare(cells: Sequence[Cell], exact: bool) -> list[Pair]:
     """Compare the agents under one delay."""
     pairs = []
     for (cell, ours), (other, theirs) in pairings([(one, _scores(one, exact)) for one in cells]):
-        noise = _noise(cell, exact)
+        noise = _rounding_error(cell, exact)
         gaps = [ours[seed] - theirs[seed] for seed in ours if seed in theirs]
         gaps = [gap if abs(gap) > noise else 0.0 for gap in gaps]
         mean = fmean(gaps) if gaps else None
@@ -76,10 +79,10 @@ def compare(cells: Sequence[Cell], exact: bool) -> list[Pair]:
     return pairs
 
 
-def _noise(cell: Cell, exact: bool) -> float:
+def _rounding_error(cell: Cell, exact: bool) -> float:
     """Return the error that rounding could leave in one of the cell's scores."""
     sizes = (abs(one.values).sum() if exact else abs(one.means).max() for one in cell.traces)
-    return _NOISE * float(max(sizes, default=0))
+    return _ROUNDING * float(max(sizes, default=0))
 
 
 def _scores(cell: Cell, exact: bool) -> dict[int, float]:
@@ -87,3 +90,52 @@ def _scores(cell: Cell, exact: bool) -> dict[int, float]:
         trace.seed: float(trace.regret[-1]) if exact and trace.regret is not None else trace.final
         for trace in cell.traces
     }
+
+
+@dataclass(frozen=True)
+class Win:
+    """A pair whose interval leaves out zero. `margin` is the winner's lead, with its interval."""
+
+    winner: str
+    loser: str
+    margin: str
+    seeds: int
+
+
+@dataclass(frozen=True)
+class Finding:
+    """The comparisons on one problem under one delay. `undecided` has the rest, by verdict."""
+
+    problem: Problem
+    delay: str
+    agents: int
+    wins: list[Win]
+    undecided: dict[str, list[Pair]]
+
+    @property
+    def best(self) -> str | None:
+        """The agent that beat every other, if there are several others."""
+        winners = [win.winner for win in self.wins]
+        return next((one for one in winners if winners.count(one) == self.agents - 1 > 1), None)
+
+
+def findings(problems: Sequence[Problem]) -> list[Finding]:
+    """Return a finding for each problem and delay that has two agents or more."""
+    return [
+        _finding(problem, delay, len(cells), compare(cells, problem.exact))
+        for problem in problems
+        for delay, cells in problem.delays.items()
+        if len(cells) > 1
+    ]
+
+
+def _finding(problem: Problem, delay: str, agents: int, pairs: Sequence[Pair]) -> Finding:
+    wins, undecided = [], dict[str, list[Pair]]()
+    for pair in pairs:
+        if pair.better is None or pair.difference is None:
+            undecided.setdefault(pair.verdict, []).append(pair)
+        else:
+            loser = pair.versus if pair.better == pair.agent else pair.agent
+            margin = estimate(abs(pair.difference), pair.difference_ci)
+            wins.append(Win(pair.better, loser, margin, pair.seeds))
+    return Finding(problem, delay, agents, wins, undecided)

@@ -20,7 +20,7 @@ from belated.lab.runs.cell import Cell, shared_finals
 
 # With normal scores on three problems, the 95% interval of the interquartile mean holds the truth
 # in 82% of studies of 3 seeds, 90% of 5, and 93% of 10.
-FEWEST_SEEDS = 5
+MIN_SEEDS = 5
 ENOUGH_SEEDS = 10
 THRESHOLDS = np.arange(101) / 100
 _DIGITS = 10  # a gap past these comes from floating point, and must not break a tie
@@ -67,9 +67,9 @@ class Suite:
 
     @property
     def titles(self) -> list[str]:
-        """What a figure must say of itself, since it may be seen apart from the report."""
-        few = any(len(its) < FEWEST_SEEDS for its in self.scores.values())
-        warning = [f"no interval with fewer than {FEWEST_SEEDS} seeds"] * few
+        """The title of a figure, which must stand alone when it is copied out of the report."""
+        few = any(len(its) < MIN_SEEDS for its in self.scores.values())
+        warning = [f"no interval with fewer than {MIN_SEEDS} seeds"] * few
         return [f"{self.problems} problems", f"delay {self.delay}", *warning]
 
     @cached_property
@@ -95,19 +95,19 @@ class Suite:
 
 
 @dataclass(frozen=True)
-class Across:
-    """Each problem's scale, the delays that have statistics, and what a reader must be told."""
+class CrossProblem:
+    """Each problem's scale, a suite for each delay that has statistics, and any caveats."""
 
     scales: list[Scale]
     suites: list[Suite]
     notes: list[str]
 
 
-def across(problems: Sequence[Problem]) -> Across:
+def across(problems: Sequence[Problem]) -> CrossProblem:
     """Normalise the scores, and gather them under each delay."""
     scales = [_scale(problem) for problem in problems]
     if len(problems) < 2:
-        return Across(scales, [], ["Statistics across problems take two problems or more."])
+        return CrossProblem(scales, [], ["Statistics across problems take two problems or more."])
     notes = [
         f"Problem {scale.problem.name} is left out: every run ended at the same value."
         for scale in scales
@@ -117,14 +117,14 @@ def across(problems: Sequence[Problem]) -> Across:
     delays = dict.fromkeys(cell.delay for problem in problems for cell in problem.cells)
     for number, delay in enumerate(delays, 1):
         suite = _suite(number, delay, [scale for scale in scales if not scale.flat])
-        notes += _gaps(suite)
+        notes += _notes_on_missing_runs(suite)
         if suite.problems > 1 and suite.scores:
             suites.append(suite)
-    return Across(scales, suites, notes + _few_seeds(suites))
+    return CrossProblem(scales, suites, notes + _notes_on_few_seeds(suites))
 
 
 def _scale(problem: Problem) -> Scale:
-    """Span the lowest final value to the optimum, or to the highest where that is unknown.
+    """Return the scale from the lowest final value to the optimum, or else the highest value.
 
     Seeds can differ in their optimum, so the highest is taken, and no score is above 1.
     """
@@ -155,11 +155,11 @@ def _suite(number: int, delay: str, scales: Sequence[Scale]) -> Suite:
 
 
 def _estimated(statistic: Callable[..., Floats], *scores: Floats) -> Statistic:
-    enough = min(map(len, scores)) >= FEWEST_SEEDS
+    enough = min(map(len, scores)) >= MIN_SEEDS
     return Statistic(statistic(*scores), bootstrap.interval(statistic, *scores) if enough else None)
 
 
-def _gaps(suite: Suite) -> list[str]:
+def _notes_on_missing_runs(suite: Suite) -> list[str]:
     start = f"With delay {suite.delay},"
     if suite.problems < 2:
         return [f"{start} fewer than two problems have scores, so there are no statistics."]
@@ -173,15 +173,15 @@ def _gaps(suite: Suite) -> list[str]:
     ]
 
 
-def _few_seeds(suites: Sequence[Suite]) -> list[str]:
+def _notes_on_few_seeds(suites: Sequence[Suite]) -> list[str]:
     counts = {len(its) for suite in suites for its in suite.scores.values()}
     notes = []
-    if any(count < FEWEST_SEEDS for count in counts):
+    if any(count < MIN_SEEDS for count in counts):
         notes.append(
-            f"An agent with fewer than {FEWEST_SEEDS} seeds has no interval, "
+            f"An agent with fewer than {MIN_SEEDS} seeds has no interval, "
             "since the bootstrap's would be far too narrow."
         )
-    if any(FEWEST_SEEDS <= count < ENOUGH_SEEDS for count in counts):
+    if any(MIN_SEEDS <= count < ENOUGH_SEEDS for count in counts):
         notes.append(
             f"With fewer than {ENOUGH_SEEDS} seeds, the intervals are somewhat too narrow."
         )

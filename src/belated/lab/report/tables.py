@@ -1,4 +1,4 @@
-"""The summary and the paired differences: in full for CSV, and rounded for the page and LaTeX."""
+"""The summary, differences and runs: in full for CSV, and rounded for the page and LaTeX."""
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
@@ -11,9 +11,10 @@ import polars as pl
 from belated.core.csv import to_csv
 from belated.display.table import estimate
 from belated.lab.report import latex
-from belated.lab.report.layout import Texts, arrange
+from belated.lab.report.latex import Texts, arrange
 from belated.lab.report.outline import Problem
 from belated.lab.report.pairs import compare
+from belated.lab.report.suite import Scale
 from belated.lab.runs.cell import Cell, scores
 
 Row = dict[str, Any]
@@ -76,6 +77,12 @@ DIFFERENCES = Columns(
     ("difference", "difference_ci"),
     ("better",),
 )
+_RUNS = Columns(
+    "",
+    ("problem", "agent", "delay"),
+    ("length", "seed"),
+    ("final", "score", "regret", "seconds", "cpu_seconds"),
+)
 
 
 def summary(problem: Problem) -> list[Row]:
@@ -108,6 +115,35 @@ def files(problems: Sequence[Problem], notes: Sequence[str] = ()) -> dict[str, b
         legend = " ".join([columns.legend, *notes])
         made[f"{rows_of.__name__}.tex"] = latex.table(layout, legend).encode()
     return made
+
+
+def runs_file(scales: Sequence[Scale]) -> dict[str, bytes]:
+    """Return `seeds.csv`, with a row for each run, from which every mean can be recomputed."""
+    rows: list[Row] = [
+        {
+            "problem": cell.problem,
+            "agent": cell.agent,
+            "delay": cell.delay,
+            "length": scale.problem.length,
+            "seed": trace.seed,
+            "final": trace.final,
+            "score": None if scale.flat else float(scale.scores(np.array(trace.final))),
+            "regret": None if trace.regret is None else float(trace.regret[-1]),
+            "seconds": trace.seconds,
+            "cpu_seconds": trace.cpu_seconds,
+        }
+        for scale in scales
+        for cell in scale.problem.cells
+        for trace in cell.traces
+    ]
+    return {"seeds.csv": to_csv(_RUNS.frame(rows))}
+
+
+def final_texts(cell: Cell) -> dict[int, str]:
+    """Return each seed's `final` as text, with digits enough to show how the seeds differ."""
+    spread = float(np.std([trace.final for trace in cell.traces]))
+    half = min(spread, cell.final_ci or 0)
+    return {trace.seed: estimate(trace.final, half).partition(" ±")[0] for trace in cell.traces}
 
 
 def mean_delay(cells: Sequence[Cell]) -> float | None:

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from belated.lab.report import latex
-from belated.lab.report.layout import Block, Layout, Texts
-from belated.lab.report.outline import Problem, plain
+from belated.lab.report.latex import Block, Layout, Texts
+from belated.lab.report.outline import Problem, escape_controls
 from belated.lab.runs.cell import tunings
 
 
@@ -39,8 +39,8 @@ class Tuning:
         return {"tuning.tex": latex.table(layout, self._others).encode()}
 
 
-def tuning(problems: Sequence[Problem]) -> Tuning:
-    """Sort the study's agents into tuned and untuned."""
+def describe_tuning(problems: Sequence[Problem]) -> Tuning:
+    """Return the tuning record of each tuned agent, and the names of the others."""
     cells = [cell for problem in problems for cell in problem.cells]
     tuned = {agent: _record(words) for agent, words in tunings(cells).items()}
     agents = dict.fromkeys(cell.agent for cell in cells)
@@ -55,4 +55,4 @@ def _record(words: Texts) -> Texts:
         "problems": words["problems"],
         "delays": words["delays"],
     }
-    return {key: plain(text) for key, text in record.items()}
+    return {key: escape_controls(text) for key, text in record.items()}

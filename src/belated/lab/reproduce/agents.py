@@ -9,7 +9,7 @@ from belated.display.figures import COLOURS
 
 
 class Agent(NamedTuple):
-    """A row of the paper's tables, and its look in every figure."""
+    """A row of the paper's tables, and its line style in every figure."""
 
     name: str
     spec: str

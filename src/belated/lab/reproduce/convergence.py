@@ -19,9 +19,8 @@ from belated.lab.reproduce.agents import (
     UCBVI,
     Agent,
 )
-from belated.lab.reproduce.finding import Entry, Finding, Table, span, verdict
+from belated.lab.reproduce.finding import Entry, Finding, Table, panels, span, verdict
 from belated.lab.reproduce.measures import exceeds, traces
-from belated.lab.reproduce.panels import panels
 
 DELAY = "poisson:50"
 SIZES = (20, 40, 100, 200)  # |S||A|, with two states

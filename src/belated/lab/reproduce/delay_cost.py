@@ -9,15 +9,14 @@ from belated.core.arrays import Floats
 from belated.core.intervals import half_width
 from belated.display.figures import COLOURS, band
 from belated.lab.reproduce.agents import DEFAULT_PSVI, LPSVI, PSVI, Agent
-from belated.lab.reproduce.finding import Entry, Finding, Table, span, verdict
+from belated.lab.reproduce.finding import Entry, Finding, Table, panels, span, verdict
 from belated.lab.reproduce.measures import exponent, regret_at, traces
-from belated.lab.reproduce.panels import panels
 
 MEANS = (25, 50, 100, 200)  # of Poisson delays
 # `synthetic` has no noise, so its regret soon stops growing. `random-linear` is the harder test.
 AGENTS = {"synthetic": [PSVI, LPSVI], "random-linear": [DEFAULT_PSVI]}
-_LINEAR = 0.2  # how far from 1 an exponent may be: √E[τ] and E[τ]² are well outside
-_FLAT = 1.2  # the growth allowed in a run three times as long, where √T would give 1.73
+_EXPONENT_TOLERANCE = 0.2  # either side of 1, which leaves √E[τ] and E[τ]² well outside
+_MAX_GROWTH = 1.2  # of the slope in a run three times as long, where √T would give 1.73
 
 # By problem and agent, then length: the extra regret of each seed (rows) at each mean (columns).
 Extras = Mapping[tuple[str, Agent], Mapping[int, Floats]]
@@ -63,13 +62,13 @@ def judge(extras: Extras) -> Finding:
     verdicts = [
         verdict(
             "Extra regret grows about linearly with the mean delay",
-            (abs(power - 1) <= _LINEAR for power in powers),
+            (abs(power - 1) <= _EXPONENT_TOLERANCE for power in powers),
             f"The exponent of E[τ] is {span(powers)}. In the longer runs, the slope's line passes "
             f"through {sum(on_line)} of {len(on_line)} intervals.",
         ),
         verdict(
             "It does not grow with the run's length",
-            (growth <= _FLAT for growth in growths),
+            (growth <= _MAX_GROWTH for growth in growths),
             f"The longer run's slope is {span(growths)} times the shorter's.",
         ),
     ]

@@ -9,9 +9,8 @@ from matplotlib.figure import Figure
 
 from belated.core.arrays import Floats
 from belated.display.figures import COLOURS, band
-from belated.lab.reproduce.finding import Entry, Finding, Table, span, verdict
+from belated.lab.reproduce.finding import Entry, Finding, Table, panels, span, verdict
 from belated.lab.reproduce.measures import exceeds, exponent, regret_at, traces
-from belated.lab.reproduce.panels import panels
 from belated.lab.solution import solve
 
 STATES, ACTIONS, DELTA = 10, 4, 0.05
@@ -23,8 +22,8 @@ IGNORING = {
     "UCRL2, a total for each state": PROBLEM,
     "UCRL2, one total": f"{PROBLEM},feedback=total",
 }
-_ROOT = 0.6  # the exponent of T allowed: 1/2, and a little for the logarithms
-_LINEAR = 1.2  # the exponent of d allowed, as in `delay-cost`
+_MAX_EXPONENT_OF_T = 0.6  # 1/2, and a little for the logarithms
+_MAX_EXPONENT_OF_D = 1.2  # linear, with the tolerance of `delay-cost`
 
 Regrets = Mapping[tuple[int, int], Floats]  # each seed's, by d and T
 Rivals = Mapping[str, Mapping[int, Floats]]  # each seed's regret, by agent and then d
@@ -113,12 +112,12 @@ def _theorem(
         ),
         verdict(
             "Regret grows no faster than about √T",
-            (power <= _ROOT for power in in_t),
+            (power <= _MAX_EXPONENT_OF_T for power in in_t),
             f"From {last[0]:,} to {last[1]:,} steps the exponent of T is {span(in_t)}.",
         ),
         verdict(
             "Extra regret grows no faster than about linearly with d",
-            [in_d <= _LINEAR],
+            [in_d <= _MAX_EXPONENT_OF_D],
             f"The exponent is {in_d:.2f}.",
         ),
         verdict(

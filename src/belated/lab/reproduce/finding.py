@@ -1,14 +1,23 @@
-"""What an experiment returns: our numbers beside the paper's, and what follows from them."""
+"""What an experiment returns, and how that is printed, drawn and saved."""
 
+import tempfile
 import textwrap
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
+from pathlib import Path
 from statistics import fmean
 from typing import Any, Self
 
+import matplotlib as mpl
+import polars as pl
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from belated.core.errors import BelatedError
+from belated.core.files import atomically
 from belated.core.intervals import half_width
+from belated.display.figures import STYLE, save
 from belated.display.table import estimate, estimates, render
 
 _WIDTH = 100  # columns of prose
@@ -108,3 +117,45 @@ def span(values: Iterable[float], style: str = ".2f") -> str:
     """
     ordered = sorted(values)
     return " to ".join(dict.fromkeys(format(ordered[end], style) for end in (0, -1)))
+
+
+@contextmanager
+def panels(titles: Sequence[str]) -> Iterator[tuple[Figure, list[Axes]]]:
+    """Yield a row of titled panels, and afterwards put one legend under them all."""
+    with mpl.rc_context(STYLE | {"lines.linewidth": 1.4}):
+        figure = Figure((max(4.0 * len(titles), 7.5), 4.0), dpi=150, layout="constrained")
+        row = [
+            figure.add_subplot(1, len(titles), place, title=title)
+            for place, title in enumerate(titles, 1)
+        ]
+        yield figure, row
+        named: dict[str, Any] = {}
+        for axes in row:
+            lines, names = axes.get_legend_handles_labels()
+            named |= zip(names, lines, strict=True)
+        if named:
+            figure.legend(named.values(), named, loc="outside lower center", ncols=3, frameon=False)
+
+
+def prepare_folder(folder: Path) -> None:
+    """Make the folder, and refuse one that cannot be written to."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
+    except OSError as error:
+        raise BelatedError(
+            f"cannot write to the folder {str(folder)!r} ({error.strerror or error}); "
+            "give --out a folder that is writable, or that can be made"
+        ) from None
+
+
+def write_files(folder: Path, name: str, finding: Finding) -> None:
+    """Write an experiment's numbers as CSV and its figures as PNG and PDF, replacing old ones."""
+    numbers = pl.DataFrame(finding.records(name), infer_schema_length=None).with_columns(
+        interval=pl.Series([entry.interval for entry in finding.entries], dtype=pl.Float64)
+    )
+    with atomically(folder / f"{name}.csv") as file:
+        file.write(numbers.write_csv(include_bom=True).encode())  # or Excel garbles the Greek
+    for stem, figure in finding.figures.items():
+        for suffix in ("png", "pdf"):
+            save(figure, folder / f"{stem}.{suffix}")

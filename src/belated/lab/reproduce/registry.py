@@ -6,7 +6,7 @@ from belated.core.errors import BelatedError, quote, suggest
 from belated.lab.reproduce import convergence, delay_cost, ducrl2, returns, tuning
 from belated.lab.reproduce.finding import Finding
 
-Experiment = Callable[[int], Finding]  # of the number of processes
+Experiment = Callable[[int], Finding]  # takes the number of processes
 
 EXPERIMENTS: dict[str, Experiment] = {
     "returns": returns.run,

@@ -10,9 +10,8 @@ from belated.delays.laws import Law
 from belated.delays.registry import make_delay
 from belated.display.figures import COLOURS, band
 from belated.lab.reproduce.agents import LPSVI, PSVI, TUNED_UCBVI, UCBVI, Agent
-from belated.lab.reproduce.finding import Entry, Finding, Table, span, verdict
+from belated.lab.reproduce.finding import Entry, Finding, Table, panels, span, verdict
 from belated.lab.reproduce.measures import Traces, exceeds, regret_at, traces
-from belated.lab.reproduce.panels import panels
 
 PROBLEM = "synthetic:actions=20"
 DELAYS = {
@@ -61,7 +60,7 @@ def _finals(runs: Traces) -> list[float]:
 def _verdicts(entries: list[Entry], runs: Runs, length: int) -> list[str]:
     samplers = [one for one in entries if one.row in (PSVI.name, LPSVI.name)]
     reached = [one.ours >= one.paper for one in samplers if one.paper is not None]
-    said = [verdict("PSVI and LPSVI reach the paper's returns", reached)]
+    verdicts = [verdict("PSVI and LPSVI reach the paper's returns", reached)]
     for rival in (UCBVI, TUNED_UCBVI):
         pairs = [
             (runs[own, delay], runs[rival, delay]) for own in (PSVI, LPSVI) for delay in DELAYS
@@ -69,8 +68,8 @@ def _verdicts(entries: list[Entry], runs: Runs, length: int) -> list[str]:
         ahead = [exceeds(_finals(ours), _finals(theirs)) for ours, theirs in pairs]
         ratios = [regret_at(a, length).mean() / regret_at(b, length).mean() for a, b in pairs]
         detail = f"Their regret is {span(ratios)} times its regret."
-        said.append(verdict(f"They end above {rival.name}", ahead, detail))
-    return said
+        verdicts.append(verdict(f"They end above {rival.name}", ahead, detail))
+    return verdicts
 
 
 def _curves(runs: Runs) -> Figure:

@@ -25,7 +25,6 @@ if TYPE_CHECKING:
     from belated.episodic.rollout import rollout as rollout
     from belated.episodic.types import Episode as Episode
     from belated.episodic.types import Policy as Policy
-    from belated.lab.cluster import RayExecutor as RayExecutor
     from belated.lab.contract import check_agent as check_agent
     from belated.lab.settings import load as load
     from belated.lab.solution import solve as solve
@@ -39,6 +38,7 @@ if TYPE_CHECKING:
     from belated.live.learner import Learner as Learner
     from belated.logs import evaluate as evaluate
     from belated.logs import rehearse as rehearse
+    from belated.parallel.cluster import RayExecutor as RayExecutor
 
 __version__ = "0.1.0"
 
@@ -62,7 +62,7 @@ _HOMES = {
     "PSVI": "episodic.agents.psvi",
     "Policy": "episodic.types",
     "Ranking": "live.answers",
-    "RayExecutor": "lab.cluster",
+    "RayExecutor": "parallel.cluster",
     "Results": "lab.study.results",
     "UCBVI": "episodic.agents.ucbvi",
     "check_agent": "lab.contract",

@@ -52,10 +52,10 @@ def command(
     as_json: Json = False,
 ) -> None:
     """Compare agents on a problem, while their feedback arrives late."""
-    from belated.lab.workers.process import started_early
+    from belated.parallel.processes import started_early
 
     with (
-        started_early(0 if ray else (jobs or 1) - 1),
+        started_early(0 if ray else (jobs or 1) - 1, preload="belated.lab.runs.job"),
         redirect_stdout(sys.stderr if as_json else sys.stdout),  # a user's agent may print
     ):
         if plot:

@@ -58,7 +58,7 @@ def check_agent(agent: Any, problem: Any = None) -> list[str]:
         setting, built = make_problem(one, 0)
         try:
             for rule, check in _checks(agent, one, setting, built):
-                with _broken(agent, one, rule):
+                with _reported_as_broken(agent, one, rule):
                     check()
                 rules[rule] = None
         finally:
@@ -91,7 +91,7 @@ def _checks(
     def values(delay: str) -> Any:
         return Job(given, agent, make_delay(delay), _LENGTH, 0).run().values
 
-    def repeats() -> None:
+    def check_repeatable() -> None:
         if not np.array_equal(values("poisson:5"), values("poisson:5")):
             raise BelatedError(
                 "two runs of one seed differ; draw from np.random.default_rng(seed), "
@@ -101,15 +101,18 @@ def _checks(
     yield "is built from the lab's arguments", build
     for rule, delay in _DELAYS.items():
         yield rule, partial(values, delay)
-    yield "gives the same numbers for the same seed", repeats
+    yield "gives the same numbers for the same seed", check_repeatable
     if setting.name == "episodic":
-        yield "returns policies that never change", lambda: _policies_stay(build(), problem)
+        yield (
+            "returns policies that never change",
+            lambda: _check_policies_are_immutable(build(), problem),
+        )
     if setting.name == "bandit":
-        yield "gives each choice an id of its own", lambda: _ids_differ(build(), problem)
+        yield "gives each choice an id of its own", lambda: _check_ids_are_unique(build(), problem)
 
 
-def _policies_stay(agent: Any, problem: Any) -> None:
-    def asked(policy: Any, episode: Episode) -> list[Any]:
+def _check_policies_are_immutable(agent: Any, problem: Any) -> None:
+    def actions_of(policy: Any, episode: Episode) -> list[Any]:
         act, rng, actions = check_policy(policy), np.random.default_rng(0), []
         for step, state in enumerate(episode.states[:-1]):
             plain = state.item() if isinstance(state, np.generic) else state
@@ -120,9 +123,9 @@ def _policies_stay(agent: Any, problem: Any) -> None:
     rng, earlier = np.random.default_rng(0), []
     for _ in range(_LENGTH):
         episode, _ = problem.play(policy := agent.plan(), rng)
-        earlier.append((policy, episode, asked(policy, episode)))
+        earlier.append((policy, episode, actions_of(policy, episode)))
         agent.learn(copy.deepcopy(episode))
-    if not all(_same(asked(policy, episode), actions) for policy, episode, actions in earlier):
+    if not all(_same(actions_of(policy, episode), actions) for policy, episode, actions in earlier):
         raise BelatedError(
             "a policy acted differently later on, as it would in a slow rollout; let plan() copy "
             "what the policy reads, and let the policy draw from its rng argument alone"
@@ -138,14 +141,14 @@ def _same(first: object, second: object) -> bool:
     return True
 
 
-def _ids_differ(agent: Any, problem: Any) -> None:
+def _check_ids_are_unique(agent: Any, problem: Any) -> None:
     rounds = problem.rounds(np.random.default_rng(0))
     if len({agent.choose(next(rounds).arms).id for _ in range(_LENGTH)}) < _LENGTH:
         raise BelatedError("an id came twice, so a late reward cannot find its choice; count them")
 
 
 @contextmanager
-def _broken(agent: Any, problem: Any, rule: str) -> Iterator[None]:
+def _reported_as_broken(agent: Any, problem: Any, rule: str) -> Iterator[None]:
     try:
         yield
     except Exception as error:

@@ -1,4 +1,4 @@
-"""Every setting, and `load`, which finds the one that a saved agent belongs to."""
+"""The three settings by name, and `load`, which opens a saved agent of any of them."""
 
 from typing import Any
 
@@ -7,11 +7,13 @@ from belated.continuing.registry import CONTINUING
 from belated.core import archive
 from belated.core.errors import BelatedError
 from belated.core.files import StrPath
+from belated.delays.registry import LAWS
 from belated.display.warning import withheld
 from belated.episodic.registry import EPISODIC
 
 SETTINGS = {setting.name: setting for setting in (EPISODIC, BANDIT, CONTINUING)}
 PROBLEMS = {name: maker for one in SETTINGS.values() for name, maker in one.problems.items()}
+BUILT_IN_NAMES = {*LAWS, *PROBLEMS, *(name for one in SETTINGS.values() for name in one.agents)}
 
 
 def load(path: StrPath, *, features: object = None) -> Any:

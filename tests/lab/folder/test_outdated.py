@@ -1,7 +1,7 @@
 import pytest
 
 import belated
-from belated.lab.folder import outdated
+from belated.lab.folder.writer import mark_report_outdated
 from belated.lab.report import gallery
 
 
@@ -46,5 +46,5 @@ def test_a_study_that_changes_nothing_leaves_its_report_alone(report):
 
 def test_a_page_that_no_report_wrote_is_not_marked(tmp_path):
     (tmp_path / "report.html").write_text("<body>mine")
-    assert not outdated.mark(tmp_path)
+    assert not mark_report_outdated(tmp_path)
     assert (tmp_path / "report.html").read_text() == "<body>mine"

@@ -12,7 +12,7 @@ from belated import BelatedError
 from belated.cli import app
 from belated.lab.specs.agents import make_agent
 from belated.lab.specs.problems import make_problem
-from belated.lab.study.seeds import LARGEST_SEED, chosen
+from belated.lab.study.seeds import LARGEST_SEED, parse_seeds
 
 study = partial(belated.run, "riverswim:horizon=6", "psvi", "poisson:3", 30)
 
@@ -40,7 +40,7 @@ class Reseeded(Dithering):
 
 @given(st.sets(st.integers(0, LARGEST_SEED), min_size=2))
 def test_a_list_of_seeds_is_the_same_in_any_order_and_as_text(seeds):
-    assert chosen(seeds) == chosen(", ".join(map(str, seeds))) == sorted(seeds)
+    assert parse_seeds(seeds) == parse_seeds(", ".join(map(str, seeds))) == sorted(seeds)
 
 
 def test_a_seed_gives_its_numbers_in_any_company_and_a_folder_keeps_them(tmp_path):

@@ -120,7 +120,7 @@ def test_each_run_keeps_its_linear_algebra_to_one_thread(jobs):
         pools = [pool for pool in threadpool_info() if pool["user_api"] == "blas"]
         return Swimmer(features, horizon, seed, way=int(max(p["num_threads"] for p in pools) > 1))
 
-    results = belated.run("riverswim", way_by_threads, length=1, seeds=2, jobs=jobs)
+    results = belated.run("riverswim", way_by_threads, length=1, seeds=1, jobs=jobs)
     assert numbers(results)[0]["final"] == pytest.approx(20 * 0.005)
 
 

@@ -1,5 +1,7 @@
 """A small environment whose resets can be scripted, and agents to train on it."""
 
+import os
+
 import gymnasium
 from gymnasium.spaces import Discrete
 
@@ -41,3 +43,11 @@ class Counting:
 
 def psvi(**options):
     return belated.PSVI(belated.features.for_env(Lever()), horizon=1, seed=0, **options)
+
+
+def logging_to(folder):
+    def make_env():
+        (mark := folder / str(os.getpid())).open("x").close()  # a second build here would fail
+        return Lever(on_close=lambda: mark.write_text("closed"))
+
+    return make_env

@@ -63,8 +63,8 @@ def test_ctrl_c_lets_the_agent_finish_learning_and_is_saved(file):
 
 
 def test_a_crash_keeps_what_was_written_on_the_way(file, monkeypatch):
-    monkeypatch.setattr(checkpoint, "_INTERVAL", 0)
-    monkeypatch.setattr(checkpoint, "_SHARE", math.inf)
+    monkeypatch.setattr(checkpoint, "_INTERVAL_SECONDS", 0)
+    monkeypatch.setattr(checkpoint, "_WRITING_SHARE", math.inf)
     crashing = Saving()
     crashing.plan = lambda: crashing if crashing.seen < 6 else 1 / 0
     with pytest.raises(ZeroDivisionError):

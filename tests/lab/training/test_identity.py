@@ -2,7 +2,7 @@ from types import SimpleNamespace
 
 from gymnasium import spaces
 
-from belated.lab.training.identity import identity
+from belated.lab.training.simulator import env_identity
 
 
 def test_an_environment_is_known_by_text_that_no_library_words():
@@ -11,6 +11,6 @@ def test_an_environment_is_known_by_text_that_no_library_words():
         "b": spaces.MultiDiscrete([4, 6]),
     }
     env = SimpleNamespace(observation_space=spaces.Dict(parts), action_space=spaces.Discrete(2))
-    assert identity(env) == (
+    assert env_identity(env) == (
         "SimpleNamespace(Dict[a=Tuple[Discrete[3], Box[2, 5]], b=MultiDiscrete[4, 6]], Discrete[2])"
     )

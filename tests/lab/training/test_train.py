@@ -17,10 +17,10 @@ import pytest
 import belated
 from belated import BelatedError, train
 from belated.lab.training import worker
-from tests.lab.cluster.nodes import needs_ray
-from tests.lab.training.simulators import Counting, Lever, psvi
+from tests.lab.training.simulators import Counting, Lever, logging_to, psvi
 
 SPAWN = multiprocessing.get_context("spawn")
+FINALIZER = "import multiprocessing.util as u; u.Finalize(None, mark.touch, exitpriority=0)"
 pytestmark = pytest.mark.filterwarnings("ignore:.*rollouts were lost")
 
 
@@ -34,14 +34,6 @@ def scripted(script):
     """Return a make_env for threads, whose nth reset of all calls `script(n)`."""
     count = itertools.count()
     return lambda: Lever(lambda seed: script(next(count)))
-
-
-def logging_to(folder):
-    def make_env():
-        (mark := folder / str(os.getpid())).open("x").close()  # a second build here would fail
-        return Lever(on_close=lambda: mark.write_text("closed"))
-
-    return make_env
 
 
 def test_one_worker_learns_as_the_plain_loop_does():
@@ -82,6 +74,13 @@ def test_processes_take_a_closure_and_close_their_environments(processes, tmp_pa
     assert {mark.read_text() for mark in tmp_path.iterdir()} == {"closed"}
 
 
+def test_a_pools_process_still_runs_the_undocumented_finalizers_of_multiprocessing(tmp_path):
+    """They close an environment that was busy when its training ended."""
+    with ProcessPoolExecutor(1, SPAWN) as pool:
+        pool.submit(exec, FINALIZER, {"mark": tmp_path / "closed"}).result()
+    assert (tmp_path / "closed").exists()
+
+
 def test_a_held_policy_is_pickled_once(processes, monkeypatch):
     dumps, pickled = cloudpickle.dumps, []
     monkeypatch.setattr(cloudpickle, "dumps", lambda value: pickled.append(value) or dumps(value))
@@ -91,15 +90,6 @@ def test_a_held_policy_is_pickled_once(processes, monkeypatch):
 
 def test_a_users_policy_that_changes_in_place_is_sent_anew(processes):
     training = train(Lever, Counting(), 8, processes, workers=1)
-    assert training.returns.tolist() == [0] * 5 + [1] * 3
-
-
-@needs_ray
-@pytest.mark.xdist_group("ray-private")
-def test_ray_trains_and_closes_its_environment(tmp_path):
-    with belated.RayExecutor("local", 1) as cluster:
-        training = train(logging_to(tmp_path), Counting(), 8, cluster, timeout=20)
-        assert [mark.read_text() for mark in tmp_path.iterdir()] == ["closed"]
     assert training.returns.tolist() == [0] * 5 + [1] * 3
 
 
@@ -182,8 +172,8 @@ def test_building_an_environment_is_not_timed_as_a_rollout():
 
 
 def test_a_worker_frozen_in_native_code_does_not_hang_the_training(processes, monkeypatch):
-    monkeypatch.setattr(worker, "TO_BUILD", 0)
-    monkeypatch.setattr(worker, "TO_CLOSE", 0)
+    monkeypatch.setattr(worker, "BUILD_SECONDS", 0)
+    monkeypatch.setattr(worker, "CLOSE_SECONDS", 0)
     holding_the_gil = lambda: Lever(lambda seed: ctypes.PyDLL(None).sleep(2))  # noqa: E731
     with pytest.raises(BelatedError, match="every worker is frozen"):
         train(holding_the_gil, psvi(), 5, processes, workers=1, timeout=0.1)

@@ -1,76 +1,104 @@
-"""A folder while a study writes to it."""
+"""Writing a study to a result folder, which one study at a time may do."""
 
 from bisect import bisect_left
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
+import filelock
 import polars as pl
 
+from belated.core.errors import BelatedError
+from belated.core.files import DRAFTS, atomically
 from belated.core.registry import label
 from belated.display.warning import warn
-from belated.lab.folder import manifest, outdated, runs
-from belated.lab.folder.keys import Keys
-from belated.lab.folder.manifest import Manifest, Row
-from belated.lab.folder.outputs import Outputs
+from belated.lab.folder.keys import OutputFiles, RunKeys
+from belated.lab.folder.storage import (
+    MANIFEST,
+    RUN_FILES,
+    RUNS,
+    Manifest,
+    ManifestCell,
+    library_versions,
+    read_manifest,
+    read_run,
+    write_frame,
+    write_manifest,
+    write_run,
+)
 from belated.lab.runs.cell import Cell
-from belated.lab.runs.grid import Entry
+from belated.lab.runs.grid import PlannedCell
 from belated.lab.runs.trace import Trace
 
 _TABLES = ("summary", "curves")
+TUNING = "tuning"  # the subfolder for the runs of an experiment file's [tune]
+_LOCK = ".belated-lock"
+_IGNORED = {".DS_Store", "Thumbs.db", "desktop.ini", "lost+found", ".gitkeep", ".gitignore"}
+_REPORT = "report.html"
+_SIGNATURE = b'<meta name="generator" content="Belated">'  # as every report's page has
+_MARK = b'<meta name="belated-report" content="outdated">'
+_HEAD_BYTES = 300  # the start of a page, which holds both tags
+_NOTICE = (
+    b'<p class="warning" id="outdated" style="margin: 0 0 1.5rem">'
+    b"<strong>This report is out of date.</strong> Its study has changed since it was written. "
+    b"Run <code>belated report</code> on the study's folder for current results.</p>"
+)
 
 
-class Writer:
-    """Keeps the runs of one study, each known by its entry's number and its seed."""
+class FolderWriter:
+    """Saves the runs of one study. A run is identified by its cell's number and its seed."""
 
     def __init__(
-        self, folder: Path, entries: Sequence[Entry], seeds: list[int], outputs: Outputs
+        self, folder: Path, entries: Sequence[PlannedCell], seeds: list[int], outputs: OutputFiles
     ) -> None:
-        earlier = manifest.read(folder) if (folder / manifest.NAME).exists() else None
+        earlier = read_manifest(folder) if (folder / MANIFEST).exists() else None
         written = earlier.outputs if earlier else {}
-        outputs.note(written)
-        self._folder, self._outputs, self._keys = folder, outputs, Keys(folder, written)
+        outputs.record(written)
+        self._folder, self._outputs, self._keys = folder, outputs, RunKeys(folder, written)
         self._specs = [[*map(label, entry.given.values())] for entry in entries]
-        rows = [_row(entry, seeds, self._keys.of(entry, seeds)) for entry in entries]
-        self._manifest = Manifest(libraries=manifest.libraries(), cells=rows, outputs=written)
+        rows = [
+            _manifest_cell(entry, seeds, self._keys.for_seeds(entry, seeds)) for entry in entries
+        ]
+        self._manifest = Manifest(libraries=library_versions(), cells=rows, outputs=written)
         if earlier:
             _warn_of_changes(folder, earlier, self._manifest)
-        same = earlier is not None and _contents(earlier) == _contents(self._manifest)
-        self._report_is_old = not same and outdated.mark(folder)
-        manifest.write(folder, self._manifest)
+        same = earlier is not None and _keys_by_cell(earlier) == _keys_by_cell(self._manifest)
+        self._report_is_old = not same and mark_report_outdated(folder)
+        write_manifest(folder, self._manifest)
         for name in _TABLES:  # they would describe the earlier study
             (folder / f"{name}.parquet").unlink(missing_ok=True)
 
-    def finished(self) -> dict[tuple[int, int], Trace]:
+    def saved_runs(self) -> dict[tuple[int, int], Trace]:
         """Return the runs that the folder already holds."""
         return {
             (number, seed): trace
             for number, row in enumerate(self._manifest.cells)
             for seed, key in zip(row.seeds, row.keys, strict=True)
-            if (trace := runs.read(self._folder, key))
+            if (trace := read_run(self._folder, key))
         }
 
-    def keep(self, number: int, trace: Trace) -> None:
+    def save(self, number: int, trace: Trace) -> None:
         """Save a run."""
         row = self._manifest.cells[number]
-        if self._outputs.note(self._manifest.outputs, self._specs[number]):
-            manifest.write(self._folder, self._manifest)
-        self._report_is_old = outdated.mark(self._folder)  # one may be written mid-study
+        if self._outputs.record(self._manifest.outputs, self._specs[number]):
+            write_manifest(self._folder, self._manifest)
+        self._report_is_old = mark_report_outdated(self._folder)  # one may be written mid-study
         key = row.keys[bisect_left(row.seeds, trace.seed)]
-        runs.write(self._folder, key, trace, self._manifest.libraries)
+        write_run(self._folder, key, trace, self._manifest.libraries)
 
-    def conclude(self, cells: Sequence[Cell], tables: Sequence[pl.DataFrame]) -> None:
+    def finish(self, cells: Sequence[Cell], tables: Sequence[pl.DataFrame]) -> None:
         """Record why runs failed, and write the summary and curves for other tools to read."""
         for row, cell in zip(self._manifest.cells, cells, strict=True):
             row.failures = cell.failures
-        manifest.write(self._folder, self._manifest)
+        write_manifest(self._folder, self._manifest)
         for name, table in zip(_TABLES, tables, strict=False):
-            runs.write_frame(self._folder / f"{name}.parquet", table)
+            write_frame(self._folder / f"{name}.parquet", table)
         if self._report_is_old:
             warn(
-                f"{str(self._folder / outdated.PAGE)!r} is now older than its study; "
+                f"{str(self._folder / _REPORT)!r} is now older than its study; "
                 "run 'belated report' on the folder to write it again"
             )
-        if changed := self._keys.changed():
+        if changed := self._keys.changed_files():
             warn(
                 f"{str(changed[0])!r} changed during the study, so its runs will be played again; "
                 "if the runs write it, as a log, delete it before the next study"
@@ -91,7 +119,7 @@ def _warn_of_changes(folder: Path, earlier: Manifest, now: Manifest) -> None:
         )
 
 
-def _contents(study: Manifest) -> list[tuple[str, str, str, list[str]]]:
+def _keys_by_cell(study: Manifest) -> list[tuple[str, str, str, list[str]]]:
     return [(row.problem, row.agent, row.delay, row.keys) for row in study.cells]
 
 
@@ -99,9 +127,9 @@ def _named_runs(study: Manifest) -> set[tuple[str, str, str, int]]:
     return {(row.problem, row.agent, row.delay, seed) for row in study.cells for seed in row.seeds}
 
 
-def _row(entry: Entry, seeds: list[int], keys: list[str]) -> Row:
+def _manifest_cell(entry: PlannedCell, seeds: list[int], keys: list[str]) -> ManifestCell:
     cell = entry.cell
-    return Row(
+    return ManifestCell(
         problem=cell.problem,
         agent=cell.agent,
         delay=cell.delay,
@@ -112,3 +140,65 @@ def _row(entry: Entry, seeds: list[int], keys: list[str]) -> Row:
         keys=keys,
         tuning=cell.tuning,
     )
+
+
+def check_folder(folder: Path) -> None:
+    """Raise unless a folder is new, is empty, or holds results."""
+    with _os_errors_explained(folder):
+        names = {path.name for path in folder.iterdir()} if folder.exists() else set()
+        has_runs = any((folder / RUNS).glob(RUN_FILES))
+        has_runs |= (folder / TUNING / _LOCK).exists() or (folder / TUNING / MANIFEST).exists()
+    if MANIFEST in names:
+        read_manifest(folder)
+    elif (others := names - _IGNORED) and _LOCK not in names and not has_runs:
+        raise BelatedError(
+            f"{str(folder)!r} holds something else, such as {min(others)!r}; "
+            "give a new or empty folder, or one of results"
+        )
+
+
+@contextmanager
+def locked(folder: Path) -> Iterator[None]:
+    """Keep other studies out of a folder. The system lifts the lock if this process is killed."""
+    with _os_errors_explained(folder):
+        folder.mkdir(parents=True, exist_ok=True)
+        try:
+            held = filelock.FileLock(folder / _LOCK).acquire(blocking=False)
+        except filelock.Timeout:
+            raise BelatedError(
+                f"another run is writing to {str(folder)!r}; wait for it, or give another folder"
+            ) from None
+    with held:
+        with _os_errors_explained(folder):
+            (folder / RUNS).mkdir(exist_ok=True)
+            for draft in (folder / RUNS).glob(DRAFTS):  # left by a kill
+                draft.unlink()
+        yield
+
+
+@contextmanager
+def _os_errors_explained(folder: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise BelatedError(
+            f"cannot keep results in {str(folder)!r} ({error.strerror}); "
+            "give a folder that is writable and has room"
+        ) from None
+
+
+def mark_report_outdated(folder: Path) -> bool:
+    """Put a notice at the top of the folder's report, and return whether there is a report.
+
+    The page has no script, so it cannot find out for itself. A page that cannot be changed is left
+    as it is, since that is no reason to stop a study.
+    """
+    page, head = folder / _REPORT, b""
+    with suppress(OSError):
+        with page.open("rb") as file:
+            head = file.read(_HEAD_BYTES)
+        if _SIGNATURE in head and _MARK not in head:
+            marked = page.read_bytes().replace(_SIGNATURE, _SIGNATURE + _MARK, 1)
+            with atomically(page) as draft:
+                draft.write(marked.replace(b"<body>", b"<body>" + _NOTICE, 1))
+    return _SIGNATURE in head

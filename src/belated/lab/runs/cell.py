@@ -32,7 +32,7 @@ class Cell:
 
     @property
     def final_ci(self) -> Any:
-        """Half of the 95% interval of `final`, or None for one seed."""
+        """The half-width of the 95% interval of `final`, or None for one seed."""
         return half_width([trace.final for trace in self.traces])
 
     @property
@@ -42,7 +42,7 @@ class Cell:
         return fmean(times) if len(times) == len(self.traces) else None
 
     def row(self) -> dict[str, Any]:
-        """Return the summary's row. What needs the optimum is None without it."""
+        """Return the summary's row. The optimum and the regrets are None if they are unknown."""
         optima = [trace.optimum for trace in self.traces if trace.optimum is not None]
         regrets = [float(trace.regret[-1]) for trace in self.traces if trace.regret is not None]
         exact = len(optima) == len(self.traces)
@@ -65,7 +65,7 @@ class Cell:
         } | ({"realised_regret": fmean(realised)} if realised else {})
 
     def failed(self) -> list[str]:
-        """Return a line for each cause of failure, with the seeds that it struck."""
+        """Return a line for each cause of failure, with the seeds that it affected."""
         return self._lines(self.failures.items())
 
     def warned(self) -> list[str]:
@@ -77,8 +77,8 @@ class Cell:
         for seed, cause in causes:
             seeds[cause].append(seed)
         return [
-            f"{self.agent} on {self.problem} with delay {self.delay}, {_seeds(struck)}: {cause}"
-            for cause, struck in seeds.items()
+            f"{self.agent} on {self.problem} with delay {self.delay}, {_seeds(affected)}: {cause}"
+            for cause, affected in seeds.items()
         ]
 
 

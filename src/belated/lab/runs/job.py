@@ -1,25 +1,31 @@
-"""One run: one problem, agent, delay and seed."""
+"""Playing runs. A run is one problem, agent, delay and seed."""
 
-from collections.abc import Callable
+import time
+import traceback
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
+from threadpoolctl import ThreadpoolController
 
 from belated.core import seeds
+from belated.core.errors import describe
 from belated.delays.registry import Delay
 from belated.delays.watch import Watch
 from belated.display.warning import withheld
-from belated.lab.runs.stopwatch import Stopwatch
 from belated.lab.runs.trace import Point, Trace, last_tenth
 from belated.lab.specs.agents import make_agent, view_of
 from belated.lab.specs.problems import make_problem, release
 
 POINTS = 200  # on a curve: as many as a figure can show
+_running_stopwatches = set["Stopwatch"]()
 
 
 @dataclass(frozen=True)
 class Job:
-    """All that decides a run's numbers."""
+    """Everything that determines one run's numbers."""
 
     problem: object
     agent: object
@@ -29,8 +35,8 @@ class Job:
     points: int = POINTS
     features: object = None
 
-    def run(self, reached: Callable[[Point], None] = lambda point: None) -> Trace:
-        """Play the run, and tell `reached` of each point of its curve."""
+    def run(self, on_point: Callable[[Point], None] = lambda point: None) -> Trace:
+        """Play the run, and call `on_point` with each point of its curve."""
         marks = (
             np.linspace(0, self.length, min(self.points, self.length) + 1).round().astype(np.int64)
         )
@@ -54,7 +60,7 @@ class Job:
                 done.append(stretch)
                 value = float(stretch.value)
                 regret += 0 if stretch.best is None else float(stretch.best) - value
-                reached(Point(end, value / length, None if stretch.best is None else regret))
+                on_point(Point(end, value / length, None if stretch.best is None else regret))
         finally:
             release(problem)
         bests = None if done[0].best is None else np.array([one.best for one in done], np.float64)
@@ -65,4 +71,82 @@ class Job:
         seconds, cpu = stopwatch.seconds, stopwatch.cpu_seconds
         return Trace(
             self.seed, ends, values, bests, seconds, realised, *delays, cpu, tuple(warnings)
+        )
+
+
+@dataclass(frozen=True)
+class Failure:
+    """Why a run did not finish."""
+
+    message: str
+    traceback: str = ""
+
+
+Outcome = Trace | Failure
+
+
+def play_batch(
+    jobs: Sequence[Job], on_point: Callable[[Point], None] = lambda _: None
+) -> list[Outcome]:
+    """Play each job, and return its trace or its failure. Only Ctrl-C is raised."""
+    with _one_blas_thread():
+        return [_attempt(job, on_point) for job in jobs]
+
+
+def _one_blas_thread() -> AbstractContextManager[object]:
+    """Keep linear algebra to one thread.
+
+    Workers' threads would compete for the cores, and a sum's rounding depends on their number.
+    """
+    limits: AbstractContextManager[object] = _threadpools().limit(limits=1, user_api="blas")
+    return limits
+
+
+@cache
+def _threadpools() -> ThreadpoolController:
+    return ThreadpoolController()  # finding them takes as long as a short run
+
+
+def _attempt(job: Job, on_point: Callable[[Point], None]) -> Outcome:
+    try:
+        return job.run(on_point)
+    except (Exception, SystemExit) as error:
+        if _is_interrupt(error):
+            raise KeyboardInterrupt from None
+        return Failure(describe(error), traceback.format_exc())
+
+
+def _is_interrupt(error: BaseException | None) -> bool:
+    """Return whether an error is Ctrl-C, which compiled code wraps in another error."""
+    return error is not None and (
+        isinstance(error, KeyboardInterrupt) or _is_interrupt(error.__cause__ or error.__context__)
+    )
+
+
+class Stopwatch:
+    """Sums the wall time and the CPU time of some blocks.
+
+    CPU time is the process's, since a library may compute on threads of its own. If runs share a
+    process, that would count the other runs' work, so the thread's CPU time is used instead.
+    """
+
+    def __init__(self) -> None:
+        self.seconds = self.cpu_seconds = 0.0
+        self._shares_process = False
+
+    @contextmanager
+    def running(self) -> Iterator[None]:
+        """Time a block."""
+        _running_stopwatches.add(self)
+        if len(running := list(_running_stopwatches)) > 1:
+            for watch in running:
+                watch._shares_process = True
+        wall, process, thread = time.perf_counter(), time.process_time(), time.thread_time()
+        try:
+            yield
+        finally:
+            _running_stopwatches.discard(self)
+        self.seconds += time.perf_counter() - wall
+        self.cpu_seconds += (
+            time.thread_time() - thread if self._shares_process else time.process_time() - process
         )

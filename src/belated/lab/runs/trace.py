@@ -10,7 +10,7 @@ from belated.core.arrays import Floats, Ints
 
 
 class Point(NamedTuple):
-    """A run after `step` steps: the mean value since the point before, and the regret so far."""
+    """A point of a curve: the mean value since the point before, and the cumulative regret."""
 
     step: int
     value: float
@@ -19,18 +19,31 @@ class Point(NamedTuple):
 
 @dataclass(frozen=True)
 class Trace:
-    """What a run leaves: the summed value of each stretch, and where the stretch ends."""
+    """A finished run, which is divided into consecutive stretches of episodes, rounds or steps.
+
+    Attributes:
+        seed: The run's seed.
+        ends: The cumulative length at the end of each stretch.
+        values: The summed value of each stretch.
+        bests: The optimal summed value of each stretch, if that is known.
+        seconds: The wall time.
+        realised_regret: The regret of the rewards that were drawn, where a setting reports those.
+        delays: Evenly spaced quantiles of the delays, in which ∞ is feedback that was lost.
+        mean_delay: The mean delay of the feedback that arrives, if any does.
+        cpu_seconds: The CPU time, which a run that release 0.1.0 saved lacks.
+        warnings: The warnings that Belated gave during the run.
+    """
 
     seed: int
     ends: Ints
     values: Floats
-    bests: Floats | None  # the most that each value could be, if that is known
+    bests: Floats | None
     seconds: float
     realised_regret: float | None
-    delays: Floats  # evenly spaced quantiles, where ∞ is feedback that was lost
-    mean_delay: float | None  # of the feedback that arrives, if any does
-    cpu_seconds: float | None = None  # which a run of release 0.1.0 lacks
-    warnings: tuple[str, ...] = ()  # that Belated gave while it was played
+    delays: Floats
+    mean_delay: float | None
+    cpu_seconds: float | None = None
+    warnings: tuple[str, ...] = ()
 
     @property
     def lengths(self) -> Ints:
@@ -54,7 +67,7 @@ class Trace:
 
     @property
     def points(self) -> list[Point]:
-        """The end of each stretch."""
+        """The curve, with a point at the end of each stretch."""
         regrets = [None] * len(self.ends) if self.regret is None else self.regret.tolist()
         return list(map(Point, self.ends.tolist(), self.means.tolist(), regrets))
 

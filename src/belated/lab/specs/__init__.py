@@ -1,1 +1,1 @@
-"""From the specs and objects that a user gives to the problem and agent of a run."""
+"""Builds the problem and the agent of a run from the user's specs and objects."""

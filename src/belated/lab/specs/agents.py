@@ -1,4 +1,4 @@
-"""From what a user gave as an agent to the agent of one run."""
+"""Builds the agent of one run from a spec, a class or an agent."""
 
 import copy
 import inspect
@@ -29,7 +29,7 @@ def view_of(setting: Setting, problem: Any, features: object = None) -> Any:
 
 
 def make_agent(given: Any, setting: Setting, view: Any, delay: Delay, seed: int) -> Any:
-    """Build a spec or a class for a problem's view, or copy an agent, which stays as it was."""
+    """Return a new agent for a problem's view. An agent that is already built is copied."""
     with registry.blaming("agent", registry.label(given)):
         if isinstance(given, str) or callable(given):
             maker, spec = _find(given, setting)

@@ -17,11 +17,11 @@ Other problems
 
 def catalogue() -> str:
     """Return the problems, agents and delays, each with its options and one line about it."""
-    sections, told = [], FROM_THE_RUN | {"env", "window"}
+    sections, from_run = [], FROM_THE_RUN | {"env", "window"}
     for setting in SETTINGS.values():
         name = setting.name.capitalize()
         sections.append(_section(f"{name} problems", setting.problems, {"seed"}))
-        sections.append(_section(f"{name} agents, the default first", setting.agents, told))
+        sections.append(_section(f"{name} agents, the default first", setting.agents, from_run))
     delays = _section("Delays, each with lost=0, the share that never arrives", LAWS, {"lost"})
     return "\n\n".join([*sections, _OTHER_PROBLEMS, delays])
 

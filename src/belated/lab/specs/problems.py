@@ -1,4 +1,4 @@
-"""From what a user gave as a problem to the problem of one seed, and its setting."""
+"""Builds the problem of one seed from a spec, a function or an object."""
 
 import copy
 import inspect
@@ -23,7 +23,7 @@ _VERSIONED_ID = re.compile(r".+-v\d+")
 
 
 def make_problem(given: object, seed: int) -> tuple[Setting, Any]:
-    """Build a spec, call a function or class, or copy an object, which stays as it was."""
+    """Return the problem's setting, and the problem. An object that is already built is copied."""
     with registry.blaming("problem", registry.label(given)):
         if isinstance(given, str | os.PathLike):
             problem = _from_spec(Spec.parse(os.fspath(given)), seed)
@@ -73,7 +73,7 @@ def _from_file(spec: Spec) -> object:
 
 
 def _seeded(maker: registry.Maker, spec: Spec, seed: int) -> object:
-    """A problem that takes a seed is drawn from the run's, unless its spec fixes one."""
+    """Build a problem. One that takes a seed gets the run's, unless its spec fixes one."""
     parameters = inspect.signature(maker).parameters
     options = ({"seed": seed} if "seed" in parameters else {}) | spec.options
     if isinstance(maker, type) and issubclass(maker, gymnasium.Env) and "horizon" in options:

@@ -5,14 +5,13 @@ import math
 import re
 import tomllib
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from belated.core.errors import BelatedError, quote, suggest
 from belated.core.options import Count, checked
 from belated.core.specs import Spec
 from belated.lab.runs.grid import check_size
-from belated.lab.study.ranking import Criterion
-from belated.lab.study.seeds import chosen, for_tuning
+from belated.lab.study.seeds import parse_seeds, tuning_seeds
 from belated.lab.study.sweeps import combinations, fits_a_spec, spelt, with_options
 
 LARGEST_FILE = 1_000_000  # bytes: some ten thousand specs
@@ -20,11 +19,12 @@ _LISTS = ("problems", "agents", "delays")
 _KEYS = (*_LISTS, "length", "seeds", "sweep", "tune")
 _TUNE_KEYS = ("problems", "delays", "length", "seeds", "criterion")
 
+Criterion = Literal["regret", "final"]
 Grids = dict[str, dict[str, list[Any]]]
 
 
 class Tuning(NamedTuple):
-    """A file's `[tune]`, with `grids` by the agents' labels. What is unset is the study's."""
+    """A file's `[tune]`. `grids` is keyed by the agents' labels. Unset fields are the study's."""
 
     grids: Grids
     problems: list[str]
@@ -34,8 +34,8 @@ class Tuning(NamedTuple):
     criterion: Criterion | None
 
 
-class Listed(NamedTuple):
-    """A spec in a file. A grid knows it by its name, `module:Class`, whole text or label."""
+class ListedSpec(NamedTuple):
+    """A spec in a file, with the `names` by which a sweep or a grid may refer to it."""
 
     spec: Spec
     label: str | None
@@ -49,7 +49,7 @@ class Listed(NamedTuple):
 
 def read_experiment(path: Path) -> dict[str, Any]:
     """Return the file's problems, agents and delays with sweeps expanded, and its other keys."""
-    text = _text(path)
+    text = _read_text(path)
     try:
         return _study(tomllib.loads(text), text)
     except tomllib.TOMLDecodeError as error:
@@ -63,7 +63,7 @@ def read_experiment(path: Path) -> dict[str, Any]:
         raise BelatedError(f"{path}: {error}") from None
 
 
-def _text(path: Path) -> str:
+def _read_text(path: Path) -> str:
     try:
         with path.open("rb") as file:
             content = file.read(LARGEST_FILE + 1)
@@ -82,7 +82,7 @@ def _study(content: dict[str, Any], text: str) -> dict[str, Any]:
     for key in content:
         if key not in _KEYS:
             raise BelatedError(
-                f"unknown key {quote(key)}{_line(key, text)};{suggest(key, _KEYS)} "
+                f"unknown key {quote(key)}{_on_line(key, text)};{suggest(key, _KEYS)} "
                 f"the keys are {', '.join(_KEYS)}"
             )
     lists = {key: _listed(key, content.get(key, [])) for key in _LISTS}
@@ -94,11 +94,11 @@ def _study(content: dict[str, Any], text: str) -> dict[str, Any]:
         sum(math.prod(map(len, _grid_of(one, sweep).values())) for one in listed) or 1
         for listed in lists.values()
     )
-    seeds = chosen(content["seeds"]) if "seeds" in content else None
+    seeds = parse_seeds(content["seeds"]) if "seeds" in content else None
     check_size(math.prod(sizes) * len(seeds or [0]))
     swept = {key: [new for one in lists[key] for new in _swept(one, sweep)] for key in _LISTS}
     tuning = _tuning(content["tune"], swept["agents"], text) if "tune" in content else None
-    study: dict[str, Any] = {key: [one.given for one in its] for key, its in swept.items()}
+    study: dict[str, Any] = {key: [one.given for one in specs] for key, specs in swept.items()}
     return study | {"length": _length(content.get("length")), "seeds": seeds, "tune": tuning}
 
 
@@ -107,8 +107,8 @@ def _length(length: Count | None) -> int | None:
     return length
 
 
-def _listed(key: str, given: Any) -> list[Listed]:
-    """Agents may also be in tables, by their labels."""
+def _listed(key: str, given: Any) -> list[ListedSpec]:
+    """Return the specs under one key. Agents may also be in tables, keyed by their labels."""
     found = []
     for one in given if isinstance(given, list) else [given]:
         for label, text in (
@@ -122,11 +122,11 @@ def _listed(key: str, given: Any) -> list[Listed]:
                 )
             spec = Spec.parse(text)
             names = [spec.name, *(f"{spec.name}:{value}" for value in spec.values[:1]), spec.text]
-            found.append(Listed(spec, label, [*dict.fromkeys([*names, label or spec.name])]))
+            found.append(ListedSpec(spec, label, [*dict.fromkeys([*names, label or spec.name])]))
     return found
 
 
-def _grids(table: str, given: Any, listed: list[Listed], text: str) -> Grids:
+def _grids(table: str, given: Any, listed: list[ListedSpec], text: str) -> Grids:
     """Read `[sweep]`, or the part of `[tune]` that has the same form."""
     form = f"write [{table}.psvi] and, under it, sigma = [0.1, 0.2]"
     what = "sweep" if table == "sweep" else "grid"
@@ -136,29 +136,29 @@ def _grids(table: str, given: Any, listed: list[Listed], text: str) -> Grids:
     for name, options in given.items():
         if not isinstance(options, dict):
             fix = f"move it above the {what}s" if name in _KEYS else form
-            raise BelatedError(f"{quote(name)}{_line(name, text)} is not a spec's {what}; {fix}")
+            raise BelatedError(f"{quote(name)}{_on_line(name, text)} is not a spec's {what}; {fix}")
         if name not in names:
             kinds = "a problem, agent or delay" if table == "sweep" else "an agent"
             raise BelatedError(
-                f"the {what} of {quote(name)}{_line(name, text)} matches no spec;"
+                f"the {what} of {quote(name)}{_on_line(name, text)} matches no spec;"
                 f"{suggest(name, names)} name {kinds} that the file lists"
             )
         for option, values in options.items():
             if option in _KEYS:
-                raise BelatedError(f"{option}{_line(option, text)} should be above the {what}s")
+                raise BelatedError(f"{option}{_on_line(option, text)} should be above the {what}s")
             if not (isinstance(values, list) and values and all(map(fits_a_spec, values))):
                 raise BelatedError(
-                    f"the {what} of {quote(option)}{_line(option, text)} should be a list of "
+                    f"the {what} of {quote(option)}{_on_line(option, text)} should be a list of "
                     f"numbers, booleans or words without commas, not {quote(values)}"
                 )
     return given
 
 
-def _grid_of(one: Listed, grids: Grids) -> dict[str, list[Any]]:
+def _grid_of(one: ListedSpec, grids: Grids) -> dict[str, list[Any]]:
     return {key: values for name in one.names for key, values in grids.get(name, {}).items()}
 
 
-def _swept(one: Listed, sweep: Grids) -> list[Listed]:
+def _swept(one: ListedSpec, sweep: Grids) -> list[ListedSpec]:
     grid = _grid_of(one, sweep)
     if both := grid.keys() & one.spec.options.keys():
         raise BelatedError(
@@ -173,7 +173,7 @@ def _swept(one: Listed, sweep: Grids) -> list[Listed]:
     ]
 
 
-def _tuning(given: Any, agents: list[Listed], text: str) -> Tuning:
+def _tuning(given: Any, agents: list[ListedSpec], text: str) -> Tuning:
     own = {key: given.pop(key) for key in _TUNE_KEYS if isinstance(given, dict) and key in given}
     grids = _grids("tune", given, agents, text)
     by_label = {(one.label or "").strip() or one.spec.text: _grid_of(one, grids) for one in agents}
@@ -191,12 +191,13 @@ def _tuning(given: Any, agents: list[Listed], text: str) -> Tuning:
         problems,
         delays,
         _length(own.get("length")),
-        for_tuning(own.get("seeds")),
+        tuning_seeds(own.get("seeds")),
         own.get("criterion"),
     )
 
 
-def _line(key: str, text: str) -> str:
+def _on_line(key: str, text: str) -> str:
+    """Return " on line N" for the first line that has a key, or nothing."""
     found = re.search(
         rf"""^[^#=\n]*?(?<![\w-]){re.escape(key)}["' \t]*[=\].]""", text, re.MULTILINE
     )

@@ -1,24 +1,29 @@
-"""What a study is asked to cover: the arguments, an experiment file, and the defaults."""
+"""The study that was asked for, from the arguments, an experiment file and the defaults."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping
+import unicodedata
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, chdir, contextmanager
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import polars as pl
+
 from belated.core import registry
-from belated.core.errors import BelatedError
-from belated.lab.runs.grid import Contender, check_size
-from belated.lab.study.contenders import contenders, refuse_overlap
+from belated.core.errors import BelatedError, quote
+from belated.lab.runs.grid import LabelledAgent, check_size, with_labels
 from belated.lab.study.experiment import Tuning, read_experiment
-from belated.lab.study.seeds import USUAL_COUNT, chosen
+from belated.lab.study.seeds import DEFAULT_COUNT, parse_seeds
+
+LONGEST_LABEL = 200  # characters
 
 
-class Request(NamedTuple):
-    """A study. With no agents or no length, each problem's setting has its own."""
+class Study(NamedTuple):
+    """What to play. With no agents or no length, each problem uses its setting's default."""
 
     problems: list[Any]
-    agents: list[Contender]
+    agents: list[LabelledAgent]
     delays: list[Any]
     length: int | None
     seeds: list[int]
@@ -26,11 +31,11 @@ class Request(NamedTuple):
 
 
 @contextmanager
-def requested(
+def requested_study(
     problem: Any, agents: Any, delays: Any, length: int | None, seeds: object
-) -> Iterator[Request]:
+) -> Iterator[Study]:
     """Yield the study. For a file's, the block runs in the file's folder, where its paths start."""
-    problems, agents, delays = map(_listed, (problem, agents, delays))
+    problems, agents, delays = map(_as_list, (problem, agents, delays))
     with ExitStack() as stack:
         tuning = None
         if path := _experiment_file(problems):
@@ -43,18 +48,18 @@ def requested(
             stack.enter_context(chdir(path.parent))
         if not problems:
             raise BelatedError("no problem was given; name one, such as 'synthetic'")
-        played = chosen(USUAL_COUNT if seeds is None else seeds)
-        asked = Request(problems, contenders(agents), delays or ["none"], length, played, tuning)
-        check_size(len(problems) * max(len(asked.agents), 1) * len(asked.delays) * len(played))
-        for one in asked.agents:
+        played = parse_seeds(DEFAULT_COUNT if seeds is None else seeds)
+        study = Study(problems, _label_agents(agents), delays or ["none"], length, played, tuning)
+        check_size(len(problems) * max(len(study.agents), 1) * len(study.delays) * len(played))
+        for one in study.agents:
             if one.tuning:
-                refuse_overlap(one.label, one.tuning["seeds"], played)
+                _refuse_overlap(one.label, one.tuning["seeds"], played)
             elif tuning and one.label in tuning.grids:
-                refuse_overlap(one.label, tuning.seeds, played)
-        yield asked
+                _refuse_overlap(one.label, tuning.seeds, played)
+        yield study
 
 
-def _listed(given: Any) -> list[Any]:
+def _as_list(given: Any) -> list[Any]:
     """Return none, one or several things as a list."""
     if given is None:
         return []
@@ -68,3 +73,64 @@ def _experiment_file(problems: list[Any]) -> Path | None:
     if files and len(problems) > 1:
         raise BelatedError(f"{files[0]} is a whole study; list the other problems in it")
     return files[0] if files else None
+
+
+@dataclass(frozen=True, eq=False)
+class Tuned:
+    """What `tune` returns. Give it to `run` as an agent, and the report says how it was chosen.
+
+    Attributes:
+        agent: The spec or class with the chosen options.
+        best: The chosen options.
+        table: A Polars frame of each `setting`, best first, with its `score` and its mean `final`
+            and `regret`.
+    """
+
+    agent: Any
+    best: dict[str, Any]
+    table: pl.DataFrame = field(repr=False)
+    _record: dict[str, Any] = field(repr=False)
+
+
+def _label_agents(agents: Sequence[Any]) -> list[LabelledAgent]:
+    """Return the agents with their labels. An item may be a mapping from labels to agents."""
+    pairs: list[tuple[str | None, Any]] = []
+    for given in agents:
+        if isinstance(given, Mapping):
+            pairs += [(_checked_label(label), agent) for label, agent in given.items()]
+        else:
+            pairs.append((None, given))
+    names = with_labels([one.agent if isinstance(one, Tuned) else one for _, one in pairs])
+    found = [
+        LabelledAgent(label or name, agent, one._record if isinstance(one, Tuned) else None)
+        for (label, one), (name, agent) in zip(pairs, names, strict=True)
+    ]
+    first: dict[str, LabelledAgent] = {}
+    for one in found:
+        other = first.setdefault(one.label, one)
+        if other is not one and not (isinstance(one.agent, str) and one == other):
+            raise BelatedError(f"two agents have the label {quote(one.label)}; give each its own")
+    return found
+
+
+def _refuse_overlap(label: str, tuning: Iterable[int], reported: Iterable[int]) -> None:
+    """Refuse to report an agent on seeds that chose its options, which would flatter it."""
+    if both := set(tuning).intersection(reported):
+        more = f" and {len(both) - 1:,} more" * (len(both) > 1)
+        raise BelatedError(
+            f"the tuning seeds of {quote(label)} overlap the reported ones, at seed {min(both)}"
+            f"{more}; tune on other seeds than the study's"
+        )
+
+
+def _checked_label(given: object) -> str:
+    if (
+        not isinstance(given, str)
+        or not 0 < len(given.strip()) <= LONGEST_LABEL
+        or any(unicodedata.category(letter) in ("Cc", "Cs") for letter in given)
+    ):
+        raise BelatedError(
+            f"a label is one line of 1 to {LONGEST_LABEL} characters, not {quote(given)}; "
+            'write {"Ours": agent}'
+        )
+    return given.strip()

@@ -11,7 +11,7 @@ from belated.core.errors import BelatedError, quote
 from belated.core.files import StrPath
 from belated.core.options import checked
 from belated.display.warning import warn
-from belated.lab.folder import reader
+from belated.lab.folder.storage import read_study
 from belated.lab.runs.cell import Cell, shared_finals
 from belated.lab.study.summary import table
 
@@ -34,9 +34,9 @@ class Results:
     """
 
     def __init__(self, cells: Sequence[Cell], libraries: Mapping[str, str]) -> None:
-        self._asked = tuple(cells)
+        self._all_cells = tuple(cells)
         self._cells = tuple(cell for cell in cells if cell.traces)
-        self._libraries, self._lacking = libraries, sum(len(cell.failures) for cell in cells)
+        self._libraries, self._missing = libraries, sum(len(cell.failures) for cell in cells)
         self.failures = [line for cell in cells for line in cell.failed()]
 
     @classmethod
@@ -49,7 +49,7 @@ class Results:
         Raises:
             BelatedError: The folder is not a result folder, or holds no finished run.
         """
-        results = cls(*reader.read(Path(folder)))
+        results = cls(*read_study(Path(folder)))
         results._warn()
         return results
 
@@ -70,9 +70,9 @@ class Results:
         Args:
             delay: The one delay to keep, as it was typed. By default, all are kept.
         """
-        cells = [cell for cell in self._asked if delay in (None, cell.delay)]
+        cells = [cell for cell in self._all_cells if delay in (None, cell.delay)]
         if not cells:
-            known = ", ".join(map(quote, dict.fromkeys(cell.delay for cell in self._asked)))
+            known = ", ".join(map(quote, dict.fromkeys(cell.delay for cell in self._all_cells)))
             raise BelatedError(f"the study has no delay {quote(delay)}; choose from {known}")
         columns = dict.fromkeys((cell.problem, cell.delay) for cell in cells)
         played = {(cell.agent, cell.problem, cell.delay): cell for cell in cells}
@@ -82,7 +82,7 @@ class Results:
             finals = shared_finals(its)
             if len(finals):
                 scores[agent] = finals
-            if gap := _gap(its, len(finals)):
+            if gap := _missing_seeds(its, len(finals)):
                 gaps.append(f"{agent} {gap}")
         if not scores:
             raise BelatedError(
@@ -145,7 +145,7 @@ class Results:
         if not self.failures:
             return
         runs = (
-            "1 run failed or is" if self._lacking == 1 else f"{self._lacking:,} runs failed or are"
+            "1 run failed or is" if self._missing == 1 else f"{self._missing:,} runs failed or are"
         )
         warn("\n  ".join([f"{runs} missing from the results:", *_first(self.failures)]))
 
@@ -153,8 +153,8 @@ class Results:
         return table(self._cells)
 
 
-def _gap(cells: Sequence[Cell], complete: int) -> str | None:
-    """Say what one agent's scores lack, given how many seeds it finished in all of its cells."""
+def _missing_seeds(cells: Sequence[Cell], complete: int) -> str | None:
+    """Describe what one agent's scores lack. It finished `complete` seeds in all its cells."""
     for cell in cells:
         if not cell.traces:
             return f"has no finished run on {cell.problem} with delay {cell.delay}"

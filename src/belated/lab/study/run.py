@@ -12,11 +12,12 @@ from belated.core.options import Count, checked
 from belated.display.warning import warn
 from belated.lab.runs.cell import Cell
 from belated.lab.runs.job import POINTS
-from belated.lab.study.playing import Callback, Player
-from belated.lab.study.request import requested
+from belated.lab.study.dispatch import Backend
+from belated.lab.study.request import requested_study
 from belated.lab.study.results import Results
-from belated.lab.study.tuning import tuned_first
-from belated.lab.workers.hiring import Jobs, Where
+from belated.lab.study.runner import Callback, StudyRunner
+from belated.lab.study.tuning import apply_file_tuning
+from belated.parallel.scheduler import WorkerCount
 
 _FEWEST_POINTS = 20  # on shorter curves, seeds agree by chance
 
@@ -28,7 +29,7 @@ def run(
     delays: Any = None,
     length: Count | None = None,
     seeds: Any = None,
-    jobs: Jobs | None = None,
+    jobs: WorkerCount | None = None,
     *,
     features: Any = None,
     out: StrPath | None = None,
@@ -75,15 +76,15 @@ def run(
         BelatedError: An argument is wrong, or every run failed.
     """
     folder = None if out is None else Path(out).absolute()
-    player = Player(Where(jobs, ray, executor), features, folder, progress, points, callback)
-    with requested(problem, agents, delays, length, seeds) as asked:
-        results = player.play(tuned_first(asked, player))
+    runner = StudyRunner(Backend(jobs, ray, executor), features, folder, progress, points, callback)
+    with requested_study(problem, agents, delays, length, seeds) as study:
+        results = runner.play(apply_file_tuning(study, runner))
     _warn_of_identical_runs(results._cells)
     return results
 
 
 def _warn_of_identical_runs(cells: Sequence[Cell]) -> None:
-    if same := [cell for cell in cells if _is_one_run(cell)]:
+    if same := [cell for cell in cells if _has_identical_runs(cell)]:
         first = f"{same[0].agent} on {same[0].problem} with delay {same[0].delay}"
         warn(
             f"every seed gave the same run for {first}"
@@ -93,8 +94,8 @@ def _warn_of_identical_runs(cells: Sequence[Cell]) -> None:
         )
 
 
-def _is_one_run(cell: Cell) -> bool:
-    """A flat curve does not count: a fixed policy has one, whatever it draws."""
+def _has_identical_runs(cell: Cell) -> bool:
+    """Return whether all seeds gave one curve. A flat curve is normal for a fixed policy."""
     first, *others = cell.traces
     return (
         bool(others)

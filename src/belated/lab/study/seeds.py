@@ -9,17 +9,17 @@ from itertools import islice
 from belated.core.errors import BelatedError, quote
 from belated.lab.runs.grid import MOST_RUNS, check_size
 
-LARGEST_SEED = 2**32 - 1  # that other libraries take
-USUAL_COUNT = 5
+LARGEST_SEED = 2**32 - 1  # the largest that other libraries take
+DEFAULT_COUNT = 5
 _FIRST_FOR_TUNING = 1000
 _FORMS = "give a count, a range such as 100-109, or a list such as 3,5,8"
 _PART = re.compile(r"\s*([0-9]{1,18})\s*(?:[-–]\s*([0-9]{1,18})\s*)?")
 
 
-def chosen(given: object, first: int = 0) -> list[int]:
+def parse_seeds(given: object, first: int = 0) -> list[int]:
     """Return the seeds in order. A count names that many, from `first` on.
 
-    >>> chosen(3), chosen("100-102"), chosen("8,3-4"), chosen(range(7, 9))
+    >>> parse_seeds(3), parse_seeds("100-102"), parse_seeds("8,3-4"), parse_seeds(range(7, 9))
     ([0, 1, 2], [100, 101, 102], [3, 4, 8], [7, 8])
     """
     if isinstance(given, str) and re.fullmatch(r"\s*[-+]?[0-9]{1,18}\s*", given):
@@ -33,7 +33,7 @@ def chosen(given: object, first: int = 0) -> list[int]:
         return list(range(first, first + count))
     if not isinstance(given, Iterable):
         raise BelatedError(f"seeds cannot be {quote(given)}; {_FORMS}")
-    seeds = list(islice(_written(given) if isinstance(given, str) else given, MOST_RUNS + 1))
+    seeds = list(islice(_parse_text(given) if isinstance(given, str) else given, MOST_RUNS + 1))
     if not seeds:
         raise BelatedError(f"seeds is {quote(given)}, which is empty; {_FORMS}")
     if len(seeds) > MOST_RUNS:
@@ -49,12 +49,12 @@ def chosen(given: object, first: int = 0) -> list[int]:
     return sorted(map(int, seeds))
 
 
-def for_tuning(given: object) -> list[int]:
-    """Return the seeds to tune on. A count starts far from a study's."""
-    return chosen(USUAL_COUNT if given is None else given, _FIRST_FOR_TUNING)
+def tuning_seeds(given: object) -> list[int]:
+    """Return the seeds to tune on. A count starts at 1,000, far from a study's seeds."""
+    return parse_seeds(DEFAULT_COUNT if given is None else given, _FIRST_FOR_TUNING)
 
 
-def _written(text: str) -> Iterable[int]:
+def _parse_text(text: str) -> Iterable[int]:
     for part in text.removesuffix(",").split(","):
         if not (match := _PART.fullmatch(part)):
             raise BelatedError(f"seeds cannot be {quote(text)}; {_FORMS}")

@@ -1,9 +1,11 @@
 """`train`: the episodic loop, with real workers in the place of a delay law."""
 
+import signal
+import threading
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import Executor, ThreadPoolExecutor
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -16,13 +18,11 @@ from belated.core.options import Count, Positive, Seed, checked
 from belated.display.progress import compiling_notice, progress_bar
 from belated.display.warning import warn
 from belated.episodic.types import Agent
-from belated.lab.training.causes import counted
 from belated.lab.training.checkpoint import Checkpoint
-from belated.lab.training.fleet import Fleet
-from belated.lab.training.interrupts import Insisted, interrupt_deferred
-from belated.lab.training.record import Tally, Training
-from belated.lab.training.worker import Report
-from belated.lab.workers.hiring import MOST_JOBS, places
+from belated.lab.training.record import Training, TrainingState, group_causes
+from belated.lab.training.rollouts import RolloutPool
+from belated.lab.training.worker import TaskResult
+from belated.parallel.scheduler import WorkerCount, worker_count
 
 _LONGEST_TIMEOUT = 1e6  # seconds; a lock on Windows cannot wait much longer
 
@@ -34,7 +34,7 @@ def train(
     episodes: Count,
     executor: Executor | None = None,
     *,
-    workers: Annotated[Count, Field(le=MOST_JOBS)] | None = None,
+    workers: WorkerCount | None = None,
     timeout: Annotated[Positive, Field(le=_LONGEST_TIMEOUT)] | None = None,
     checkpoint: Path | None = None,
     seed: Seed | None = None,
@@ -69,77 +69,81 @@ def train(
         KeyboardInterrupt: After Ctrl-C, once the checkpoint is written.
     """
     _check(make_env, agent)
-    keeper = Checkpoint(checkpoint, agent) if checkpoint else None
+    saver = Checkpoint(checkpoint, agent) if checkpoint else None
     with ExitStack() as stack:
         if executor is None:
             executor = stack.enter_context(ThreadPoolExecutor(workers or cores()))
-        size = workers or places(executor)
-        fleet = stack.enter_context(closing(Fleet(executor, size, make_env, timeout)))
-        tally = Tally(first_seed=int(np.random.default_rng(seed).integers(2**62)))
-        if keeper:
-            tally = keeper.resume(fleet.identify()) or tally
-            keeper.write(tally)  # a path that cannot be written is found before any work
+        size = workers or worker_count(executor)
+        pool = stack.enter_context(closing(RolloutPool(executor, size, make_env, timeout)))
+        state = TrainingState(first_seed=int(np.random.default_rng(seed).integers(2**62)))
+        if saver:
+            state = saver.resume(pool.describe_env()) or state
+            saver.write(state)  # a path that cannot be written is found before any work
         stack.enter_context(compiling_notice())
-        title = f"Training, resumed at {tally.ended:,}" if tally.ended else "Training"
+        title = f"Training, resumed at {state.ended:,}" if state.ended else "Training"
         advance = stack.enter_context(progress_bar(title, episodes, shown=progress))
-        advance(tally.ended)
+        advance(state.ended)
         try:
-            _run(agent, fleet, tally, episodes, keeper, advance)
+            _run(agent, pool, state, episodes, saver, advance)
         except (BelatedError, KeyboardInterrupt, SystemExit) as stop:
-            if keeper and not isinstance(stop, Insisted):
-                keeper.write(tally)
+            if saver and not isinstance(stop, _SecondInterrupt):
+                saver.write(state)
                 stop.add_note(
-                    f"{str(checkpoint)!r} holds the {len(tally.returns):,} episodes learned so "
+                    f"{str(checkpoint)!r} holds the {len(state.returns):,} episodes learned so "
                     "far, and the same call resumes from there."
                 )
             raise
-    training = tally.result(agent)
+    training = state.result(agent)
     if training.lost:
-        lost = f"{training.lost:,} of {tally.ended:,} rollouts were lost"
+        lost = f"{training.lost:,} of {state.ended:,} rollouts were lost"
         warn(f"{lost}; the commonest cause: {next(iter(training.causes))}")
     return training
 
 
 def _run(
     agent: Agent,
-    fleet: Fleet,
-    tally: Tally,
+    pool: RolloutPool,
+    state: TrainingState,
     episodes: int,
-    keeper: Checkpoint | None,
+    saver: Checkpoint | None,
     advance: Callable[[float], None],
 ) -> None:
     horizon = getattr(agent, "horizon", None)
-    with interrupt_deferred() as stop:
-        # Failures tend to come back first, so those still out are awaited before giving up.
-        while not stop.is_set() and (fleet.out or tally.wants(episodes)):
-            while not stop.is_set() and tally.wants(episodes - fleet.out) and fleet.has_room():
-                number, seed = tally.start()
-                fleet.send(number, agent.plan(), seed, horizon)
-            if keeper and keeper.is_due():
-                keeper.write(tally)
-            for number, report in fleet.arrivals():
-                _take_in(agent, tally, number, report)
+    with _interrupt_deferred() as stop:
+        # Failures tend to come back first, so the running rollouts are awaited before giving up.
+        while not stop.is_set() and (pool.running or state.should_start(episodes)):
+            while (
+                not stop.is_set()
+                and state.should_start(episodes - pool.running)
+                and pool.has_free_worker()
+            ):
+                number, seed = state.start()
+                pool.start(number, agent.plan(), seed, horizon)
+            if saver and saver.is_due():
+                saver.write(state)
+            for number, result in pool.results():
+                _learn(agent, state, number, result)
                 advance(1)
-    if tally.hopeless or not tally.returns:
-        cause = counted(Counter(tally.streak).items()).most_common(1)[0][0]
+    if state.too_many_losses or not state.returns:
+        cause = group_causes(Counter(state.streak).items()).most_common(1)[0][0]
         raise BelatedError(
-            f"training stopped, since {len(tally.streak):,} rollouts in a row were lost: {cause}"
+            f"training stopped, since {len(state.streak):,} rollouts in a row were lost: {cause}"
         )
-    tally.end_streak()
-    if keeper:
-        keeper.write(tally)
+    state.end_streak()
+    if saver:
+        saver.write(state)
 
 
-def _take_in(agent: Agent, tally: Tally, number: int, report: Report) -> None:
-    if report.cause:
-        tally.streak.append(report.cause)
+def _learn(agent: Agent, state: TrainingState, number: int, result: TaskResult) -> None:
+    if result.cause:
+        state.streak.append(result.cause)
         return
     try:
-        agent.learn(report.value)
+        agent.learn(result.value)
     except BelatedError as refusal:  # which has left the agent as it was
-        tally.streak.append(str(refusal))
+        state.streak.append(str(refusal))
     else:
-        tally.learned(number, float(np.sum(report.value.rewards)))
+        state.add_episode(number, float(np.sum(result.value.rewards)))
 
 
 def _check(make_env: object, agent: object) -> None:
@@ -153,3 +157,36 @@ def _check(make_env: object, agent: object) -> None:
             f"{quote(agent)} is not an episodic agent; give an object with plan() and "
             "learn(episode), such as belated.PSVI(belated.features.for_env(env), horizon=100)"
         )
+
+
+class _SecondInterrupt(KeyboardInterrupt):
+    """A second Ctrl-C, which stops at once and writes no checkpoint."""
+
+
+@contextmanager
+def _interrupt_deferred() -> Iterator[threading.Event]:
+    """Yield an event that a first Ctrl-C sets, and raise `KeyboardInterrupt` after the block.
+
+    The agent is then never saved in the middle of an update.
+    """
+    pressed = threading.Event()
+    on_main = threading.current_thread() is threading.main_thread()
+    if not on_main or signal.getsignal(signal.SIGINT) is not signal.default_int_handler:
+        yield pressed
+        return
+
+    def note(*_: object) -> None:
+        if pressed.is_set():
+            raise _SecondInterrupt
+        pressed.set()
+
+    signal.signal(signal.SIGINT, note)
+    try:
+        yield pressed
+    except Exception:
+        if not pressed.is_set():  # otherwise Ctrl-C caused it, by ending a pool's processes
+            raise
+    finally:
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+    if pressed.is_set():
+        raise KeyboardInterrupt

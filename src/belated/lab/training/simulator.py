@@ -1,8 +1,8 @@
-"""One environment, which is built, played and closed by one thread."""
+"""One environment of a training: the thread that runs it, and the text that identifies it."""
 
 import ctypes
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from concurrent.futures import Future, wait
 from contextlib import suppress
 from queue import SimpleQueue
@@ -11,14 +11,14 @@ from typing import Any, TypeVar
 _T = TypeVar("_T")
 
 
-class OverdueError(Exception):
-    """A call has outlasted its time."""
+class CallTimeoutError(Exception):
+    """A call did not return within its time limit."""
 
 
 class Simulator:
-    """Makes calls on a thread of its own, so that a worker can walk away from one that hangs.
+    """Builds, steps and closes one environment on one thread, which is abandoned if it hangs.
 
-    With `threaded=False` the caller's thread makes them, and they have no time limit.
+    With `threaded=False` the caller's thread makes the calls, and they have no time limit.
     """
 
     def __init__(self, *, threaded: bool) -> None:
@@ -27,28 +27,28 @@ class Simulator:
         self._calls = SimpleQueue[tuple[Callable[[], Any], Future[Any]] | None]()
         self._lock, self._calling, self._closing = threading.Lock(), False, False
         self._thread = threading.Thread(target=self._serve, daemon=True) if threaded else None
-        self._dismissed = Future[Any]()
+        self._abandoned = Future[Any]()
         if self._thread:
             self._thread.start()
 
     def call(self, function: Callable[[], _T], seconds: float | None) -> _T:
-        """Return what a function returns, unless time runs out or the simulator is closed."""
+        """Return a function's result. Raise `CallTimeoutError` after `seconds`, or on `close`."""
         if not self._thread:
             return function()
         answer = Future[_T]()
         self._calls.put((function, answer))
-        wait([answer, self._dismissed], seconds, "FIRST_COMPLETED")
+        wait([answer, self._abandoned], seconds, "FIRST_COMPLETED")
         if not answer.done():
-            raise OverdueError
+            raise CallTimeoutError
         return answer.result()
 
     def close(self) -> None:
-        """Have the environment closed, without waiting. A call in progress is ended first."""
+        """Interrupt any call in progress and close the environment, without waiting."""
         with self._lock:
             if self._closing:
                 return
             self._closing = True
-            self._dismissed.set_result(None)
+            self._abandoned.set_result(None)
             self._calls.put(None)
             if self._thread and self._calling:
                 # An endless Python loop would hold the GIL against every later rollout.
@@ -81,3 +81,42 @@ class Simulator:
         with suppress(Exception):  # it was never built, or is too broken to close
             self.env.close()
         self.closed.set()
+
+
+def env_identity(env: Any) -> str:
+    """Return an environment's id or class name, its `gymnasium.make` options, and its spaces.
+
+    Checkpoints hold this text, so its form is fixed.
+
+    >>> import gymnasium
+    >>> env_identity(gymnasium.make("CartPole-v1"))
+    'CartPole-v1(Box[4], Discrete[2])'
+    """
+    spec = getattr(env, "spec", None)
+    name = getattr(spec, "id", type(getattr(env, "unwrapped", env)).__name__)
+    options = sorted(getattr(spec, "kwargs", {}).items())
+    parts = [f"{key}={value}" for key, value in options if _is_plain(value)]
+    parts += [
+        _space_identity(getattr(env, f"{kind}_space", None)) for kind in ("observation", "action")
+    ]
+    return f"{name}({', '.join(parts)})"
+
+
+def _space_identity(space: Any) -> str:
+    """Return a space's kind and size. Its own `repr` may change with Gymnasium or NumPy."""
+    inside = getattr(space, "spaces", None)
+    if isinstance(inside, Mapping):
+        parts = [f"{key}={_space_identity(part)}" for key, part in inside.items()]
+    elif inside is not None:
+        parts = [_space_identity(part) for part in inside]
+    elif hasattr(space, "nvec"):
+        parts = [str(size) for size in space.nvec.ravel()]
+    else:
+        parts = [str(size) for size in getattr(space, "shape", None) or [getattr(space, "n", "")]]
+    return f"{type(space).__name__}[{', '.join(parts)}]"
+
+
+def _is_plain(value: object) -> bool:
+    if isinstance(value, list | tuple):
+        return all(map(_is_plain, value))
+    return isinstance(value, str | int | float)

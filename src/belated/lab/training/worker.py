@@ -1,4 +1,4 @@
-"""What a worker does for a training. Its process keeps the simulators between rollouts."""
+"""The tasks that a worker runs for a training. Its process keeps environments between rollouts."""
 
 import copy
 import os
@@ -10,6 +10,7 @@ from dataclasses import replace
 from multiprocessing.util import Finalize
 from typing import Any, NamedTuple
 
+import cloudpickle
 import numpy as np
 
 from belated.core.arrays import finite
@@ -18,47 +19,76 @@ from belated.episodic.policies import Greedy
 from belated.episodic.rollout import rollout
 from belated.episodic.types import AnyPolicy, Episode
 from belated.features import Grid
-from belated.lab.training.identity import identity
-from belated.lab.training.parcel import Parcel
-from belated.lab.training.simulator import OverdueError, Simulator
+from belated.lab.training.simulator import CallTimeoutError, Simulator, env_identity
 
-TO_BUILD = 60.0  # seconds beyond the timeout: starting a simulator is often its slowest part
-TO_CLOSE = 5.0  # seconds for which the end of a training waits on `env.close`
-_LINGER = 0.05  # seconds that keep a worker from taking the release meant for another
-_HOST = secrets.token_hex(8)  # process ids repeat across a cluster
+BUILD_SECONDS = 60.0  # beyond the timeout: starting a simulator is often its slowest part
+CLOSE_SECONDS = 5.0  # for which the end of a training waits on `env.close`
+_LINGER_SECONDS = 0.05  # keeps a worker from also taking the `release` meant for another
+_HOST_ID = secrets.token_hex(8)  # process ids repeat across a cluster
 
 
-class Order(NamedTuple):
+class LazyPickle:
+    """Wraps a value that is pickled at most once, and only if it leaves this process.
+
+    It uses cloudpickle, so lambdas and closures pass through executors that would refuse them.
+    """
+
+    def __init__(self, value: object) -> None:
+        self.__wrapped__ = value  # `dependencies.find` follows this attribute of a callable
+        self._pickled: bytes | None = None
+
+    def __call__(self) -> Any:
+        """Return the value."""
+        if "__wrapped__" in vars(self):
+            return self.__wrapped__
+        return cloudpickle.loads(self._pickled)
+
+    def pickle_now(self) -> None:
+        """Pickle the value as it is now."""
+        try:
+            self._pickled = self._pickled or cloudpickle.dumps(self.__wrapped__)
+        except Exception as error:
+            raise BelatedError(
+                f"{quote(self.__wrapped__)} cannot be sent to a worker process "
+                f"({describe(error)}); open files and connections inside make_env, or use threads"
+            ) from None
+
+    def __getstate__(self) -> dict[str, Any]:
+        self.pickle_now()
+        return {"_pickled": self._pickled}
+
+
+class Config(NamedTuple):
     """What all the rollouts of a training share."""
 
-    training: str
+    training_id: str
     make_env: Callable[[], Any]
     timeout: float | None
 
 
-class Report(NamedTuple):
-    """What came of a task: a value, or the cause of its loss."""
+class TaskResult(NamedTuple):
+    """A task's value, or the cause of its loss, with the id of the process that ran it."""
 
     value: Any
     cause: str | None = None
     process: str | None = None
 
 
-class SharedError(BelatedError):
+class SharedEnvError(BelatedError):
     """Two workers were given one environment."""
 
 
 class _Simulators:
-    """Those of one training in this process: one for each task that has run at the same time."""
+    """One training's simulators in this process: one for each task that has run concurrently."""
 
     def __init__(self) -> None:
-        self.lock, self.over = threading.Lock(), False
+        self.lock, self.closed = threading.Lock(), False
         self.idle: list[Simulator] = []
         self.open: list[Simulator] = []
 
     def take(self, timeout: float | None) -> Simulator:
         with self.lock:
-            if self.over:
+            if self.closed:
                 raise BelatedError("the training is over")
             if self.idle:
                 return self.idle.pop()
@@ -69,30 +99,33 @@ class _Simulators:
             return simulator
 
     def build(self, simulator: Simulator, make_env: Callable[[], Any]) -> None:
-        env = (make_env() if isinstance(make_env, Parcel) else make_env)()
+        env = (make_env() if isinstance(make_env, LazyPickle) else make_env)()
         if not (hasattr(env, "reset") and hasattr(env, "step")):
             raise BelatedError(f"make_env returned {quote(env)}; return a Gymnasium environment")
         with self.lock:
-            if any(_core(one.env) is _core(env) for one in self.open if not one.closed.is_set()):
-                raise SharedError("make_env returned one environment twice; build a new one in it")
+            in_use = [_unwrapped(one.env) for one in self.open if not one.closed.is_set()]
+            if any(other is _unwrapped(env) for other in in_use):
+                raise SharedEnvError(
+                    "make_env returned one environment twice; build a new one in it"
+                )
             simulator.env = env
 
     def close(self) -> None:
         with self.lock:
-            self.over, idle, everyone = True, self.idle, self.open
+            self.closed, idle, opened = True, self.idle, self.open
             self.idle, self.open = [], []
-        for simulator in everyone:
+        for simulator in opened:
             simulator.close()
-        deadline = time.monotonic() + TO_CLOSE
+        deadline = time.monotonic() + CLOSE_SECONDS
         for simulator in idle:
             simulator.closed.wait(max(deadline - time.monotonic(), 0))
 
 
-_TRAININGS: dict[str, _Simulators] = {}
+_by_training: dict[str, _Simulators] = {}
 
 
-def play(order: Order, policy: Parcel, seed: int, horizon: int | None) -> Report:
-    """Report one episode, which holds no NaN."""
+def play(config: Config, policy: LazyPickle, seed: int, horizon: int | None) -> TaskResult:
+    """Play one episode. It is lost if a reward is not finite or a state holds NaN."""
 
     def checked_rollout(env: Any) -> Episode:
         episode = rollout(env, _quiet(policy()), seed, horizon=horizon)
@@ -101,52 +134,52 @@ def play(order: Order, policy: Parcel, seed: int, horizon: int | None) -> Report
             raise BelatedError("a state holds NaN; return numbers from reset and step")
         return episode
 
-    return _with_env(order, checked_rollout)
+    return _with_env(config, checked_rollout)
 
 
-def identify(order: Order) -> Report:
-    """Report what tells the environment from others."""
-    return _with_env(order, identity)
+def identify(config: Config) -> TaskResult:
+    """Return the text by which a checkpoint identifies the environment."""
+    return _with_env(config, env_identity)
 
 
-def release(training: str, *, linger: bool = False) -> str:
-    """Close a training's environments in this process, and return the process's name."""
-    _TRAININGS.setdefault(training, _Simulators()).close()
-    time.sleep(_LINGER * linger)
-    return _process()
+def release(training_id: str, *, linger: bool = False) -> str:
+    """Close a training's environments in this process, and return the process's id."""
+    _by_training.setdefault(training_id, _Simulators()).close()
+    time.sleep(_LINGER_SECONDS * linger)
+    return _process_id()
 
 
-def _with_env(order: Order, use: Callable[[Any], object]) -> Report:
-    simulators = _TRAININGS.setdefault(order.training, fresh := _Simulators())
-    if simulators is fresh:  # for a pool's process that `release` never reaches
+def _with_env(config: Config, use: Callable[[Any], object]) -> TaskResult:
+    """Call `use` with an idle environment or a new one, within the timeout."""
+    simulators = _by_training.setdefault(config.training_id, fresh := _Simulators())
+    if simulators is fresh:  # `release` may never reach a pool's process, which skips `atexit`
         Finalize(None, simulators.close, exitpriority=0)
-    simulator, timeout = simulators.take(order.timeout), order.timeout
+    simulator, timeout = simulators.take(config.timeout), config.timeout
     try:
         if simulator.env is None:
-            limit = timeout and timeout + TO_BUILD
-            late = f"make_env outlasted the timeout by {TO_BUILD:g} s"
-            simulator.call(lambda: simulators.build(simulator, order.make_env), limit)
-        late = f"it outlasted the timeout of {timeout or 0:g} s"
+            limit = timeout and timeout + BUILD_SECONDS
+            timeout_cause = f"make_env outlasted the timeout by {BUILD_SECONDS:g} s"
+            simulator.call(lambda: simulators.build(simulator, config.make_env), limit)
+        timeout_cause = f"it outlasted the timeout of {timeout or 0:g} s"
         value = simulator.call(lambda: use(simulator.env), timeout)
     except BaseException as error:
         simulator.close()  # it may be broken for good, so the next rollout builds another
-        if isinstance(error, KeyboardInterrupt | SharedError):
+        if isinstance(error, KeyboardInterrupt | SharedEnvError):
             raise
-        if not isinstance(error, OverdueError):
-            simulator.closed.wait(TO_CLOSE)  # the next may need its port or licence
-        return Report(
-            None, late if isinstance(error, OverdueError) else describe(error), _process()
-        )
+        if isinstance(error, CallTimeoutError):
+            return TaskResult(None, timeout_cause, _process_id())
+        simulator.closed.wait(CLOSE_SECONDS)  # the next may need its port or licence
+        return TaskResult(None, describe(error), _process_id())
     with simulators.lock:
         simulators.idle.append(simulator)
-    return Report(value, None, _process())
+    return TaskResult(value, None, _process_id())
 
 
-def _process() -> str:
-    return f"{_HOST}-{os.getpid()}"
+def _process_id() -> str:
+    return f"{_HOST_ID}-{os.getpid()}"
 
 
-def _core(env: Any) -> Any:
+def _unwrapped(env: Any) -> Any:
     return getattr(env, "unwrapped", env)
 
 

@@ -1,1 +1,0 @@
-"""Where runs are played: here, in other processes, or on any executor."""

@@ -1,0 +1,1 @@
+"""Running calls elsewhere: one scheduler over `Executor`, worker processes, and Ray."""

@@ -17,8 +17,13 @@ PYTEST := pytest --numprocesses=auto --maxprocesses=4 --dist=loadfile
 .PHONY: demo test test-lowest lint docs
 
 demo: $(VENV)/installed
-	$(BIN)/belated run synthetic FrozenLake-v1 --agent psvi --agent lpsvi --agent ucbvi \
+	@printf '\n1. A study: three agents on two problems, with feedback about 50 episodes late.\n\n'
+	@$(BIN)/belated run synthetic FrozenLake-v1 --agent psvi --agent lpsvi --agent ucbvi \
 		--delay poisson:50 --plot demo.png
+	@printf '\n2. A verdict on a generated log of 8,000 emails: would another policy have sold more?\n\n'
+	@$(BIN)/belated evaluate examples/generated_shop_log.csv --action email --decided sent_at \
+		--outcome-at ordered_at --context country --context visits --context device
+	@printf '\nFor the `belated` command, run: . $(BIN)/activate\n'
 
 test: $(VENV)/installed-dev
 	$(BIN)/$(PYTEST) $(TESTS)
@@ -38,15 +43,17 @@ docs: $(VENV)/installed-dev
 	NO_MKDOCS_2_WARNING=1 $(BIN)/mkdocs build
 
 $(BIN)/pip:
-	$(PYTHON) -m venv $(VENV)
+	@$(PYTHON) -m venv $(VENV)
 
 $(VENV)/installed: pyproject.toml | $(BIN)/pip
-	$(INSTALL) --editable .
-	touch $@
+	@echo 'Installing Belated in $(VENV) ...'
+	@$(INSTALL) --editable .
+	@touch $@
 
 $(VENV)/installed-dev: pyproject.toml | $(BIN)/pip
-	$(INSTALL) --editable '.[dev]'
-	touch $@ $(VENV)/installed
+	@echo 'Installing Belated and its development tools in $(VENV) ...'
+	@$(INSTALL) --editable '.[dev]'
+	@touch $@ $(VENV)/installed
 
 # The oldest versions have builds for the oldest Python, which uv fetches if it is missing.
 $(LOWEST)/installed: pyproject.toml | $(BIN)/pip

@@ -11,7 +11,8 @@ PYTHON = $(or $(FOUND),$(error Python 3.11 or later is not on PATH; install it, 
 endif
 BIN := $(VENV)/bin
 LOWEST := .venvs/lowest
-INSTALL := $(BIN)/pip install --quiet --disable-pip-version-check --prefer-binary
+# The second --quiet hides warnings, and leaves errors.
+INSTALL := $(BIN)/pip install --quiet --quiet --disable-pip-version-check --prefer-binary
 PYTEST := pytest --numprocesses=auto --maxprocesses=4 --dist=loadfile
 
 .PHONY: demo test test-lowest lint docs

@@ -17,7 +17,7 @@ validation:
 theme:
   name: material
   font: false  # the default fonts come from Google
-  features: [content.code.copy, navigation.footer, navigation.tabs]
+  features: [content.code.copy, navigation.footer, navigation.sections, navigation.tabs]
   palette:
     - media: "(prefers-color-scheme: light)"
       scheme: default
@@ -51,42 +51,57 @@ plugins:
 nav:
   - Home: index.md
   - Tutorials:
-      - tutorials/compare-agents.md
-      - tutorials/daily-revenue.md
       - tutorials/live-decisions.md
+      - tutorials/daily-revenue.md
+      - tutorials/compare-agents.md
       - tutorials/slow-simulator.md
   - How-to guides:
-      - how-to/choose-an-agent.md
-      - how-to/cluster.md
+      - how-to/judge-a-log.md
+      - how-to/rank-and-reward.md
       - how-to/deploy.md
-      - how-to/experiments.md
-      - how-to/other-libraries.md
       - how-to/personalizer.md
+      - how-to/choose-an-agent.md
+      - how-to/own-problem.md
+      - how-to/other-libraries.md
+      - how-to/experiments.md
+      - how-to/cluster.md
   - Reference:
-      - reference/bandits.md
-      - reference/baselines.md
-      - reference/client.md
       - reference/commands.md
-      - reference/continuing.md
-      - reference/deep.md
-      - reference/delays.md
-      - reference/episodic.md
-      - reference/evaluating.md
-      - reference/features.md
-      - reference/formats.md
-      - reference/limits.md
-      - reference/live.md
-      - reference/logs.md
       - reference/python.md
-      - reference/reports.md
-      - reference/service.md
-      - reference/specs.md
-      - reference/status.md
-      - reference/store.md
-      - reference/totals.md
+      - reference/limits.md
+      - reference/formats.md
+      - Past logs:
+          - reference/logs.md
+          - reference/evaluating.md
+          - reference/importing.md
+      - Live decisions:
+          - reference/live.md
+          - reference/totals.md
+          - reference/status.md
+          - reference/service.md
+          - reference/client.md
+          - reference/personalizer-api.md
+          - reference/store.md
+      - Studies:
+          - reference/specs.md
+          - reference/studies.md
+          - reference/reports.md
+          - reference/delays.md
+          - reference/training.md
+          - reference/ray.md
+      - Agents:
+          - reference/episodic.md
+          - reference/features.md
+          - reference/deep.md
+          - reference/bandits.md
+          - reference/continuing.md
   - Explanation:
       - explanation/algorithms.md
-      - explanation/architecture.md
+      - explanation/episodic-methods.md
+      - explanation/late-rewards.md
+      - explanation/reward-model.md
+      - explanation/totals-model.md
+      - explanation/evaluation-method.md
       - explanation/performance.md
       - explanation/reproduce.md
-      - explanation/reward-model.md
+      - explanation/architecture.md

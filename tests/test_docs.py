@@ -76,5 +76,6 @@ def test_the_reference_has_every_name_command_and_flag():
     flags = [flag for option in options for flag in option.opts if flag.startswith("--")]
     words = [*(f"belated {name}" for name in commands), *flags]
     assert missing(words, "docs/reference/commands.md") == []
-    names = [*belated.__all__, *belated.features.__all__]
-    assert missing(names, "docs/reference/python.md") == []
+    names = [name for name in belated.__all__ if name != "features"]
+    names += [f"features.{name}" for name in belated.features.__all__]
+    assert missing([f"::: belated.{name}" for name in names], "docs/reference/python.md") == []

@@ -17,18 +17,22 @@ validation:
 theme:
   name: material
   font: false  # the default fonts come from Google
-  features: [content.code.copy, navigation.footer, navigation.sections, navigation.tabs]
+  features: [content.code.copy, navigation.footer, navigation.sections, navigation.tabs, toc.integrate]
   palette:
     - media: "(prefers-color-scheme: light)"
       scheme: default
     - media: "(prefers-color-scheme: dark)"
       scheme: slate
 
+extra_css: [site.css]
+
 markdown_extensions:
-  - pymdownx.highlight
+  - pymdownx.highlight:
+      pygments_lang_class: true
   - pymdownx.superfences
   - toc:
       permalink: true
+      toc_depth: 3
 
 plugins:
   - search
@@ -40,6 +44,7 @@ plugins:
             filters: ["!^_"]
             heading_level: 3
             inherited_members: true
+            line_length: 100
             members_order: source
             merge_init_into_class: true
             separate_signature: true

@@ -8,12 +8,11 @@ import pytest
 from scipy import stats
 
 from belated.core.errors import BelatedError
-from belated.history.cautions import cautions, drift
-from belated.history.estimates import estimate
+from belated.history.diagnostics import drift_warning, estimate_warnings
+from belated.history.estimates import Curve, estimate
 from belated.history.layout import Layout
 from belated.history.log import Log
 from belated.history.reading import read_log
-from belated.history.survival import Curve
 
 DATA = Path(__file__).parents[3] / "shared" / "data"
 real = pytest.mark.skipif(not DATA.is_dir(), reason="needs ../shared/data")
@@ -64,13 +63,13 @@ def test_an_outcome_with_no_amount_gets_its_actions_mean():
     log = log_of(action=list("aab"), days=[1, 1, 1], event=[True] * 3, value=[4.0, None, 10.0])
     found = estimate(log, 1)
     assert found.curves["a"].mean() == 4
-    assert any("no amount" in line and "row 3" in line for line in cautions(log, found))
+    assert any("no amount" in line and "row 3" in line for line in estimate_warnings(log, found))
 
 
-def test_doubts_about_the_log_are_voiced():
+def test_unreliable_estimates_bring_warnings():
     log = log_of(80_000, action=["a", "b"], decided=0.0, days=[1, 2], event=[True, False])
     log.warnings.append("Many rows were left out.")
-    said = " ".join(cautions(log, estimate(log, 5)))
+    said = " ".join(estimate_warnings(log, estimate(log, 5)))
     for doubt in ("Fewer than 30", "for 'b' was watched", "Many rows", "in the future"):
         assert doubt in said
 
@@ -79,14 +78,14 @@ def test_heavy_censoring_does_not_make_equal_actions_differ():
     rng = np.random.default_rng(0)
     actions, days = rng.integers(30, size=8000).astype(str), rng.uniform(0, 30, 8000)
     log = log_of(action=actions, days=days, event=rng.random(8000) < 0.1)
-    assert estimate(log, 30).chance_of_no_difference() > 0.001
+    assert estimate(log, 30).p_value() > 0.001
 
 
 def test_the_test_of_no_difference_is_pearsons():
     events = np.concatenate([np.arange(100) < 10, np.arange(200) < 35])
     log = log_of(action=["a"] * 100 + ["b"] * 200, days=[1] * 300, event=events)
     known = stats.chi2_contingency([[10, 90], [35, 165]], correction=False).pvalue
-    assert estimate(log, 1).chance_of_no_difference() == pytest.approx(known)
+    assert estimate(log, 1).p_value() == pytest.approx(known)
 
 
 @pytest.mark.parametrize(("early_rate", "drifts"), [(0.2, False), (0.05, True)])
@@ -96,7 +95,7 @@ def test_drift_is_told_from_youth(early_rate, drifts):
     event = rng.random(6000) < np.where(decided < 20, early_rate, 0.2)
     event &= decided + delay < 100
     log = log_of(100, decided=decided, days=np.where(event, delay, 100 - decided), event=event)
-    assert bool(drift(log, 90)) == drifts
+    assert bool(drift_warning(log, 90)) == drifts
 
 
 @pytest.mark.parametrize(
@@ -178,7 +177,7 @@ def test_the_untidy_leads_give_scipys_rates(window):
     found = estimate(log, window)
     totals = {reason: rows.total for reason, rows in log.skipped.items()}
     assert totals == {"no action": 60, "outcome before decision": 1}
-    assert "0.0% of decisions from 2017" in drift(log, 90)
+    assert "0.0% of decisions from 2017" in drift_warning(log, 90)
     leads, won = pl.read_csv(DATA / "olist_leads.csv", try_parse_dates=True), pl.col("won_date")
     wait = won.fill_null(won.max()) - pl.col("first_contact_date").cast(pl.Datetime)
     leads = leads.with_columns(days=wait.dt.total_seconds() / 86_400, event=won.is_not_null())

@@ -315,5 +315,5 @@ def test_an_amount_may_be_foreseen_but_not_copied():
 
 
 def test_subjects_that_keep_one_action_do_not_make_fitted_propensities_wild():
-    propensities = logs.simulated("repeats", 0).findings().logging.propensities
+    propensities = logs.simulated("repeats", 0).findings().propensities.values
     assert np.quantile(propensities, [0.01, 0.99]) == pytest.approx([1 / 3, 1 / 3], abs=0.12)

@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from belated.rewards import term, trees
+from belated.rewards import sweep, trees
 from belated.rewards.choice import chances_of_best
 from belated.rewards.sweep import Outcomes, derivatives
 
@@ -25,8 +25,10 @@ def test_a_terms_posterior_is_a_mixture_of_joint_gaussians(balanced, seed):
     sums = np.stack([design.T @ y, (design**2).sum(axis=0).T, design.sum(axis=0).T], axis=2)
     scales, prior = np.array([0, 0.3, 1.5]), np.array([0.5, 0.2, 0.3])
     cells, chances = np.zeros((size, width, 5)), np.zeros(3)
-    given = term.Prior(scales, prior, spread, balanced)
-    steps = term.posterior(sums.transpose(1, 0, 2).copy(), given, cells, np.zeros(size), chances)
+    given = sweep._Prior(scales, prior, spread, balanced)
+    steps = sweep.term_posterior(
+        sums.transpose(1, 0, 2).copy(), given, cells, np.zeros(size), chances
+    )
 
     design, own = design.reshape(25, -1), np.arange(size) > 0
     between = np.eye(size) - balanced * np.outer(own, own) / own.sum()
@@ -46,7 +48,8 @@ def test_a_terms_posterior_is_a_mixture_of_joint_gaussians(balanced, seed):
     if not balanced:  # where the variances ignore the constraint
         covariance = np.tensordot(weights, seconds, 1) - np.outer(mean, mean)
         added = (
-            cells[f, 0, term.BASE] + (cells[f, j, term.LINEAR] + cells[f, j, term.SQUARE] * x) * x
+            cells[f, 0, sweep.BASE]
+            + (cells[f, j, sweep.LINEAR] + cells[f, j, sweep.SQUARE] * x) * x
         )
         alone = 1 / (np.bincount(f)[f] + 1 / spread)
         np.testing.assert_allclose(
@@ -85,7 +88,7 @@ def test_copied_trees_predict_as_xgboost_does():
     rng = np.random.default_rng(0)
     x = rng.integers(5, size=(500, 4)).astype(np.float32)
     rows = xgboost.DMatrix(x, np.sin(x[:, 0] * x[:, 3]))
-    booster = xgboost.train(trees._GROWTH, rows, 10)
+    booster = xgboost.train(trees._XGBOOST_PARAMETERS, rows, 10)
     saved = json.loads(booster.save_raw("json"))["learner"]["gradient_booster"]["model"]["trees"]
     places, parts = np.arange(500), (x[:, :1].copy(), x[:, 1:].copy())
     ours = trees._walk(*trees._forest([saved]), 0 * places, *parts)

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from belated.rewards import encoding, model, priors
+from belated.rewards import additive, encoding, model
 from belated.rewards.columns import Decisions, of_actions, of_contexts
 from belated.rewards.model import RewardModel
 
@@ -217,7 +217,7 @@ def test_ids_in_the_context_add_nothing():
         (encoding, "MOST_KEYS", 10, ["tags"]),
         (encoding, "MOST_COORDINATES", 19, ["vector"]),
         (model, "MOST_COEFFICIENTS", 2000, ["tags", "user.town"]),
-        (priors, "MOST_TERMS", 100, ["vector"]),
+        (additive, "MOST_TERMS", 100, ["vector"]),
     ],
 )
 def test_whatever_is_left_out_for_lack_of_room_is_named(monkeypatch, module, limit, room, keys):

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from belated.core.errors import BelatedError
-from belated.tables import jsonl, others
+from belated.tables import jsonl
 
 LOG = """\ufeff{"id": 123456789012345678901234567890, "done": null, "user": null}
 
@@ -50,7 +50,7 @@ def test_a_bad_line_is_named(read, line):
 
 def test_written_objects_read_back(read, monkeypatch):
     monkeypatch.setattr(jsonl, "_BLOCK_CHARACTERS", 40)
-    monkeypatch.setattr(others, "_MOST_ROWS", 2)
+    monkeypatch.setattr("belated.tables.sheet._SAMPLE_ROWS", 2)
     value = st.none() | st.integers(-(10**25), 10**25) | st.text('aé"\n\u2028', max_size=4)
     inner = st.dictionaries(st.sampled_from("bc"), value)
     record = st.fixed_dictionaries({"x": value}, optional={"a": inner, "y": value})

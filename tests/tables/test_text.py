@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from belated.core.errors import BelatedError
-from belated.tables import body, formats, others, read_sheet, text
+from belated.tables import formats, header, read_sheet, text
 
 CLEAN = "city,wait_time\nKöln,3\nOslo,12.5\nRome,1500\n"
 WAITS = [3, 12.5, 1500]
@@ -141,7 +141,7 @@ def test_a_path_must_name_a_file(tmp_path):
 
 
 def test_a_file_past_a_limit_is_refused(read, monkeypatch):
-    monkeypatch.setattr(body, "MAX_ROWS", 2)
+    monkeypatch.setattr(header, "MAX_ROWS", 2)
     with pytest.raises(BelatedError, match="more than 2 rows"):
         read(CLEAN)
     monkeypatch.setattr(formats, "MAX_BYTES", 9)
@@ -258,6 +258,6 @@ def test_one_column_may_hold_spaces(read, lines):
 
 def test_the_first_rows_of_the_other_columns_are_kept_in_step(read, monkeypatch):
     monkeypatch.setattr(text, "_BLOCK_CHARACTERS", 4)
-    monkeypatch.setattr(others, "_MOST_CELLS", 4)
+    monkeypatch.setattr("belated.tables.sheet._SAMPLE_CELLS", 4)
     sheet = read("id,x,id\na,1,b\n\n,2,d\ne,3,f\n", "x")
     assert sheet.others.to_dict(as_series=False) == {"id": ["a", None], "id (2)": ["b", "d"]}

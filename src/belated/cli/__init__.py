@@ -18,7 +18,7 @@ from belated.cli import (
     vacuum,
 )
 from belated.cli import list as list_command
-from belated.cli.failures import plainly
+from belated.cli.failures import concise_errors
 from belated.core import caches, collector
 
 app = typer.Typer(
@@ -60,5 +60,5 @@ def main() -> None:
     """Run the command that was typed."""
     collector.relax()
     caches.house_matplotlib()
-    with plainly():
+    with concise_errors():
         app(prog_name="belated")

@@ -7,12 +7,12 @@ from typer import Argument, Option
 from belated.cli import flags, printing
 
 
-@flags.with_optional_shape
+@flags.with_optional_log_flags
 def command(
     log: Annotated[
         str, Argument(metavar="LOG", help="A table of past decisions, or a learner's database.")
     ],
-    shape: dict[str, Any],
+    log_flags: dict[str, Any],
     event_is_bad: flags.EventIsBad = False,
     window: flags.Window = None,
     policy: Annotated[
@@ -33,4 +33,4 @@ def command(
         "window": window,
         "event_is_bad": event_is_bad,
     }
-    printing.show(lambda: evaluate(log, **shape, **given), out, as_json=as_json)
+    printing.show(lambda: evaluate(log, **log_flags, **given), out, as_json=as_json)

@@ -1,4 +1,4 @@
-"""How a command ends when all is not well: with one line, and no traceback."""
+"""How a command ends on an error: with one line, and no traceback."""
 
 import io
 import os
@@ -11,12 +11,13 @@ from typing import Any
 
 from belated.core.errors import BelatedError
 
-_MISTAKE, _INTERRUPTED = 2, 130  # exit statuses
+_USAGE_ERROR = 2  # the exit status for a mistake, as in argparse and Click
+_INTERRUPTED = 130  # 128 + SIGINT, as shells report it
 
 
 @contextmanager
-def plainly() -> Iterator[None]:
-    """Turn mistakes, warnings and Ctrl-C into what a person at a terminal expects."""
+def concise_errors() -> Iterator[None]:
+    """Print errors and warnings as single lines, and exit quietly on Ctrl-C."""
     interrupts = []
 
     def interrupt(*_: Any) -> None:
@@ -24,7 +25,7 @@ def plainly() -> Iterator[None]:
         raise KeyboardInterrupt
 
     def swallowed(event: Any) -> None:
-        if interrupts:  # it landed in one of the compiler's callbacks, which cannot raise
+        if interrupts:  # Ctrl-C came inside a compiler callback, which cannot raise
             os._exit(_INTERRUPTED)
         sys.__unraisablehook__(event)
 
@@ -36,11 +37,11 @@ def plainly() -> Iterator[None]:
     try:
         yield
     except BaseException as error:
-        if interrupts:  # compiled code and imports pass it on as errors of other kinds
+        if interrupts:  # compiled code and imports turn Ctrl-C into other errors
             sys.exit(_INTERRUPTED)
         if isinstance(error, MemoryError):
             error = BelatedError("memory ran out; use a smaller problem, or fewer jobs")
         if not isinstance(error, BelatedError):
             raise
         print(f"Error: {error}", file=sys.stderr)
-        sys.exit(_MISTAKE)
+        sys.exit(_USAGE_ERROR)

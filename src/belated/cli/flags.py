@@ -40,7 +40,7 @@ Window = Annotated[
 Figures = Annotated[Path | None, Option(metavar="DIR", help="Save figures in this folder.")]
 
 
-def _shape(
+def _log_flags(
     action: Annotated[str, column("What was chosen.")],
     decided: Annotated[str | None, column("When it was chosen.")] = None,
     outcome_at: Annotated[str | None, column("When the outcome came; empty if none has.")] = None,
@@ -91,35 +91,38 @@ def _shape(
         str | None, Option(metavar="NAME", help="If not UTF-8, UTF-16 or Windows-1252.")
     ] = None,
 ) -> None:
-    """The flags that describe a log, which are the fields of a `Layout`."""
+    """Declare the flags that describe a log, which are the fields of a `Layout`."""
 
 
-def with_shape(command: Callable[..., None]) -> Callable[..., None]:
-    """Put those flags in the place of a command's `shape`, which gets the ones that were given."""
-    return _with(command, dict(signature(_shape).parameters))
+def with_log_flags(command: Callable[..., None]) -> Callable[..., None]:
+    """Replace a command's `log_flags` parameter with the flags that describe a log.
+
+    The command is called with a dictionary of the flags that were given.
+    """
+    return _with_flags(command, dict(signature(_log_flags).parameters))
 
 
-def with_optional_shape(command: Callable[..., None]) -> Callable[..., None]:
-    """Likewise, for a command that can do without even --action."""
-    shared = dict(signature(_shape).parameters)
-    return _with(command, shared | {"action": shared["action"].replace(default=None)})
+def with_optional_log_flags(command: Callable[..., None]) -> Callable[..., None]:
+    """Do as `with_log_flags` does, with --action optional too."""
+    shared = dict(signature(_log_flags).parameters)
+    return _with_flags(command, shared | {"action": shared["action"].replace(default=None)})
 
 
-def _with(command: Callable[..., None], shared: dict[str, Parameter]) -> Callable[..., None]:
+def _with_flags(command: Callable[..., None], shared: dict[str, Parameter]) -> Callable[..., None]:
     @wraps(command)
     def run(**given: Any) -> None:
-        shape = {name: given.pop(name) for name in shared}
-        set_ones = {
+        values = {name: given.pop(name) for name in shared}
+        changed = {
             name: value
-            for name, value in shape.items()
+            for name, value in values.items()
             if value not in (None, shared[name].default)
         }
-        command(shape=set_ones, **given)
+        command(log_flags=changed, **given)
 
     parameters = [
         one.replace(kind=Parameter.KEYWORD_ONLY)
         for own in signature(command).parameters.values()
-        for one in (shared.values() if own.name == "shape" else [own])
+        for one in (shared.values() if own.name == "log_flags" else [own])
     ]
     vars(run)["__signature__"] = Signature(parameters)
     run.__annotations__ = {one.name: one.annotation for one in parameters}

@@ -1,5 +1,6 @@
 """`belated import`."""
 
+import dataclasses
 import json
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -14,8 +15,8 @@ if TYPE_CHECKING:
     from belated.live.transfer.load import Receipt
     from belated.live.transfer.periods.load import Receipt as PeriodReceipt
 
-_ROWS_NAMED = 10  # of those that were corrected; --json has all
-# What to do in the place of a flag that a learner with a period has no use for.
+_ROWS_NAMED = 10  # corrected rows that the text lists; --json has them all
+# What to do instead, for each flag that a learner with a period does not take.
 _INSTEAD = {
     "context": "give the one column that matters most as --state",
     "event_is_bad": "write losses as negative totals",
@@ -30,12 +31,12 @@ _OTHERWISE = (
 )
 
 
-@flags.with_shape
+@flags.with_log_flags
 def command(
     database: flags.Database,
     log: flags.Log,
     name: Annotated[str, Option("--name", metavar="NAME", help="The learner to load it into.")],
-    shape: dict[str, Any],
+    log_flags: dict[str, Any],
     event_is_bad: flags.EventIsBad = False,
     window: Annotated[
         str | None,
@@ -59,9 +60,9 @@ def command(
 
     receipt: Receipt | PeriodReceipt
     if period is not None or ((found := find_settings(database, name)) and found.period):
-        shape |= {"state": state} | ({"event_is_bad": True} if event_is_bad else {})
+        log_flags |= {"state": state} | ({"event_is_bad": True} if event_is_bad else {})
         settings = {"period": period, "window": window, "timezone": timezone}
-        receipt = _load_periods(database, name, log, shape, settings)
+        receipt = _load_periods(database, name, log, log_flags, settings)
         text = _periods_as_text(receipt)
         fields = {"totals": receipt.totals._asdict(), "actions": receipt.actions._asdict()}
     elif state is not None or timezone is not None:
@@ -75,7 +76,7 @@ def command(
             f"as 1d, and for a log of decisions {fix}"
         )
     else:
-        receipt = _load_decisions(database, name, log, shape, window, event_is_bad)
+        receipt = _load_decisions(database, name, log, log_flags, window, event_is_bad)
         text, fields = _decisions_as_text(receipt), {}
     if as_json:
         skipped = {reason: rows.total for reason, rows in receipt.skipped.items()}
@@ -89,7 +90,7 @@ def _load_decisions(
     database: str,
     name: str,
     log: Path,
-    shape: dict[str, Any],
+    log_flags: dict[str, Any],
     window: str | None,
     event_is_bad: bool,
 ) -> "Receipt":
@@ -99,31 +100,32 @@ def _load_decisions(
     from belated.live.transfer.load import load
     from belated.live.transfer.periods.rows import is_export
 
-    if is_export(log, shape):
+    if is_export(log, log_flags):
         raise BelatedError(
             f"{log} is an export of totals, which only a learner with a period takes; "
             "give a new --name, with the --period, --window and --timezone of its learner"
         )
-    layout = Layout(**shape)
+    layout = Layout(**log_flags)
     days = None if window is None else read_span(window, layout.unit)
     with compiling_notice(), progress_bar("Importing", 1, shown=True) as advance:
         return load(database, name, log, layout, days, event_is_bad=event_is_bad, advance=advance)
 
 
 def _load_periods(
-    database: str, name: str, log: Path, shape: dict[str, Any], settings: dict[str, Any]
+    database: str, name: str, log: Path, log_flags: dict[str, Any], settings: dict[str, Any]
 ) -> "PeriodReceipt":
     from belated.display.progress import progress_bar
     from belated.live.transfer.periods.load import load
     from belated.live.transfer.periods.rows import Columns
 
-    if unfit := [flag for flag in shape if flag not in Columns.__dataclass_fields__]:
+    known = {field.name for field in dataclasses.fields(Columns)}
+    if unfit := [flag for flag in log_flags if flag not in known]:
         raise BelatedError(
             f"--{unfit[0].replace('_', '-')} is for a log of single decisions, and a learner with "
             f"a period learns from totals; {_INSTEAD.get(unfit[0], _OTHERWISE)}"
         )
     with progress_bar("Importing", 1, shown=True) as advance:
-        return load(database, name, log, Columns(**shape), **settings, advance=advance)
+        return load(database, name, log, Columns(**log_flags), **settings, advance=advance)
 
 
 def _periods_as_text(receipt: "PeriodReceipt") -> str:

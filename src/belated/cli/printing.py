@@ -1,4 +1,4 @@
-"""How `evaluate` and `rehearse` give their answer."""
+"""How `belated evaluate` and `belated rehearse` print their report."""
 
 import json
 from collections.abc import Callable
@@ -8,18 +8,17 @@ from typing import TYPE_CHECKING
 import typer
 
 if TYPE_CHECKING:
-    from belated.offline.account import Account
+    from belated.offline.report import Report
 
 
-def show(work: Callable[[], "Account"], out: Path | None, *, as_json: bool) -> None:
-    """Print the account that some work gives, and save its figures."""
-    from belated.offline.account import make_folder
+def show(work: Callable[[], "Report"], out: Path | None, *, as_json: bool) -> None:
+    """Run the work, print its report, and save the report's figures in `out`."""
+    from belated.offline.report import make_folder
 
-    if out:
-        make_folder(out)
-    account = work()
-    typer.echo(json.dumps(account.to_dict(), indent=2) if as_json else repr(account))
-    for warning in account.warnings if as_json else ():
+    make_folder(out)
+    report = work()
+    typer.echo(json.dumps(report.to_dict(), indent=2) if as_json else repr(report))
+    for warning in report.warnings if as_json else ():
         typer.echo(f"Warning: {warning}", err=True)
     if out:
-        typer.echo(f"Figures: {', '.join(map(str, account.save(out)))}", err=True)
+        typer.echo(f"Figures: {', '.join(map(str, report.save(out)))}", err=True)

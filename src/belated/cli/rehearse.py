@@ -7,10 +7,10 @@ from typer import Option
 from belated.cli import flags, printing
 
 
-@flags.with_shape
+@flags.with_log_flags
 def command(
     log: flags.Log,
-    shape: dict[str, Any],
+    log_flags: dict[str, Any],
     event_is_bad: flags.EventIsBad = False,
     window: flags.Window = None,
     rate: Annotated[
@@ -29,4 +29,4 @@ def command(
         "rate": rate,
         "seeds": seeds,
     }
-    printing.show(lambda: rehearse(log, **shape, **given), out, as_json=as_json)
+    printing.show(lambda: rehearse(log, **log_flags, **given), out, as_json=as_json)

@@ -1,1 +1,4 @@
-"""Users' logs of past decisions: reading one, and estimating from it. All times are days."""
+"""Read a user's log of past decisions, and estimate rates and delays from it.
+
+All times are in days. Start at `reading.py`.
+"""

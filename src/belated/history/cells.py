@@ -14,18 +14,19 @@ from belated.tables.names import listed
 from belated.tables.notation import MISSING, filled, parse
 from belated.tables.sheet import is_text
 
-_NO_NAME = [*(marker for marker in MISSING if marker != "none"), "nan"]  # "none" is an action
+# "none" is left out, because it is a common name for an action.
+_NO_NAME = [*(marker for marker in MISSING if marker != "none"), "nan"]
 _BLANK = f"(?i)^(?:{'|'.join(map(pl.escape_regex, _NO_NAME))})$"
 _YES = "1 true t yes y on x ✓ ja j wahr oui vrai sí si sim verdadero verdadeiro vero waar"
 _NO = "0 false f no n off nein falsch non faux não nao falso nee onwaar"
 _FLAGS = dict.fromkeys(_YES.split(), True) | dict.fromkeys(_NO.split(), False)
-# Not the single letters and short words: in a context, "F" is a sex and "NO" may be Norway.
-_TRUTHS = "true false wahr falsch vrai faux verdadero verdadeiro vero falso waar onwaar"
+# Single letters and short words are left out: in a context, "F" is a sex and "NO" may be Norway.
+_BOOLEAN_WORDS = "true false wahr falsch vrai faux verdadero verdadeiro vero falso waar onwaar"
 _CODE = r"^(?:0\d+|\d{16,})$"  # a postcode, or more digits than a float holds
 DASHES = ["-", "–", "—"]  # how accounts write "nothing"
 _ROUNDED = r"^\d[.,]\d+[eE]\+?\d\d$"  # what a spreadsheet or a float leaves of a long id
 _LONGEST_CODE = 40  # characters, in a message
-_MOST_SEARCHED = 1000  # values, for one like a misspelt one; the search is slow
+_MOST_SEARCHED = 1000  # values that are searched for a spelling suggestion, which is slow
 _CURRENCY = r"(?:R|US|A|C)?\p{Sc}|\b(?:USD|EUR|GBP|CHF|BRL|JPY|INR|CAD|AUD)\b"
 
 
@@ -53,7 +54,7 @@ def keys(sheet: Sheet, column: str) -> pl.Series:
 
 
 def folded(text: pl.Series) -> pl.Series:
-    """Return names without what typing varies: case, spacing, Unicode form and a final stop."""
+    """Return names normalised for comparison: case, spacing, Unicode form and a final stop."""
     plain = text.str.normalize("NFKC").str.to_lowercase().str.replace_all(r"\s+", " ")
     return plain.str.strip_chars().str.strip_suffix(".")
 
@@ -69,7 +70,7 @@ def respellings(text: pl.Series) -> dict[str, str]:
 
 
 def matches(sheet: Sheet, column: str, lists: Sequence[str], flag: str) -> pl.Series:
-    """Say which cells hold one of the values in some lists such as "a,b". Each has to occur."""
+    """Say which cells hold a value from some lists such as "a,b". Raise if one never occurs."""
     text = names(sheet, column)
     known = text.unique().drop_nulls().sort()
     keys = code(known)
@@ -90,7 +91,7 @@ def matches(sheet: Sheet, column: str, lists: Sequence[str], flag: str) -> pl.Se
 
 
 def code(text: pl.Series) -> pl.Series:
-    """Return folded names. A column of whole numbers with a blank is often written as 1.0, 2.0."""
+    """Return folded names, with 1.0 as 1, since whole numbers beside a blank become floats."""
     return folded(text).str.replace(r"^(-?\d+)[.,]00?$", "$1")
 
 
@@ -116,7 +117,7 @@ def flags(sheet: Sheet, column: str) -> pl.Series:
         pair = shlex.quote(f"{column}={text.filter(unread)[0][:_LONGEST_CODE]}")
         problem = f"is neither yes nor no; name the outcome's code, as in --event {pair}"
         raise sheet.fault(column, unread, f"{problem}, or use --value if it is a count")
-    # Where nothing says no, the column is one of ticks, and a blank is the no.
+    # If no cell says no, the column is one of tick marks, and a blank means no.
     return found.fill_null(False) if found.all() else found
 
 
@@ -164,12 +165,12 @@ def probabilities(sheet: Sheet, column: str) -> pl.Series:
     return found
 
 
-def facts(sheet: Sheet, column: str) -> pl.Series:
+def context_values(sheet: Sheet, column: str) -> pl.Series:
     """Return a column as booleans or numbers if all its cells are such, and otherwise as text."""
     text = names(sheet, column)
     given = filled(text).drop_nulls().unique()
     words = set(given.str.to_lowercase())
-    if words and (words <= set(_TRUTHS.split()) or words in ({"yes"}, {"yes", "no"})):
+    if words and (words <= set(_BOOLEAN_WORDS.split()) or words in ({"yes"}, {"yes", "no"})):
         return text.str.to_lowercase().replace_strict(_FLAGS, default=None, return_dtype=pl.Boolean)
     if is_text(sheet.column(column)) and given.str.contains(_CODE).any():
         return text

@@ -18,7 +18,7 @@ _EVENTS = (
 
 @dataclass(frozen=True, eq=False)
 class Layout:
-    """Each field is the commands' flag of that name."""
+    """The flags that describe a log. Each field is the commands' flag of that name."""
 
     action: str
     decided: str | None = None
@@ -44,7 +44,7 @@ class Layout:
     policy: Sequence[str] = ()
 
     def __post_init__(self) -> None:
-        for applies, problem, example in self._misfits():
+        for applies, problem, example in self._conflicts():
             if applies:
                 raise BelatedError(f"{problem}; a set of flags that fits is {example}")
         if (self.as_of or self.since) and not self.decided:
@@ -92,8 +92,8 @@ class Layout:
             lists.setdefault(self.action if is_action else column, []).append(values)
         return lists
 
-    def _misfits(self) -> list[tuple[object, str, str]]:
-        """Return, for each way in which flags can clash, whether they do and a set that works."""
+    def _conflicts(self) -> list[tuple[object, str, str]]:
+        """Return each possible clash of flags: whether it applies, its message, and a fix."""
         one_file, conditions = self.outcomes is None, (self.decision_when, self.outcome_when)
         return [
             (

@@ -1,4 +1,4 @@
-"""A log's decisions and outcomes, with an account of every row that was left out."""
+"""A log's decisions and outcomes, with a count of the rows that were left out."""
 
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 _ROWS_NAMED = 5  # enough to find the pattern in the file
-_FEWEST_WATCHED = 0.05  # of an action's decisions; a smaller share would be a wild weight
+_LEAST_UNCENSORED = 0.05  # the floor on G in `Log.totals`, which caps a weight at 20
 
 
 class Skipped(NamedTuple):
@@ -30,7 +30,7 @@ class Skipped(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Log:
-    """What a log says, whatever its shape.
+    """A log's decisions and outcomes, in the same form whatever the shape of its files.
 
     Attributes:
         decisions: In the file's order: `row`, `action`, `watched` (the days for which outcomes
@@ -86,15 +86,17 @@ class Log:
     def totals(self, window: float) -> pl.Series:
         """Return what each decision earns within a window, given that its first outcome was seen.
 
-        A later outcome at age t counts G(first) / G(t) times, where G is the share of its action's
-        decisions that were watched so long. That makes up for those still to come.
+        A later outcome at age t has the inverse-probability-of-censoring weight G(first) / G(t),
+        where G is the share of its action's decisions that were observed for so long.
         """
         totals = np.zeros(len(self.decisions))
         for (action,), rows in self.amounts().filter(pl.col("days") <= window).group_by("action"):
             ours = pl.col("watched").filter(pl.col("action") == action)
             watched = self.decisions.select(ours.sort()).to_series()
             first, own = (
-                np.maximum(1 - watched.search_sorted(ages, "left") / len(watched), _FEWEST_WATCHED)
+                np.maximum(
+                    1 - watched.search_sorted(ages, "left") / len(watched), _LEAST_UNCENSORED
+                )
                 for ages in rows.select(pl.min("days").over("decision").alias("first"), "days")
             )
             places = self.decisions["row"].search_sorted(rows["decision"]).to_numpy()

@@ -4,10 +4,10 @@ import math
 
 import polars as pl
 
-from belated.history import cells, clues, guard, repeats, times, watching
+from belated.history import cells, censoring, duplicates, hints, selection_bias, times
+from belated.history.joining import joined_reports
 from belated.history.layout import Layout
 from belated.history.log import Log, Skipped
-from belated.history.reports import gathered
 from belated.history.rows import Rows, read_rows
 from belated.tables import Source
 from belated.tables.dates import read_date
@@ -28,16 +28,16 @@ def read_log(source: Source, layout: Layout, window: float | None = None) -> Log
     rows = read_rows(source, layout)
     path, warnings = rows.context.path, list[str]()
     choices = _choices(rows, layout, warnings)
-    reports = gathered(rows, choices, layout, warnings)
-    as_of = watching.as_of(choices, reports, layout)
+    reports = joined_reports(rows, choices, layout, warnings)
+    as_of = censoring.as_of(choices, reports, layout)
     choices = choices.with_columns(reason=_reasons(choices, reports, layout, as_of))
 
     skipped = {NEITHER: Skipped.of(rows.neither)} if len(rows.neither) else {}
     skipped |= _by_reason(choices)
-    warnings += guard.check(choices, reports, layout, rows)
-    warnings += clues.about_event(layout, rows.censoring_codes)
-    warnings += clues.about_join(reports, layout, rows)
-    warnings += clues.about_others(choices, reports, layout, rows.context.others)
+    warnings += selection_bias.check(choices, reports, layout, rows)
+    warnings += hints.event_warnings(layout, rows.censoring_codes)
+    warnings += hints.join_warnings(reports, layout, rows)
+    warnings += hints.missing_flag_warnings(choices, reports, layout, rows.context.others)
     if layout.separate:
         skipped |= _by_reason(reports.with_columns(reason=pl.format("outcomes with {}", "fault")))
     reports = reports.filter(pl.col("fault").is_null())
@@ -45,19 +45,19 @@ def read_log(source: Source, layout: Layout, window: float | None = None) -> Log
     strays = (_DECISION.is_null() | too_late | (_DAYS < 0)).fill_null(False)
     if len(unmatched := reports.filter(_EVENT, strays)):
         skipped[UNMATCHED] = Skipped.of(unmatched["row"])
-        warnings += guard.about_unmatched(unmatched, reports, choices, rows.reports_path)
+        warnings += selection_bias.check_unmatched(unmatched, reports, choices, rows.reports_path)
 
     used = choices.filter(pl.col("reason").is_null())["decision"]
     decisions = choices.filter(pl.col("row").is_in(used.implode()))
     reports = reports.filter(~(_EVENT & strays), _DECISION.is_in(used.implode()))
-    watched = watching.watched(decisions, reports, choices, layout, warnings)
+    watched = censoring.follow_up_days(decisions, reports, choices, layout, warnings)
     decisions = decisions.select(*(name for name in _KEPT if name in choices), watched=watched)
-    decisions, outcomes = watching.censored(decisions, reports, as_of if layout.timed else None)
+    decisions, outcomes = censoring.censored(decisions, reports, as_of if layout.timed else None)
     if layout.context:
         # Only the rows that are used decide a column's kind: a row of units does not make it text.
         sheet = rows.context.where(rows.context.rows.is_in(decisions["row"].implode()))
-        facts = pl.DataFrame({name: cells.facts(sheet, name) for name in layout.context})
-        decisions = decisions.with_columns(context=facts.to_struct())
+        context = pl.DataFrame({name: cells.context_values(sheet, name) for name in layout.context})
+        decisions = decisions.with_columns(context=context.to_struct())
     shape = layout.timed, layout.separate
     return Log(path, rows.total, decisions, outcomes, skipped, as_of, *shape, warnings)
 
@@ -70,9 +70,9 @@ def _choices(rows: Rows, layout: Layout, warnings: list[str]) -> pl.DataFrame:
         warnings.append(f"Read {rare} as {usual}; rename any that is an action of its own.")
     paid = pl.lit(False) if layout.separate else rows.reports["event"].fill_null(False)
     choices = rows.choices.with_columns(pl.col("action").replace(respelt), paid=paid)
-    choices = repeats.with_decision(choices, rows.context)
-    warnings += repeats.about_decisions(choices)
-    warnings += repeats.about_subjects(choices)
+    choices = duplicates.with_decision(choices, rows.context)
+    warnings += duplicates.decision_warnings(choices)
+    warnings += duplicates.subject_warnings(choices)
     return choices
 
 
@@ -87,15 +87,16 @@ def _reasons(
         reasons["decided before --since"] = start < since
     if layout.as_of:
         reasons["decided after --as-of"] = pl.col("decided") > as_of
-    reasons[guard.NO_ACTION] = pl.col("action").is_null()
+    reasons[selection_bias.NO_ACTION] = pl.col("action").is_null()
     if layout.decided:
-        reasons[guard.NO_DATE] = pl.col("decided").is_null()
+        reasons[selection_bias.NO_DATE] = pl.col("decided").is_null()
     if layout.last_seen:
-        reasons[guard.SEEN_EARLY] = times.since_decision("seen") < 0
-    kinds = pl.Enum([*reasons, *guard.FAULTS])
+        reasons[selection_bias.SEEN_EARLY] = times.since_decision("seen") < 0
+    kinds = pl.Enum([*reasons, *selection_bias.FAULTS])
     named = (pl.when(applies).then(pl.lit(reason, kinds)) for reason, applies in reasons.items())
     own = choices.select(pl.coalesce(named).alias("reason")).to_series()
-    # A further row of a decision shares its fate. One that follows up a subject has none.
+    # A further row of a decision is left out along with it. A row that only follows up a subject
+    # has no decision, and so no reason.
     places = choices["row"].search_sorted(choices["decision"].fill_null(choices["row"]))
     found = choices.select("row", reason=pl.when(_DECISION.is_not_null()).then(own[places]))
     if layout.separate or not reports["fault"].count():

@@ -43,7 +43,7 @@ def read_span(text: str, unit: str = "d") -> float:
 
 
 def span(days: float) -> str:
-    """Write a length of time in the unit that suits it.
+    """Return a length of time as text, in the unit that suits it.
 
     >>> span(1825), span(1), span(0.5), span(0.001)
     ('1,825 days', '1 day', '12 hours', '1.44 minutes')

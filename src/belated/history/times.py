@@ -1,8 +1,12 @@
-"""Times as logs give them. One called `name` is three columns: itself, its zone, and `bare`."""
+"""Expressions for a log's times, each of which is held in three columns.
+
+For a time called `name`, they are `name` (days since 1970 in UTC), `name_zone` (minutes east of
+Greenwich) and `name_bare` (whether it is a date with no time of day).
+"""
 
 import polars as pl
 
-PLACES = 9  # of a day: coarser than the rounding of a date, so that 90 days is exactly 90
+PLACES = 9  # decimals of a day that are kept, so that rounding leaves 90 days at exactly 90
 _MINUTES_A_DAY = 1440
 
 
@@ -17,7 +21,7 @@ def is_bare(name: str) -> pl.Expr:
 
 
 def local(name: str) -> pl.Expr:
-    """Return a time as its own zone's clocks showed it."""
+    """Return a time as the clocks of its own zone showed it."""
     return (pl.col(name) + pl.col(f"{name}_zone") / _MINUTES_A_DAY).round(PLACES)
 
 

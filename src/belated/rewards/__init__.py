@@ -2,5 +2,5 @@
 
     decisions -> encode -> evidence -> fit -> an immutable model -> estimates and probabilities
 
-It knows nothing of databases, HTTP or clocks. Start at `model.py`.
+The package knows nothing of databases, HTTP or clocks. Start at `model.py`.
 """

@@ -1,9 +1,10 @@
 """How much a rewarded decision earns, where amounts may have heavy tails.
 
-The bulk of each amount, inside fences, is regressed on actions and contexts. While amounts are few,
-positive and varied, their logarithms are, since those need the least evidence. What the regression
-leaves out is averaged by action, and believed only as it recurs: one huge order says little, and
-ten say much. As amounts mount, the logarithm goes and the fences move out.
+The amounts are winsorised, and this bulk is regressed on actions and contexts. While amounts are
+few, positive and varied, their logarithms are regressed instead, which needs less evidence. The
+excess that the regression leaves out is averaged by action and shrunk towards zero, so that it
+counts only as it recurs: one huge order says little, and ten say much. As amounts accumulate, the
+clipping points move out.
 """
 
 import math
@@ -17,27 +18,31 @@ from belated.rewards.additive import Design, Scores
 from belated.rewards.regression import Query, Regression
 from belated.rewards.sweep import Outcomes
 
-_MOST_LOGARITHMS = 2000  # amounts
-_REACH = 1.5  # from a quartile to Tukey's fence, in interquartile ranges
-_PLAUSIBLE = 0.03  # of a typical amount: a mean excess that needs no evidence
-_PROOF = 3.0  # squared standard errors, past which a larger one begins to count
-_FAR = 10.0  # times the usual size, past a fence, at which an amount is called huge
-_A_KIND = 8  # such amounts, at which they are no longer outliers
-_WIDEST = 5.0  # of half an interval, in logarithms
-_SUSPICIOUS = 0.5  # of a typical amount: a disbelieved excess that is worth looking into
+# Up to this many amounts, their logarithms are regressed. With more, the amounts themselves are,
+# since it is their mean that matters.
+_MOST_LOGARITHMS = 2000
+_TUKEY = 1.5  # interquartile ranges past a quartile, from which an amount is an outlier
+_PLAUSIBLE = 0.03  # share of a typical amount: a mean excess this small needs no evidence
+# A larger excess begins to count past this many squared standard errors. k equal outliers score k,
+# so an excess counts from about its fourth occurrence.
+_EXCESS_Z_SQUARED = 3.0
+_HUGE = 10.0  # an outlier is huge if it is this many usual sizes past the clipping point
+_RECURRING = 8  # so many huge amounts are a population of their own, and are not clipped
+_WIDEST = 5.0  # cap on half an interval, in logarithms, so that its exponential stays usable
+_WORTH_EXPLORING = 0.5  # share of a typical amount, from which a discounted excess is explored
 
 
 class Amounts(NamedTuple):
     """The posterior of the mean amount."""
 
-    smearing: float  # the mean amount over e to the mean logarithm; 0 if amounts are not logged
+    smearing: float  # Duan's factor from exp(mean logarithm) to the mean; 0 if not logged
     centre: float
     unit: float
     bounds: tuple[float, float]  # of the bulk
-    bulk: Regression | None  # in those units; None if it never varies
-    excess: Floats  # by the feature of an action's name, as are the next two
+    bulk: Regression | None  # of (amount − centre) / unit; None if the bulk never varies
+    excess: Floats  # indexed by the feature of an action's name, as are the next two
     variances: Floats  # of the excess
-    disbelieved: Floats  # what the excess would be at face value, less what it is taken to be
+    discounted: Floats  # the excess at face value, less the shrunk one
 
     def predict(self, query: Query, *, averaged: bool = False) -> Scores:
         """Return each action's mean amount in each context."""
@@ -57,59 +62,59 @@ class Amounts(NamedTuple):
 
 
 def fit(
-    design: Design, amounts: Floats, weights: Floats, *, certain: bool, watch_drift: bool
+    design: Design, amounts: Floats, weights: Floats, *, certain: bool, detect_drift: bool
 ) -> Amounts:
     """Fit the amounts of some rows. If a reward is `certain`, only their differences matter."""
-    size, bulk = design.u.shape[1], fenced(amounts)
+    size, bulk = design.u.shape[1], winsorised(amounts)
     if not len(amounts):  # until one comes, a reward is taken to be 1
         return Amounts(0.0, 1.0, 0.0, (1.0, 1.0), None, *np.zeros((3, size)))
     least, lower, upper = np.quantile(amounts, [0, 0.25, 0.75])
     logged = not certain and len(amounts) <= _MOST_LOGARITHMS and least > 0 and lower < upper
-    targets = fenced(np.log(amounts)) if logged else bulk
+    targets = winsorised(np.log(amounts)) if logged else bulk
     centre = float(np.average(targets, weights=weights))
     unit, fitted = math.sqrt(np.average((targets - centre) ** 2, weights=weights)), None
     scores, explained, smearing = 0 * targets, bulk, 0.0
     if np.ptp(targets) and unit:
         outcomes = Outcomes((targets - centre) / unit, np.ones(len(bulk)), weights, False)
-        fitted, scores = regression.fit(design, outcomes, watch_drift=watch_drift)
+        fitted, scores = regression.fit(design, outcomes, detect_drift=detect_drift)
     if logged:
         medians = np.exp((centre + unit * scores).clip(targets.min(), targets.max()))
         smearing = float(weights @ np.exp(targets) / (weights @ medians))
         explained = smearing * medians
     typical = unit if certain else math.sqrt(np.average(bulk**2, weights=weights))
     found = _excess(design.actions, size, amounts - explained, weights, typical)
-    huge = sums_by(design.actions, np.abs(amounts - bulk), size) > _FAR * typical
+    huge = sums_by(design.actions, np.abs(amounts - bulk), size) > _HUGE * typical
     bounds = targets.min(), targets.max()
     return Amounts(smearing, centre, unit, bounds, fitted, found[0], found[1], found[2] * huge)
 
 
-def fenced(amounts: Floats) -> Floats:
+def winsorised(amounts: Floats) -> Floats:
     """Return the amounts clipped at Tukey's fences, or further out if that would clip over √n.
 
-    Far amounts that recur, as sales do among small costs, are a kind with fences of their own.
+    Huge amounts that recur, as sales do among small costs, are winsorised among themselves.
     """
     ordered, count = np.sort(amounts), len(amounts)
     if not count:
         return amounts
     quarter, few = count // 4, min(math.isqrt(count), count // 4)
-    reach = _REACH * (ordered[-1 - quarter] - ordered[quarter])
+    reach = _TUKEY * (ordered[-1 - quarter] - ordered[quarter])
     low = min(ordered[quarter] - reach, ordered[few])
     high = max(ordered[-1 - quarter] + reach, ordered[-1 - few])
-    below, above = ordered < low - _FAR * (high - low), ordered > high + _FAR * (high - low)
-    low = fenced(ordered[below])[0] if below.sum() >= _A_KIND else low
-    high = fenced(ordered[above])[-1] if above.sum() >= _A_KIND else high
+    below, above = ordered < low - _HUGE * (high - low), ordered > high + _HUGE * (high - low)
+    low = winsorised(ordered[below])[0] if below.sum() >= _RECURRING else low
+    high = winsorised(ordered[above])[-1] if above.sum() >= _RECURRING else high
     return amounts.clip(low, high)
 
 
 def _excess(
     actions: Ints, size: int, excess: Floats, weights: Floats, typical: float
 ) -> tuple[Floats, Floats, Floats]:
-    """Return each action's mean excess, the variance of that, and what was disbelieved."""
+    """Return each action's shrunk mean excess, its variance, and the part that was discounted."""
     if not excess.any():
         return np.zeros(size), np.zeros(size), np.zeros(size)
 
     def credibility(gaps: Floats, errors: Floats) -> Floats:
-        prior = (_PLAUSIBLE * typical) ** 2 + np.maximum(gaps**2 - _PROOF * errors, 0)
+        prior = (_PLAUSIBLE * typical) ** 2 + np.maximum(gaps**2 - _EXCESS_Z_SQUARED * errors, 0)
         return np.asarray(prior / np.maximum(prior + errors, 1e-300))
 
     counts, totals, squares = (
@@ -119,10 +124,10 @@ def _excess(
     common *= credibility(common, squares.sum() / counts.sum() ** 2)
     # An action's own amounts may by chance vary little, so its error is at least like the others'.
     usual = abs(common) * np.median(np.abs(excess[excess != 0]))
-    expected = counts * (usual + _PROOF * np.mean(fenced(excess) ** 2))
+    expected = counts * (usual + _EXCESS_Z_SQUARED * np.mean(winsorised(excess) ** 2))
     counts = np.maximum(counts, 1e-30)
     gaps, errors = totals / counts - common, np.maximum(squares, expected) / counts**2
     believed = credibility(gaps, errors) * (counts > 1e-30)
-    disbelieved = (1 - believed) * gaps * (squares > 0)
-    disbelieved *= np.abs(disbelieved) > _SUSPICIOUS * typical
-    return common + believed * gaps, believed * errors, disbelieved
+    discounted = (1 - believed) * gaps * (squares > 0)
+    discounted *= np.abs(discounted) > _WORTH_EXPLORING * typical
+    return common + believed * gaps, believed * errors, discounted

@@ -1,4 +1,4 @@
-"""The chance that posterior sampling gives each action, by quadrature and with no random draw."""
+"""The probability that posterior sampling picks each action, by quadrature with no random draw."""
 
 import math
 
@@ -7,18 +7,24 @@ import numpy as np
 from belated.core.arrays import Floats
 from belated.core.compiled import kernel
 
-_Z = 1.96
-_CELLS = 24  # of the range in which the largest draw can lie
-_GROWTH = 4.0  # times the rewards that an estimate rests on, which one batch may usefully add
-_CALMED, _STIRRED = 0.7, 0.3  # past that: the share of optimism lost, and the noise gained
-_REACH = 4.0  # deviations, beyond which no draw is expected
+_Z = 1.96  # the normal quantile of a 95% interval
+_CELLS = 24  # the quadrature's cells, over the range in which the largest draw can lie
+# One batch can usefully add this many times the rewards that an estimate rests on. If it would add
+# more, the action should not take the whole batch.
+_USEFUL_GROWTH = 4.0
+_OPTIMISM_LOST = 0.7  # the most of its optimism that such an action gives up
+_NOISE_GAINED = 0.3  # the deviations of noise that it gains, so that such actions share a batch
+_REACH = 4.0  # no draw is expected beyond this many deviations
 
 
 @kernel
-def products(
+def expected_rewards(
     log_odds: Floats, odds_variances: Floats, amounts: Floats, variances: Floats
 ) -> Floats:
-    """Return chance × amount, and how far its 95% interval reaches below and above: (3, n, k)."""
+    """Return chance × amount, and how far its 95% interval reaches below and above.
+
+    The arguments are (contexts, actions), and the result is (3, contexts, actions).
+    """
     found = np.empty((3, *log_odds.shape))
     for row in range(log_odds.shape[0]):
         for a in range(log_odds.shape[1]):
@@ -34,11 +40,14 @@ def products(
 
 
 @kernel
-def draws(found: Floats, optimism: Floats, nu: float, batch: float) -> tuple[Floats, Floats]:
-    """Return the mean and deviation of each action's draw, from its `products`.
+def draw_parameters(
+    found: Floats, optimism: Floats, nu: float, batch: float
+) -> tuple[Floats, Floats]:
+    """Return the mean and deviation of each action's draw, from its `expected_rewards`.
 
-    The model will serve for `batch` rewards. An estimate that rests on far fewer would waste most
-    of them, so its optimism gives way to noise, and such actions share the exploring.
+    The mean is the estimate plus `optimism` posterior deviations, and the deviation is `nu` of
+    them. The model will serve for `batch` rewards. An estimate that rests on far fewer would waste
+    most of them, so its optimism gives way to noise, and such actions share the exploring.
     """
     means, deviations = np.empty(found.shape[1:]), np.empty(found.shape[1:])
     for row in range(len(means)):
@@ -49,9 +58,11 @@ def draws(found: Floats, optimism: Floats, nu: float, batch: float) -> tuple[Flo
             deviation = max(found[2, row, a] / _Z, least)
             spare = 0.0
             if batch:
-                spare = max(1 - _GROWTH * (found[0, row, a] / deviation) ** 2 / batch, 0.0)
-            means[row, a] = found[0, row, a] + (1 - _CALMED * spare) * optimism[a] * deviation
-            deviations[row, a] = (nu + _STIRRED * spare) * deviation
+                spare = max(1 - _USEFUL_GROWTH * (found[0, row, a] / deviation) ** 2 / batch, 0.0)
+            means[row, a] = (
+                found[0, row, a] + (1 - _OPTIMISM_LOST * spare) * optimism[a] * deviation
+            )
+            deviations[row, a] = (nu + _NOISE_GAINED * spare) * deviation
     return means, deviations
 
 

@@ -14,10 +14,12 @@ from belated.core.arrays import Floats, Ints
 
 # A key's id, modulo 4, is the kind of its values. An action has one NAME.
 NUMBER, TEXT, EMBEDDING, NAME = range(4)
-# A context holds what its user did not give under the empty key, such as a ranking's slot.
+# A ranking's slot is put in its context under the empty key, with this name.
 POSITION = "slot"
-_MOST_REWARDS = 16  # of a decision that are kept apart
-SHORTEST_EMBEDDING = 17  # the numbers of a shorter list are keys of their own
+_MOST_REWARDS = 16  # a decision's further rewards are merged, which bounds its size in the sample
+# A shorter list of numbers has no more places than an embedding has principal components, so each
+# place is a key of its own.
+SHORTEST_EMBEDDING = 17
 
 
 class Ragged(NamedTuple):
@@ -154,7 +156,7 @@ def of_contexts(contexts: Iterable[Mapping[str, Any]]) -> Values:
 
 
 def of_table(table: pl.DataFrame, rows: int) -> Values:
-    """Return what `of_contexts` does for the rows of a frame of numbers, booleans and text."""
+    """Return the same as `of_contexts`, for a frame of numbers, booleans and text."""
     cells, keys = np.empty((rows, table.width, 2)), {NAME: "actions"}
     for place, column in enumerate(table):
         kind, numbers = NUMBER, column
@@ -237,7 +239,7 @@ class _Builder:
 
 @lru_cache(maxsize=8192)
 def _hash(text: str) -> int:
-    """Return 48 bits, which a float holds exactly."""
+    """Return a hash of 48 bits, which a float holds exactly."""
     return int.from_bytes(hashlib.blake2b(text.encode(), digest_size=6).digest())
 
 

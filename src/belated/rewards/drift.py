@@ -1,8 +1,8 @@
-"""Notices from a fit's residuals that the world has changed, and discounts what came before.
+"""Change-point detection: find a change in a fit's residuals, and discount what came before.
 
 Rows are put in cells by action and score. At each of some moments, the cells' residuals before and
 after are compared under three hypotheses: nothing changed; all cells shifted alike, as in a sale or
-a quiet season; or each shifted by itself. The second leaves what was learned good.
+a quiet season; or each shifted by itself. Under the second, what was learned still holds.
 """
 
 from typing import NamedTuple
@@ -11,20 +11,25 @@ import numpy as np
 
 from belated.core.arrays import Floats, Ints
 
-_MOMENTS = 48  # at which a change is looked for, closer together among the latest rows
-_OWN_CELLS, _BAND = 32, 0.5  # the busiest actions, and the width of a cell's scores
-_COMMON, _OWN = np.array([0.6, 0.2]), np.array([0.0, 0.8])  # deviations of the two shifts
-_ODDS = np.array([0.03, 0.1])  # of each, against no change
-_KEPT = 0.005  # of the weight of the rows before the second
-_NOTICEABLE = 0.5  # the chance of a change from which to act, since a false alarm costs much
-_MOST_CHANGES = 4
+_MOMENTS = 48  # the candidate change points, which are closer together among the latest rows
+_OWN_CELLS = 32  # the busiest actions, which get cells of their own
+_BAND = 0.5  # the width of the scores in a cell
+# The prior deviation of the shift that all cells share, under each kind of change.
+_COMMON = np.array([0.6, 0.2])
+_OWN = np.array([0.0, 0.8])  # the prior deviation of each cell's own shift, likewise
+_ODDS = np.array([0.03, 0.1])  # the prior odds of each kind of change, against none
+# The weight that rows keep after the cells have shifted apart. It is small enough for the actions
+# to be tried afresh.
+_KEPT = 0.005
+_ALARM = 0.5  # the probability of a change from which to act, since a false alarm is costly
+_MOST_CHANGES = 4  # the change points that one fit looks for
 
 
 class Discount(NamedTuple):
-    """How each row bears on the present."""
+    """How much each row says about the present."""
 
     weights: Floats
-    shifts: Floats  # by which its score was higher than it would be now
+    shifts: Floats  # by which the row's score was higher than it would be now
 
 
 def discount(times: Floats, actions: Ints, scores: Floats, slopes: Floats) -> Discount | None:
@@ -48,7 +53,7 @@ def discount(times: Floats, actions: Ints, scores: Floats, slopes: Floats) -> Di
         if first == _MOMENTS:
             break
         chances, rises = _changes(*sums[:, :, first:])
-        if chances.sum() < _NOTICEABLE:
+        if chances.sum() < _ALARM:
             break
         weights[:-1] *= _KEPT ** _later(chances[1], first)
         shifts[:-1] -= _later(chances[0] * rises, first)
@@ -65,10 +70,10 @@ def _changes(slopes: Floats, curvatures: Floats) -> tuple[Floats, Floats]:
     information = before * np.maximum(1 - before / total, 0)
     own, common = _OWN[:, None, None] ** 2, _COMMON[:, None] ** 2
     kept = 1 / (1 + own * information)
-    evidence = (own * kept * slope**2 + np.log(kept)).sum(axis=1)
+    log_factor = (own * kept * slope**2 + np.log(kept)).sum(axis=1)
     pull, precision = (kept * slope).sum(axis=1), 1 / common + (kept * information).sum(axis=1)
-    evidence += pull**2 / precision - np.log(common * precision)
-    logs = evidence / 2 + np.log(_ODDS[:, None] / slope.shape[1])
+    log_factor += pull**2 / precision - np.log(common * precision)
+    logs = log_factor / 2 + np.log(_ODDS[:, None] / slope.shape[1])
     odds = np.exp(logs - (top := max(logs.max(), 0)))
     return odds / (odds.sum() + np.exp(-top)), pull[0] / precision[0]
 

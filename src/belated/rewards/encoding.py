@@ -1,4 +1,4 @@
-"""From named values to sparse features, by what some rows have shown of each key.
+"""Encode named values as sparse features, by what a sample of rows shows of each key.
 
 Features come in blocks, and a row has at most one feature of a block. Feature 0 is a constant.
 
@@ -17,20 +17,31 @@ from belated.core.arrays import Floats, Ints
 from belated.core.compiled import kernel
 from belated.rewards import columns
 from belated.rewards.columns import Values
-from belated.rewards.embeddings import Projection, gathered
 
 # The shapes of block, from the plainest to the most detailed.
 CONSTANT, NAMES, LEVELS, SLOPE, BEND, COARSE, FINE, COORDINATE = range(8)
 
-MOST_KEYS = 1024  # where each tag is a key
-MOST_VALUES = 2048  # of one key, or names of actions
+# These four limits bound the time and memory of a fit, and the rarest keys and values are left out
+# first. Each tag counts as a key.
+MOST_KEYS = 1024
+MOST_VALUES = 2048  # the values of one key, or the names of actions
 MOST_EMBEDDINGS = 8
-MOST_COORDINATES = 1024  # of all the embeddings; the others have only their principal components
+MOST_COORDINATES = 1024  # numbers in all embeddings; past that, only principal components are kept
 _SIGHTINGS = 3  # before a key or a value counts, so that an id adds nothing
-_COARSE, _FINE = 4, 16  # bands, of about equal counts
-_FEW_NAMES = 16  # among which a value of each one's own may still be a category
-_A_NUMBER = 2 + _COARSE + _FINE  # features at most
-_REACH = 1.5  # from a quartile of the distinct values to Tukey's fence, in interquartile ranges
+_COARSE = 4  # quantile bands of a number, for a shape that shows with few rewards
+_FINE = 16  # finer bands, for a shape that needs many rewards
+# Up to this many actions, a feature with a different value for each is kept as a category. With
+# more it is an identifier, such as a title, and is dropped.
+_FEW_NAMES = 16
+_NUMBER_FEATURES = 2 + _COARSE + _FINE  # the most that one number can have
+# A number is clipped this many interquartile ranges past the quartiles of its distinct values, so
+# that a stray one does no harm.
+_TUKEY = 1.5
+
+_COMPONENTS = 16  # few enough that a few rewards can show an effect along one
+_PCA_ROWS = 2000  # the rows that the components are found from; they need not be exact
+_POWER_STEPS = 3  # power iterations in the randomised SVD
+_LARGEST_SCORE = 5.0  # an embedding's standard scores are clipped here
 
 
 class Blocks(NamedTuple):
@@ -39,11 +50,11 @@ class Blocks(NamedTuple):
     starts: Ints
     shapes: Ints
     keys: Ints  # the id of each one's key
-    groups: Ints  # which count up, and are shared by the blocks of one number
+    groups: Ints  # a number for each key, which all the blocks of that key share
 
 
 class Rows(NamedTuple):
-    """The parts of a CSR array, which SciPy takes longer to check than a decision may."""
+    """The parts of a CSR array, without SciPy's checks, which take longer than a decision may."""
 
     data: Floats
     indices: NDArray[np.int32]
@@ -56,9 +67,8 @@ class _Keys(NamedTuple):
 
     ids: Floats
     features: Ints  # (keys, 4): the first of a text's, or of each block of a number; 0 for none
-    scales: (
-        Floats  # (keys, 6): a number's fences, mean, deviation, and its bend's mean and deviation
-    )
+    # (keys, 6): a number's two clipping points, its mean and deviation, and those of its bend
+    scales: Floats
     cuts: Floats  # (keys, 2, bands − 1): between its coarse bands, and its fine ones
     starts: Ints  # of each key's place in `hashes`
     hashes: Floats  # of the text that counts, in order within a key
@@ -75,7 +85,7 @@ class Encoder:
     def __init__(self, values: Values, room: int) -> None:
         self._room, self._rows = room, values.size
         self._blocks = [(1, CONSTANT, 0, 0)]  # the end, shape, key and group of each
-        self._embeddings: list[tuple[int, Projection]] = []
+        self._embeddings: list[tuple[int, _Projection]] = []
         entries = values.entries.data
         order = entries[:, 0].argsort(kind="stable")
         ids, firsts, counts = np.unique(entries[order, 0], return_index=True, return_counts=True)
@@ -91,13 +101,13 @@ class Encoder:
             id, places = int(ids[key]), order[firsts[key] : firsts[key] + counts[key]]
             seen, kind = entries[places, 1], id % 4
             crowded = kind == columns.EMBEDDING and len(self._embeddings) == MOST_EMBEDDINGS
-            if crowded or self.size + _A_NUMBER > room:
+            if crowded or self.size + _NUMBER_FEATURES > room:
                 self.left_out.add(id)
             elif kind == columns.NUMBER:
                 self._add_number(id, seen, features[row], scales[row], cuts[row])
             elif kind == columns.EMBEDDING:
                 self._add_embedding(id, values)
-            elif kind == columns.NAME or names is None or not _renames(seen, names[places]):
+            elif kind == columns.NAME or names is None or not _is_identifier(seen, names[places]):
                 features[row, 0], hashes[row] = self.size, self._add_text(id, seen)
         starts, known = np.cumsum([0, *map(len, hashes)]), np.concatenate([[], *hashes])
         self._keys = _Keys(np.sort(ids[ranked]), features, scales, cuts, starts, known)
@@ -158,14 +168,15 @@ class Encoder:
         distinct = seen[np.append(True, seen[1:] > seen[:-1])]
         # Quartiles are of distinct values, so that a common 0 or a common stand-in counts once.
         low, high = distinct[[len(distinct) // 4, -1 - len(distinct) // 4]]
-        scales[:2] = low - _REACH * (high - low), high + _REACH * (high - low)
-        fenced = seen.clip(*scales[:2])
-        if len(distinct) > 1 and (deviation := fenced.std()) > 0:
-            features[0], scales[2:4] = self._add(1, SLOPE, id), (fenced.mean(), deviation)
-            bend = np.abs(fenced - scales[2]) / deviation
+        scales[:2] = low - _TUKEY * (high - low), high + _TUKEY * (high - low)
+        clipped = seen.clip(*scales[:2])
+        if len(distinct) > 1 and (deviation := clipped.std()) > 0:
+            features[0], scales[2:4] = self._add(1, SLOPE, id), (clipped.mean(), deviation)
+            bend = np.abs(clipped - scales[2]) / deviation
             if len(distinct) > 2 and bend.std() > 0:
                 features[1], scales[4:] = self._add(1, BEND, id), (bend.mean(), bend.std())
-        # A missing number is in no band, so bands also tell whether it is there. So is a tag told.
+        # A missing number is in no band, so the bands also say whether a number or a tag is
+        # present.
         wanted = len(distinct) > 3 or len(seen) < self._rows, len(distinct) > _COARSE
         shapes = COARSE if len(distinct) > 1 else LEVELS, FINE
         for place in np.flatnonzero(wanted).tolist():
@@ -177,19 +188,19 @@ class Encoder:
         self.inputs += bool(features.any())
 
     def _add_embedding(self, id: int, values: Values) -> None:
-        numbers = gathered(values, id)[1]
+        numbers = _embedding_numbers(values, id)[1]
         taken = sum(one.coordinates for _, one in self._embeddings)
-        room = min(MOST_COORDINATES - taken, self._room - self.size - _A_NUMBER)
+        room = min(MOST_COORDINATES - taken, self._room - self.size - _NUMBER_FEATURES)
         if not (whole := numbers.shape[1] <= room):
             self.left_out.add(id)
-        self._embeddings.append((self.size, projection := Projection(id, numbers, whole)))
+        self._embeddings.append((self.size, projection := _Projection(id, numbers, whole)))
         for shape in [SLOPE] * projection.components + [COORDINATE] * projection.coordinates:
             self._add(1, shape, id)
         self.inputs += projection.coordinates or projection.components
 
 
-def _renames(values: Floats, names: Floats) -> bool:
-    """Say whether each action has a value of its own, such as a title, which its name tells."""
+def _is_identifier(values: Floats, names: Floats) -> bool:
+    """Say whether each of many actions has a value of its own, which adds nothing to its name."""
     counts = {len(np.unique(one)) for one in (values, names, values + 1j * names)}
     return len(counts) == 1 and min(counts) > _FEW_NAMES
 
@@ -246,3 +257,60 @@ def search(ordered: NDArray[Any], low: int, high: int, value: float) -> int:
         middle = (low + high) // 2
         low, high = (middle + 1, high) if ordered[middle] < value else (low, middle)
     return low
+
+
+class _Projection:
+    """Gives an embedding's features: its leading principal components, as standard scores.
+
+    Real embeddings vary mostly along a few directions, in which a few rewards can show an effect.
+    If `whole`, the numbers themselves are features too, for an effect that lies elsewhere.
+    """
+
+    def __init__(self, id: int, numbers: Floats, whole: bool) -> None:
+        self._id, self._length = id, numbers.shape[1]
+        self.coordinates = whole * self._length
+        some = numbers[:: -(-len(numbers) // _PCA_ROWS)]
+        known = np.maximum((~np.isnan(some)).sum(axis=0), 1)
+        self._mean = np.nansum(some, axis=0) / known
+        deviation = np.sqrt(np.nansum((some - self._mean) ** 2, axis=0) / known)
+        self._deviation = np.where(deviation > 0, deviation, np.inf)
+        scores = self._standard(some)
+        axes = np.random.default_rng(0).standard_normal((self._length, 2 * _COMPONENTS))
+        for _ in range(_POWER_STEPS):
+            axes = np.linalg.qr(scores.T @ (scores @ axes))[0]
+        _, sizes, turn = np.linalg.svd(scores @ axes, full_matrices=False)
+        self.components = min(_COMPONENTS, int((sizes > 1e-6 * sizes[0]).sum()))
+        leading = slice(self.components)
+        self._axes = axes @ turn[leading].T * np.sqrt(len(some)) / sizes[leading]
+        self._axes *= np.where(self._axes.sum(axis=0) < 0, -1, 1)  # their signs are arbitrary
+
+    def __call__(self, values: Values, first: int, size: int) -> Any:
+        """Return a CSR array of `size` columns, which has these features from the `first` on."""
+        rows, numbers = _embedding_numbers(values, self._id, self._length)
+        scores = self._standard(numbers)
+        dense = np.hstack(
+            [
+                (scores @ self._axes).clip(-_LARGEST_SCORE, _LARGEST_SCORE),
+                scores[:, : self.coordinates],
+            ]
+        )
+        starts = dense.shape[1] * np.searchsorted(rows, np.arange(values.size + 1))
+        features = np.tile(first + np.arange(dense.shape[1], dtype=np.int32), len(rows))
+        parts = dense.ravel(), features, starts.astype(np.int32)
+        return sparse.csr_array(parts, shape=(values.size, size))
+
+    def _standard(self, numbers: Floats) -> Floats:
+        scores = ((numbers - self._mean) / self._deviation).clip(-_LARGEST_SCORE, _LARGEST_SCORE)
+        return np.where(np.isnan(scores), 0.0, scores)
+
+
+def _embedding_numbers(values: Values, id: int, length: int | None = None) -> tuple[Ints, Floats]:
+    """Return the rows that have an embedding, and its numbers, cut or padded with NaN."""
+    ids, lengths = values.entries.data.T
+    lengths = np.where(ids % 4 == columns.EMBEDDING, lengths, 0).astype(np.int64)
+    ours = np.flatnonzero(ids == id)
+    starts, lengths = (lengths.cumsum() - lengths)[ours], lengths[ours]
+    numbers = np.full((len(ours), length or lengths.max()), np.nan)
+    for row, start, size in zip(numbers, starts, lengths.clip(0, length), strict=True):
+        row[:size] = values.embeddings.data[start : start + size]
+    return values.entries.rows[ours], numbers

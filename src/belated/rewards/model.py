@@ -13,29 +13,39 @@ import numpy as np
 
 from belated.core.arrays import Bools, Floats, Ints, sums_by
 from belated.rewards import amounts, regression
-from belated.rewards.additive import Design, Scores
-from belated.rewards.choice import chances_of_best, draws, products
+from belated.rewards.additive import Design, Scores, blocks_of_terms
+from belated.rewards.choice import chances_of_best, draw_parameters, expected_rewards
 from belated.rewards.columns import POSITION_ID, Decisions, Values, of_contexts
 from belated.rewards.encoding import Encoder
 from belated.rewards.evidence import Evidence, evidence
-from belated.rewards.priors import blocks_of_terms
 from belated.rewards.regression import Query, Regression
 from belated.rewards.sample import LATEST
 from belated.rewards.schedule import REFIT_SHARE
 from belated.rewards.sweep import Outcomes
 
-EXPLORE = 0.01  # of the choices are spread evenly, so that no probability is too small to divide by
-MOST_ACTION_FEATURES, MOST_COEFFICIENTS = 4096, 2_000_000
-# An action's draw is its estimate, plus the first times its deviation, plus noise of the second
-# times that. The posterior's full width explores more than pays.
-_OPTIMISM, _NU = 0.5, 0.1
-_SUSPICION = 0.12  # of the choices, which take an action's rare, huge amounts at face value
-_NEGLECT = 0.9  # more optimism, for an action with 1/e of an even share of the decisions
-_WORTH = 20.0  # times the largest cost: what a reward is taken to be, until one has come
-_NOTHING = 1e-9  # the weight of a decision that has faded, or has had no time to show anything
+# This share of the choices is spread evenly, so that no propensity is too small to divide by.
+EXPLORE = 0.01
+MOST_ACTION_FEATURES = 4096  # half is for the actions' names, and half for their features
+# Action features × context features; at 40 bytes each, a fit holds 80 MB.
+MOST_COEFFICIENTS = 2_000_000
+# An action's draw is centred this many posterior deviations above its estimate.
+_OPTIMISM = 0.5
+# The draw's deviation, in posterior deviations. With 1, which is Thompson sampling, the model
+# explores more than pays.
+_NOISE = 0.1
+# The share of choices that take an action's rare, huge amounts at face value, to find out whether
+# they recur.
+_FACE_VALUE_SHARE = 0.12
+# An action that has had 1/k of an even share of the decisions gets this times √log k deviations
+# more optimism, as in MOSS, so that early bad luck does not bury it.
+_NEGLECT_BONUS = 0.9
+# Until a reward has come, one is taken to be worth this many times the largest cost, so that costly
+# actions are tried too.
+_PRIOR_WORTH = 20.0
+_NEGLIGIBLE = 1e-9  # the weight under which a decision that has faded is dropped
 
 
-# From contexts, the share to explore, and any actions that are barred in each, to their chances.
+# (contexts, the share to explore, the actions barred in each context) -> choice probabilities.
 Chances = Callable[[Values, float, Bools | None], Floats]
 
 
@@ -48,14 +58,14 @@ class Estimates(NamedTuple):
 
 
 class RewardModel:
-    """What some decisions say of any action's reward in any context. It never changes.
+    """An immutable posterior of any action's reward in any context.
 
     Args:
         decisions: In order of arrival. The model is a function of these and the other arguments.
-        now: In the units of the decisions' times, as are the next two.
-        window: The age at which silence becomes failure.
-        half_life: The time in which evidence loses half of its weight. Without it, the model
-            looks for changes by itself.
+        now: The present, in the units of the decisions' times, as are the next two.
+        window: The age at which a decision with no reward counts as a failure.
+        half_life: The time in which evidence loses half of its weight. Without it, the model looks
+            for change points by itself.
 
     Attributes:
         informed: Whether any decision has had the time to show something.
@@ -75,7 +85,7 @@ class RewardModel:
 
         ages = np.maximum(now - decisions.times, 0)
         weights = decisions.weights * _fading(ages, decisions.rewards.data[:, 0], half_life)
-        rows = np.flatnonzero(weights > _NOTHING)
+        rows = np.flatnonzero(weights > _NEGLIGIBLE)
         self.informed = bool(len(rows) and (len(decisions.rewards.data) or ages.max() >= window))
         if self.informed:
             decisions = decisions.take(rows) if len(rows) < len(ages) else decisions
@@ -85,7 +95,7 @@ class RewardModel:
             seen = evidence(actions, ages[rows], weights[rows], decisions.rewards, window)
             self.informed = bool(seen.shown.any())
         if self.informed:
-            self._fit(design, seen, weights[rows], decisions.weights, watch_drift=not half_life)
+            self._fit(design, seen, weights[rows], decisions.weights, detect_drift=not half_life)
 
     def estimates(self, contexts: Values, actions: Values) -> Estimates:
         """Return each action's expected reward in each context, as (contexts, actions)."""
@@ -101,8 +111,8 @@ class RewardModel:
         if not self.informed:
             return np.zeros(contexts.size)
         query = self._query(contexts, actions)
-        found = products(*self._log_odds(query)[:2], *self._amounts.predict(query)[:2])
-        centres, _ = draws(found, self._optimism[query.actions], _NU, self._batch)
+        found = expected_rewards(*self._log_odds(query)[:2], *self._amounts.predict(query)[:2])
+        centres, _ = draw_parameters(found, self._optimism[query.actions], _NOISE, self._batch)
         return np.asarray((self._unit * (self._base + centres) - costs).max(axis=1))
 
     def probabilities(self, contexts: Values, actions: Values) -> Floats:
@@ -110,18 +120,21 @@ class RewardModel:
         return self.among(actions)(contexts, EXPLORE, None)
 
     def among(self, actions: Values, costs: Floats | None = None) -> Chances:
-        """Return the chances as a function, with all that the actions decide worked out once."""
+        """Return a function that gives the choice probabilities among these actions.
+
+        All that depends only on the actions is computed here, once.
+        """
         if not self.informed:
             return lambda contexts, _, barred: _even((contexts.size, actions.size), barred)
         u, names = (blank := self._query(of_contexts([{}]), actions)).u, blank.actions
-        optimism, disbelieved = self._optimism[names], self._amounts.disbelieved[names]
+        optimism, discounted = self._optimism[names], self._amounts.discounted[names]
         fixed = None if self._amounts.bulk else self._amounts.predict(blank)
-        suspicious = disbelieved.any()
+        has_outliers = discounted.any()
         if costs is not None:
-            costs = costs / (self._unit if self._paid else _WORTH * np.abs(costs).max() or 1)
+            costs = costs / (self._unit if self._paid else _PRIOR_WORTH * np.abs(costs).max() or 1)
 
         def best(found: Floats, barred: Bools | None) -> Floats:
-            centres, deviations = draws(found, optimism, _NU, self._batch)
+            centres, deviations = draw_parameters(found, optimism, _NOISE, self._batch)
             if costs is not None:
                 centres -= costs
                 deviations = np.maximum(deviations, 1e-12 * np.abs(costs))  # or rounding hides them
@@ -135,28 +148,29 @@ class RewardModel:
             amounts, variances, _ = (
                 fixed if fixed and contexts.size == 1 else self._amounts.predict(query)
             )
-            chances = best(products(*odds, amounts, variances), barred)
-            if suspicious:
-                found = products(*odds, amounts + disbelieved, variances)
-                chances += _SUSPICION * (best(found, barred) - chances)
+            chances = best(expected_rewards(*odds, amounts, variances), barred)
+            if has_outliers:
+                found = expected_rewards(*odds, amounts + discounted, variances)
+                chances += _FACE_VALUE_SHARE * (best(found, barred) - chances)
             return (1 - explore) * chances + explore * _even(chances.shape, barred)
 
         return probabilities
 
     def doubted(self, actions: Values) -> Bools:
-        """Say of each action whether its estimate leaves out much of some rare, huge amount."""
+        """Say of each action whether its estimate discounts much of some rare, huge amount."""
         if not self.informed:
             return np.zeros(actions.size, np.bool_)
-        return np.asarray(self._amounts.disbelieved[_names(self.actions(actions))] != 0)
+        return np.asarray(self._amounts.discounted[_names(self.actions(actions))] != 0)
 
     def _fit(
-        self, design: Design, seen: Evidence, weights: Floats, counts: Floats, *, watch_drift: bool
+        self, design: Design, seen: Evidence, weights: Floats, counts: Floats, *, detect_drift: bool
     ) -> None:
-        # A row that stands for many decisions does not tell as much as they would.
+        # A weighted row tells less than the decisions that it stands for, so the weights are scaled
+        # down by the design effect.
         errors = (
             seen.rewarded - seen.shown * (weights @ seen.rewarded) / (weights @ seen.shown)
         ) ** 2
-        sampled = (weights @ errors + _NOTHING) / (weights @ (counts * errors) + _NOTHING)
+        sampled = (weights @ errors + _NEGLIGIBLE) / (weights @ (counts * errors) + _NEGLIGIBLE)
         self._unit, self._base = seen.unit, seen.base
         self._paid = bool(seen.rewarded.any() or seen.base)
         # While the sample is small, fits come too often for a batch to waste much.
@@ -164,28 +178,27 @@ class RewardModel:
         self._rates: Regression | None = None
         if not seen.certain:
             outcomes = Outcomes(seen.rewarded.astype(float), seen.shown, sampled * weights, True)
-            self._rates, _ = regression.fit(design, outcomes, watch_drift=watch_drift)
+            self._rates, _ = regression.fit(design, outcomes, detect_drift=detect_drift)
         rows = np.flatnonzero(seen.rewarded)
         self._amounts = amounts.fit(
             design.take(rows),
             seen.amounts[rows],
             (weights * seen.known)[rows],
             certain=seen.certain,
-            watch_drift=watch_drift,
+            detect_drift=detect_drift,
         )
         size = self.actions.size
-        self._doubt = np.pad(seen.doubt, (0, size - len(seen.doubt)))
+        self._unseen_variance = np.pad(seen.unseen_variance, (0, size - len(seen.unseen_variance)))
         # Pending decisions will narrow the posterior whatever they show, so they use up optimism.
         # Otherwise a new action would take all the traffic until its first rewards came.
         rate = max(float(weights @ seen.rewarded), 1) / (weights @ seen.shown)
-        prior = 1 / (rate * (self._rates.linear.newcomer if self._rates else 1))  # in decisions
+        variance = self._rates.linear.new_action_variance if self._rates else 1
+        prior = 1 / (rate * variance)  # the prior's weight, in decisions
         shown, made = (sums_by(design.actions, w, size) for w in (weights * seen.shown, weights))
-        # As in MOSS, an action with less than an even share gets more, or bad luck would bury it.
         even = made.sum() / np.count_nonzero(made)
         neglect = np.sqrt(np.log(np.maximum((even + 1 / rate) / (made + 1 / rate), 1)))
-        self._optimism = (_OPTIMISM + _NEGLECT * neglect) * np.sqrt(
-            (shown + prior) / (made + prior)
-        )
+        unspent = np.sqrt((shown + prior) / (made + prior))
+        self._optimism = (_OPTIMISM + _NEGLECT_BONUS * neglect) * unspent
 
     def _query(self, contexts: Values, actions: Values) -> Query:
         u = self.actions(actions)
@@ -196,7 +209,9 @@ class RewardModel:
             zeros = np.zeros((query.x.shape[0], len(query.actions)))
             return Scores(zeros + np.inf, zeros, zeros)
         scores = self._rates.predict(query, averaged=averaged)
-        return Scores(scores.means, scores.variances + self._doubt[query.actions], scores.common)
+        return Scores(
+            scores.means, scores.variances + self._unseen_variance[query.actions], scores.common
+        )
 
     def _estimates(self, contexts: Values, actions: Values, *, averaged: bool) -> Estimates:
         if not self.informed:
@@ -207,7 +222,7 @@ class RewardModel:
             self._amounts.predict(query, averaged=averaged),
         )
         log_odds, amounts = ((one.means, one.variances + one.common) for one in parts)
-        means, below, above = products(*log_odds, *amounts)
+        means, below, above = expected_rewards(*log_odds, *amounts)
         return Estimates(
             *self._unit * (self._base + np.array([means, means - below, means + above]))
         )
@@ -220,7 +235,7 @@ def _even(shape: tuple[int, ...], barred: Bools | None) -> Floats:
 
 
 def _names(u: Any) -> Ints:
-    """Return the feature of each action's name, which is the least but for the constant."""
+    """Return the feature of each action's name, which is its first after the constant."""
     return np.asarray(u.indices[u.indptr[:-1] + 1], np.int64)
 
 

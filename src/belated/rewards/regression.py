@@ -1,4 +1,4 @@
-"""One regression on actions and contexts: the linear part, a look for drift, and then trees."""
+"""One regression on actions and contexts: the linear part, change-point detection, then trees."""
 
 from typing import Any, NamedTuple
 
@@ -16,7 +16,7 @@ class Query(NamedTuple):
 
     u: Any
     x: Any
-    actions: Ints  # the feature of each one's name
+    actions: Ints  # the index of the feature for each action's name
 
 
 class Regression(NamedTuple):
@@ -39,10 +39,10 @@ class Regression(NamedTuple):
         return Scores(means, variances, common)
 
 
-def fit(design: Design, outcomes: Outcomes, *, watch_drift: bool) -> tuple[Regression, Floats]:
+def fit(design: Design, outcomes: Outcomes, *, detect_drift: bool) -> tuple[Regression, Floats]:
     """Return the regression of some outcomes, and the linear part's score of each row."""
     linear, scores, weighted = additive.fit(design, outcomes, np.zeros(len(design.times)))
-    if watch_drift:
+    if detect_drift:
         slopes = derivatives(weighted, scores)
         if discount := drift.discount(design.times, design.actions, scores, slopes):
             outcomes = outcomes._replace(weights=outcomes.weights * discount.weights)

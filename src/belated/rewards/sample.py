@@ -13,25 +13,29 @@ import numpy as np
 from belated.core.arrays import Bools, Floats, Ints
 from belated.rewards.columns import Decisions
 
-# The room of each part, in decisions. A large one takes the room of several.
-LATEST, SPREAD = 20_000, 50_000
-_VALUES_A_ROOM, _EMBEDDED_A_VALUE = 32, 4
-_MOST_PARTS = 1000  # that wait to be joined
-_REWARDED = 16.0  # the factor on a rewarded decision's
-_RAREST = 1e-3  # a choice that was made with less probability counts as having had this
+# The sample has two parts, whose sizes bound the cost of a fit. The first holds this many of the
+# latest decisions, unthinned, since they say most about the present.
+LATEST = 20_000
+SPREAD = 50_000  # the size of the second, a priority sample of the whole log
+_VALUES_A_ROW = 32  # a decision with more values counts as several, which bounds the memory
+_EMBEDDED_A_VALUE = 4  # numbers of an embedding, which take the memory of one value
+_MOST_PARTS = 1000  # batches that may wait to be joined
+# The factor on a rewarded decision's priority, since rewards are rare and tell most.
+_REWARDED = 16.0
+_RAREST = 1e-3  # the floor on a choice's probability, which bounds its priority
 
 
 class Ranks(NamedTuple):
-    """What decides whether each of some decisions stays."""
+    """What sets each decision's priority in the sample."""
 
     numbers: Ints  # in order of arrival, from 1
-    rarities: Floats  # 1 over the probability of the choice; rare choices tell the most
+    rarities: Floats  # 1 over the propensity; rare choices tell the most
     rewarded: Floats  # 1 if any reward was ever reported
     slots: Ints  # which tell apart the rows of one ranking
 
     @property
     def importance(self) -> Floats:
-        """That to which the chance of being in the priority sample is proportional.
+        """The weight to which the chance of being in the priority sample is proportional.
 
         Favouring recent decisions more steeply would drop the early ones, which did the exploring.
         """
@@ -40,7 +44,7 @@ class Ranks(NamedTuple):
 
     @property
     def priorities(self) -> Floats:
-        """In the two parts, as (2, decisions)."""
+        """Each decision's priority in the two parts, as (2, decisions)."""
         return np.array([self.numbers, self.importance / _uniform(self.numbers)])
 
     def take(self, rows: Ints) -> "Ranks":
@@ -49,37 +53,37 @@ class Ranks(NamedTuple):
 
 
 class Sample:
-    """Decisions by number.
+    """The sampled decisions, by number.
 
     Attributes:
-        floors: The highest priority that has had no room, in each part. With them and `numbers`,
-            the sample can be put together again.
+        floors: The highest priority that has been left out of each part. With these and `numbers`,
+            the sample can be rebuilt from the log.
     """
 
     def __init__(self, floors: Sequence[float] = (0, 0)) -> None:
         empty, none = Decisions.of([], [], [], []), np.zeros(0, np.int64)
         self._parts = [(Ranks(none, np.zeros(0), np.zeros(0), none), empty)]
-        self.floors, self._untidy = np.array(floors, np.float64), 0.0  # the room of later parts
+        self.floors, self._unmerged = np.array(floors, np.float64), 0.0  # the size of later parts
 
     @property
     def numbers(self) -> Ints:
-        """Those of the decisions, in order."""
-        return np.unique(self._tidy()[0].numbers)
+        """The numbers of the sampled decisions, in order."""
+        return np.unique(self._compact()[0].numbers)
 
     def wanted(self, ranks: Ranks) -> Ints:
-        """Return the places of the decisions that may stay, so that no other need be encoded."""
+        """Return the indices of the decisions that may stay, so that no other need be encoded."""
         return np.flatnonzero((ranks.priorities > self.floors[:, None]).any(axis=0))
 
     def put(self, ranks: Ranks, decisions: Decisions) -> None:
         """Add some decisions, in place of any with the same numbers and slots."""
         self._parts.append((ranks, decisions))
-        self._untidy += _rooms(decisions).sum()
-        if self._untidy > LATEST or len(self._parts) > _MOST_PARTS:
-            self._tidy()
+        self._unmerged += _sizes(decisions).sum()
+        if self._unmerged > LATEST or len(self._parts) > _MOST_PARTS:
+            self._compact()
 
     def keep(self, numbers: Ints) -> None:
         """Drop all the other decisions. Those that were thinned out do not come back."""
-        ranks, decisions = self._tidy()
+        ranks, decisions = self._compact()
         rows = np.flatnonzero(np.isin(ranks.numbers, numbers))
         self._parts = [(ranks.take(rows), decisions.take(rows).trimmed())]
 
@@ -88,7 +92,7 @@ class Sample:
 
         Thinning by age and by rarity needs no weights, since it does not look at the outcome.
         """
-        ranks, decisions = self._tidy()
+        ranks, decisions = self._compact()
         priorities = ranks.priorities
         spread = priorities[1] > self.floors[1]
         threshold = priorities[1, spread].min(initial=np.inf) if self.floors[1] else 0.0
@@ -97,7 +101,7 @@ class Sample:
         thinned = priorities[0] <= self.floors[0]
         return decisions._replace(weights=np.where(thinned, np.maximum(weights, 1), 1.0))
 
-    def _tidy(self) -> tuple[Ranks, Decisions]:
+    def _compact(self) -> tuple[Ranks, Decisions]:
         """Join the parts, and drop what has been replaced or has no room."""
         if len(self._parts) > 1:
             all_ranks, all_decisions = zip(*self._parts, strict=True)
@@ -105,43 +109,45 @@ class Sample:
             decisions = Decisions.joined(all_decisions)
             keys = ranks.numbers * (ranks.slots.max(initial=0) + 1) + ranks.slots
             rows = len(keys) - 1 - np.unique(keys[::-1], return_index=True)[1]
-            priorities, rooms = ranks.take(rows).priorities, _rooms(decisions)[rows]
-            floors = map(_highest_left_out, priorities, [rooms] * 2, (LATEST, SPREAD))
+            priorities, sizes = ranks.take(rows).priorities, _sizes(decisions)[rows]
+            floors = map(_highest_left_out, priorities, [sizes] * 2, (LATEST, SPREAD))
             self.floors = np.maximum(self.floors, list(floors))
             rows = rows[(priorities > self.floors[:, None]).any(axis=0)]
             self._parts = [(ranks.take(rows), decisions.take(rows).trimmed())]
-            self._untidy = 0.0
+            self._unmerged = 0.0
         return self._parts[0]
 
 
-def thinned(actions: Ints, rewarded: Bools, luck: Floats, room: int) -> tuple[Ints, Floats]:
-    """Return about `room` of some decisions that are all at hand, and their weights.
+def thinned(actions: Ints, rewarded: Bools, draws: Floats, room: int) -> tuple[Ints, Floats]:
+    """Return a stratified sample of about `room` decisions, as indices and weights.
 
-    Each action's rewarded decisions, and its silent ones, get the same room, so only the commonest
-    kinds are thinned. A decision stays if its `luck`, from 0 to 1, is below its kind's share.
+    The strata are each action's rewarded decisions, and its unrewarded ones. All get the same room,
+    so only the largest are thinned. A decision stays if its uniform draw is below its stratum's
+    share.
     """
     if len(actions) <= room:
         return np.arange(len(actions)), np.ones(len(actions))
-    kinds = 2 * actions + rewarded
-    sizes = np.bincount(kinds, minlength=2 * actions.max() + 2)
+    strata = 2 * actions + rewarded
+    sizes = np.bincount(strata, minlength=2 * actions.max() + 2)
     ordered = np.sort(sizes)
     each = ((room - ordered.cumsum() + ordered) / np.arange(len(sizes), 0, -1)).max()
     weights = np.maximum(sizes / each, 1)
-    rows = np.flatnonzero(luck * weights[kinds] < 1)
+    rows = np.flatnonzero(draws * weights[strata] < 1)
     # Thinning by action alone needs no weights.
-    return rows, weights[kinds[rows]] / weights.reshape(-1, 2).min(axis=1)[actions[rows]]
+    return rows, weights[strata[rows]] / weights.reshape(-1, 2).min(axis=1)[actions[rows]]
 
 
-def _rooms(decisions: Decisions) -> Floats:
+def _sizes(decisions: Decisions) -> Floats:
+    """Return how many ordinary decisions each one counts as."""
     values = sum(
         one.entries.lengths + one.embeddings.lengths / _EMBEDDED_A_VALUE for one in decisions[:2]
     )
-    return np.maximum(values / _VALUES_A_ROOM, 1)
+    return np.maximum(values / _VALUES_A_ROW, 1)
 
 
-def _highest_left_out(priorities: Floats, rooms: Floats, room: int) -> float:
+def _highest_left_out(priorities: Floats, sizes: Floats, room: int) -> float:
     order = np.argsort(-priorities)
-    return float(priorities[order[rooms[order].cumsum() > room]].max(initial=0))
+    return float(priorities[order[sizes[order].cumsum() > room]].max(initial=0))
 
 
 def _uniform(numbers: Ints) -> Floats:

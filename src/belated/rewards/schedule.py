@@ -1,6 +1,6 @@
-"""When a model is worth fitting again: once its evidence has grown by a fixed share.
+"""When to refit the model: once its evidence has grown by a fixed share.
 
-So the fits of a whole run cost a constant times the last one.
+The fits of a whole run then cost a constant times the last one.
 """
 
 import math
@@ -10,13 +10,13 @@ import numpy as np
 
 from belated.core.arrays import Floats
 
-REFIT_SHARE = 0.06
-_AGES = 0.5 ** np.arange(12)  # shares of the window. A decision tells more as it outlives each
-FADED = 1 / 4  # of a half-life
+REFIT_SHARE = 0.06  # a fit is at most this stale, and all the fits cost about 18 times the last
+_AGES = 0.5 ** np.arange(12)  # shares of the window; a decision tells more as it outlives each
+FADED = 1 / 4  # share of a half-life, after which the weights have changed enough for a refit
 
 
 class Expiry(NamedTuple):
-    """A model serves until any of these is passed."""
+    """The limits of a fit, which is replaced once any of them is passed."""
 
     decisions: float  # made since its fit
     rewards: float  # reported since

@@ -1,4 +1,4 @@
-"""Plays the reward model on traffic whose outcomes are known for every action."""
+"""Simulate the reward model on traffic whose outcomes are known for every action."""
 
 from typing import Literal
 
@@ -12,9 +12,9 @@ from belated.rewards.schedule import REFIT_SHARE, expiry
 
 Silence = Literal["model", "wait", "zero"]
 
-_FEWEST = 5  # decisions between fits
-_QUICK_SHARE = 0.2  # by which the evidence grows between the fits of a quick play
-_INSTANT = 1e-9  # of the window
+_FEWEST = 5  # decisions between fits, however early in the run
+_QUICK_SHARE = 0.2  # the growth of the evidence between the fits of a quick play
+_INSTANT = 1e-9  # share of the window, by which "now" precedes the next decision
 
 
 def play(
@@ -34,7 +34,7 @@ def play(
     sees a decision once its window has closed, and with "zero" it takes every window for closed.
     With a `room` the play is quicker: fits are rarer, and read only about that many decisions.
     """
-    chosen, luck, made = np.zeros(len(times), np.int64), rng.random((len(times), 1)), 0
+    chosen, draws, made = np.zeros(len(times), np.int64), rng.random((len(times), 1)), 0
     share, places = (_QUICK_SHARE, rng.random(len(times))) if room else (REFIT_SHARE, 0 * times)
     while made < len(times):
         # Strictly before: decisions that share a time cannot learn from each other.
@@ -53,7 +53,7 @@ def play(
         rows = np.arange(made, min(max(end, made + _FEWEST), len(times)))
         asked = contexts.take(rows if len(contexts.entries.data) else rows[:1])
         totals = model.probabilities(asked, actions).cumsum(axis=1)
-        chosen[rows] = (totals[:, :-1] <= luck[rows]).sum(axis=1)
+        chosen[rows] = (totals[:, :-1] <= draws[rows]).sum(axis=1)
 
         # The rewards of those very choices may bring the next fit forward.
         played = np.arange(rows[-1] + 1)

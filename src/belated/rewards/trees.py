@@ -1,8 +1,9 @@
-"""Boosted trees on what the linear part leaves, used as far as they predict rows they did not see.
+"""Boosted trees on the linear part's residuals, used as far as they predict held-out rows.
 
 Each busy action has trees of its own, and the others share some, which also see their features.
-XGBoost grows them on each half of the rows. They are then copied into arrays, because its own
-prediction takes longer to start than a whole decision may.
+XGBoost grows them on each half of the rows. They are then copied into arrays, because XGBoost's own
+prediction takes longer to start than a whole decision may. The copy relies on the layout of its
+JSON, which a test compares with its predictions.
 """
 
 import json
@@ -19,10 +20,11 @@ from belated.rewards.sweep import Outcomes, derivatives
 
 Inputs = NDArray[np.float32]
 
-_FEWEST = 40  # rewards, for a set of trees
-_MOST_SETS, _MOST_INPUTS = 32, 128  # the second of the action, and again of the context
-_ROUNDS = 20
-_GROWTH = {
+_FEWEST = 40  # rewards for a set of trees; half of fewer could not show a split to be real
+_MOST_SETS = 32  # the most sets of trees, which bounds the time of a fit
+_MOST_INPUTS = 128  # the commonest features of the action, and as many of the context, likewise
+_ROUNDS = 20  # the trees are small and few, since they only correct the linear part
+_XGBOOST_PARAMETERS = {
     "tree_method": "hist",
     "grow_policy": "lossguide",
     "max_leaves": 8,
@@ -35,8 +37,8 @@ _GROWTH = {
     "nthread": 1,
     "verbosity": 0,
 }
-_SHARES = np.linspace(0, 1.5, 16)  # of the trees' output, among which the held-out rows choose
-_DOUBT = 2.0  # the log likelihood that they must gain before they count at all
+_SHARES = np.linspace(0, 1.5, 16)  # factors on the trees' output; the held-out rows choose one
+_LEAST_GAIN = 2.0  # the held-out log likelihood that the trees must gain to count at all
 
 
 class _Forest(NamedTuple):
@@ -85,9 +87,11 @@ def fit(design: Design, outcomes: Outcomes, scores: Floats) -> Trees | None:
         others = np.flatnonzero(halves != half)
         held_out[others] = _walk(*forest, row_sets[others], u[others], x[others])
         gains = np.array([_log_likelihood(outcomes, scores + one * held_out) for one in _SHARES])
-        if (gain := gains.max() - gains[0]) <= half * _DOUBT:
+        if (gain := gains.max() - gains[0]) <= half * _LEAST_GAIN:
             return None
-    return Trees(u_inputs, x_inputs, sets, forests, _SHARES[gains.argmax()] * (1 - _DOUBT / gain))
+    return Trees(
+        u_inputs, x_inputs, sets, forests, _SHARES[gains.argmax()] * (1 - _LEAST_GAIN / gain)
+    )
 
 
 def _sets(rewards: Floats) -> Ints:
@@ -108,7 +112,7 @@ def _inputs(features: Any, blocks: Blocks) -> Ints:
 
 
 def _dense(features: Any, inputs: Ints) -> Inputs:
-    """Return some columns of a CSR array, sooner than SciPy does for a single row."""
+    """Return some columns of a CSR array, faster than SciPy does for a single row."""
     return _columns(features.indptr, features.indices, features.data, inputs)
 
 
@@ -133,7 +137,7 @@ def _grow(inputs: Inputs, outcomes: Outcomes, scores: Floats) -> list[dict[str, 
         return -slopes, np.maximum(curvatures, outcomes.binary * np.abs(slopes) / 10)
 
     rows = xgboost.DMatrix(inputs, nthread=1)
-    booster = xgboost.Booster(_GROWTH, [rows])
+    booster = xgboost.Booster(_XGBOOST_PARAMETERS, [rows])
     for round in range(_ROUNDS):
         booster.update(rows, round, objective)
     saved = json.loads(booster.save_raw("json"))
@@ -175,7 +179,7 @@ def _walk(
 def _walk_all(
     roots: Ints, lefts: Ints, inputs: Ints, values: Inputs, sets: Ints, u: Inputs, x: Inputs
 ) -> Floats:
-    """Likewise with every row of x, as (contexts, actions)."""
+    """Return the output for each row of u with every row of x, as (contexts, actions)."""
     totals = np.empty((len(x), len(u)))
     for row in range(len(x)):
         for a in range(len(u)):

@@ -10,15 +10,15 @@ from contextlib import ExitStack, contextmanager
 from typing import IO, cast
 
 from belated.core.errors import BelatedError
-from belated.tables.limits import MAX_BYTES, check_size
 from belated.tables.names import listed
+from belated.tables.sheet import MAX_BYTES, check_size
 
 _GZIP = b"\x1f\x8b"
 SIGNATURES = (_GZIP, b"PK\x03\x04", b"PK\x05\x06")  # the last is an empty zip archive's
 _BLOCK_BYTES = 1 << 20
 _ENCRYPTED = 0x1  # among a member's flags
-# What systems add to a folder, and what publishers add to a data set.
-_LITTER = re.compile(
+# Files that operating systems add to a folder, and that publishers add to a data set.
+_NOT_DATA = re.compile(
     r"(?i)(?:^|/)(?:__MACOSX/|\.[^./]|~\$|(?:thumbs\.db|desktop\.ini|_SUCCESS)$"
     r"|(?:readme|licen[cs]e)(?:\.\w+)?$)|/$"
 )
@@ -28,7 +28,7 @@ _DAMAGE = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, OSError, Un
 
 @contextmanager
 def unpacked(path: str, signature: bytes, stream: IO[bytes]) -> Iterator[IO[bytes]]:
-    """Yield what an archive holds, once its size and checksum have been found sound."""
+    """Yield the stream of an archive's table, after checking its size and checksum."""
     with ExitStack() as stack:
         try:
             if signature.startswith(_GZIP):
@@ -52,7 +52,7 @@ def unpacked(path: str, signature: bytes, stream: IO[bytes]) -> Iterator[IO[byte
 
 
 def _only_table(path: str, archive: zipfile.ZipFile) -> zipfile.ZipInfo:
-    members = [one for one in archive.infolist() if not _LITTER.search(one.filename)]
+    members = [one for one in archive.infolist() if not _NOT_DATA.search(one.filename)]
     if not members:
         raise BelatedError(f"{path} is an archive with no table in it; name another file")
     if len(members) > 1:

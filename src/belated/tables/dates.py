@@ -9,12 +9,11 @@ import polars as pl
 from belated.core.errors import BelatedError, quote
 from belated.tables.notation import filled
 from belated.tables.sheet import Sheet
-from belated.tables.spelling import SECONDS_A_DAY, take_apart
 
 Order = Literal["dmy", "mdy", "ymd"]
 Column = tuple[Sheet, str]
 
-_YEARS = 1700, 2200  # outside them, a year is a slip of the hand
+_YEARS = 1700, 2200  # a year outside this range is a typing mistake
 _PIVOT = 69  # as in POSIX, 68 is 2068 and 69 is 1969
 _EPOCH = date(1970, 1, 1)
 _FIRST_DAY, _END_DAY = ((date(year, 1, 1) - _EPOCH).days for year in (_YEARS[0], _YEARS[1] + 1))
@@ -34,10 +33,40 @@ _PLACEHOLDER_DAYS = [
     for text in _PLACEHOLDERS.split()
     for shift in (-1, 0, 1)
 ]
-_APART = 365  # days from all other dates, without which such a date is a real one
-_ROUNDED = (
-    r"^\d(?:[.,]\d{1,5})?E\+\d+$"  # all that a spreadsheet shows, and saves, of a long number
+_APART = 365  # days that a placeholder must lie from all other dates; a nearer one is a real date
+_ROUNDED = r"^\d(?:[.,]\d{1,5})?E\+\d+$"  # how a spreadsheet shows, and saves, a long number
+
+SECONDS_A_DAY = 86_400
+_BLOCK_ROWS = 250_000  # bounds the memory that the pieces of text take
+_EXCEL_EPOCH = 25_569  # a spreadsheet's number for 1970-01-01
+_EXCEL_RANGE = 20_000, 80_000  # 1954 to 2119; smaller numbers are more likely durations
+_UNIX_RANGE = 1e8, 5e9  # seconds, 1973 to 2128
+# How each month starts in English, German, French, Spanish, Portuguese, Italian and Dutch.
+_MONTHS = (
+    "jan jän ene gen|feb fév fev|mar mär mrz mrt maa|apr avr abr|may mai mag mei|jun juin giu|"
+    "jul juil lug|aug aoû aou ago|sep set|oct okt out ott|nov|dec dez déc dic"
 )
+_MONTH = {name: at for at, names in enumerate(_MONTHS.split("|"), 1) for name in names.split()}
+# Hours east of Greenwich. Abbreviations that several zones share, such as IST, are refused.
+_ZONES = {"z": 0, "ut": 0, "utc": 0, "gmt": 0, "wet": 0, "west": 1, "bst": 1, "cet": 1, "cest": 2}
+_ZONES |= {"eet": 2, "eest": 3, "msk": 3, "jst": 9, "aest": 10, "aedt": 11, "brt": -3, "edt": -4}
+_ZONES |= {"est": -5, "cdt": -5, "cst": -6, "mdt": -6, "mst": -7, "pdt": -7, "pst": -8}
+_WIDEST_OFFSET = 15  # hours
+_OFFSET = r"(?<sign>[-+−])(?<hours>\d\d?):?(?<minutes>\d\d)?"
+_ABBREVIATION = "[a-z]{1,4}t|utc|msk|z"  # beside an offset, it only names that offset
+_CLOCK = (
+    r"(?:t|\bat )?(?<hour>\d{1,2}):(?<minute>\d\d)(?::(?<second>\d\d(?:[.,]\d+)?))?"
+    r"\s*(?:(?<half>[ap])\.?m\.?)?\s*"
+    rf"(?:(?:\(?(?<named>{_ABBREVIATION})?\s*{_OFFSET}(?: (?:{_ABBREVIATION})\b)?"
+    rf"|\(?(?<zone>{'|'.join(_ZONES)})\b)\)?(?:\s*[(\[].*[)\]])?)?"
+)
+_FILLER = r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\b|\b(?:of|de)\b|^'|(?:z| utc)$"
+_PART = r"\d{1,4}|\p{Latin}{3,}"
+_DATE = (
+    rf"^[\s,.]*(?<a>{_PART})(?:st|nd|rd|th)?(?<gap>[-/.,\s年]+)(?<b>{_PART})(?:st|nd|rd|th)?"
+    r"[-/.,\s月]+(?<c>\d{4}|\d\d?)[\s,.日]*$"
+)
+_ISO = r"^\d{4}-\d\d-\d\d(?:[ T]\d\d:\d\d:\d\d)?$"
 
 
 def read_dates(columns: Sequence[Column], order: Order | None = None) -> list[pl.DataFrame]:
@@ -50,7 +79,10 @@ def read_dates(columns: Sequence[Column], order: Order | None = None) -> list[pl
 
 
 def read_times(columns: Sequence[Column], order: Order | None = None) -> list[pl.DataFrame]:
-    """Likewise, but `zone` is null where a cell gives none, and `bare` goes by spelling alone."""
+    """Read as `read_dates` does, but leave `zone` null where a cell gives none.
+
+    `bare` then depends only on how each cell is written.
+    """
     cells = [sheet.column(name) for sheet, name in columns]
     typed = {at: _typed(one) for at, one in enumerate(cells) if one.dtype in (pl.Date, pl.Datetime)}
     spelt = {at: column for at, column in enumerate(columns) if at not in typed}
@@ -64,7 +96,7 @@ def read_times(columns: Sequence[Column], order: Order | None = None) -> list[pl
 
 
 def _with_bare(dates: pl.DataFrame) -> pl.DataFrame:
-    """Dates that have passed through a column of timestamps are all at midnight."""
+    """Mark a column as bare dates if all its times are midnight, as after a cast to timestamps."""
     time, zone = dates["time"], dates["zone"].fill_null(0)
     local = (time + zone / 1440).round(9)
     bare = dates["bare"].fill_null(False) | (local == local.floor()).all()
@@ -72,6 +104,7 @@ def _with_bare(dates: pl.DataFrame) -> pl.DataFrame:
 
 
 def _from_text(columns: Sequence[Column], order: Order | None) -> list[pl.DataFrame]:
+    """Read text columns in the order of day and month that fits them all. Raise if two do."""
     parts, given = [], []
     for sheet, name in columns:
         cells = sheet.column(name)
@@ -83,7 +116,7 @@ def _from_text(columns: Sequence[Column], order: Order | None) -> list[pl.DataFr
             problem = "has lost its last digits in a spreadsheet; export the log again"
             raise sheet.fault(name, rounded, problem)
         given.append(text.is_not_null())
-        parts.append(take_apart(text))
+        parts.append(_parse_parts(text))
     readings = {
         one: [_assemble(part, one) for part in parts]
         for one in ([order] if order else _orders(parts))
@@ -105,6 +138,7 @@ def _from_text(columns: Sequence[Column], order: Order | None) -> list[pl.DataFr
 
 
 def _without_placeholders(columns: list[pl.DataFrame]) -> list[pl.DataFrame]:
+    """Blank the placeholder dates, such as 1970-01-01, that lie far from all the others."""
     time = pl.col("time")
     doubtful = time.floor().is_in(_PLACEHOLDER_DAYS)
     sure = time.filter(~doubtful)
@@ -116,7 +150,7 @@ def _without_placeholders(columns: list[pl.DataFrame]) -> list[pl.DataFrame]:
 
 def read_date(text: str, flag: str, order: Order | None = None) -> float:
     """Return one date that was typed after a flag."""
-    parts = take_apart(pl.Series([text.strip()]))
+    parts = _parse_parts(pl.Series([text.strip()]))
     found = {_assemble(parts, one)[0] for one in ([order] if order else _orders([parts]))} - {None}
     found = {day for day in found if _FIRST_DAY <= day < _END_DAY}
     if len(found) != 1:
@@ -126,7 +160,7 @@ def read_date(text: str, flag: str, order: Order | None = None) -> float:
 
 
 def written(days: float) -> str:
-    """Return the date of a time.
+    """Return the ISO date of a time that is given in days since 1970.
 
     >>> written(19_753.5)
     '2024-01-31'
@@ -174,3 +208,115 @@ def _assemble(parts: pl.DataFrame, order: Order) -> pl.Series:
     days = pl.when(whole.cast(pl.Date).dt.day() == d).then(whole + seconds / SECONDS_A_DAY)
     named = parts.lazy().select(year, month, day, "seconds", "zone").with_columns(first=first)
     return named.select(days).collect(engine="streaming").to_series()
+
+
+def _parse_parts(text: pl.Series) -> pl.DataFrame:
+    """Split dates into their parts, leaving open which part is the day where that is unclear.
+
+    The columns are `a`, `b` and `c` as written; their `order`, if it is evident; `seconds` from
+    that date's midnight; `zone`, in minutes east of Greenwich, or null if none is given; and
+    `bare`, which says that there is no time of day. A cell that is not a date gets nulls.
+    """
+    starts = range(0, len(text) or 1, _BLOCK_ROWS)
+    return pl.concat(
+        _parse_block(text.slice(start, _BLOCK_ROWS).to_frame("text")) for start in starts
+    )
+
+
+def _parse_block(cells: pl.DataFrame) -> pl.DataFrame:
+    distinct = cells.drop_nulls().unique()
+    iso = pl.col("text").str.contains(_ISO)
+    numeric = pl.col("text").str.contains(r"^\d+(?:[.,]\d+)?(?:[eE]\+?\d+)?$")
+    numeric &= ~pl.col("text").str.contains(r"^(?:19|20)\d{6}(?:\d{6})?$")
+    parts = [
+        _parse_iso(distinct.filter(iso)),
+        _parse_numeric(distinct.filter(numeric)),
+        _parse_written(distinct.filter(~iso, ~numeric)),
+    ]
+    small = pl.col("a", "b", "c", "zone").cast(pl.Int16), pl.col("seconds").cast(pl.Float64)
+    order = pl.col("order").cast(pl.Enum(["ymd", "dmy", "mdy", "any"]))
+    known = pl.concat(part.select("text", *small, order, "bare") for part in parts)
+    return cells.join(known, on="text", how="left", maintain_order="left").drop("text")
+
+
+def _parse_iso(cells: pl.DataFrame) -> pl.DataFrame:
+    """Slice ISO dates at fixed places, which is several times as fast as matching a pattern."""
+    a, b, c, hour, minute, second = (
+        pl.col("text").str.slice(at, 2 if at else 4).cast(pl.Int32, strict=False).fill_null(0)
+        for at in (0, 5, 8, 11, 14, 17)
+    )
+    seconds, bare = _seconds(hour, minute, second), pl.col("text").str.len_bytes() == 10
+    return cells.with_columns(
+        a=a, b=b, c=c, seconds=seconds, order=pl.lit("ymd"), zone=None, bare=bare
+    )
+
+
+def _parse_numeric(cells: pl.DataFrame) -> pl.DataFrame:
+    """Read a spreadsheet's serial days, and Unix time in seconds down to nanoseconds."""
+    number = pl.col("text").str.replace(",", ".").cast(pl.Float64, strict=False)
+    unix = (number / 1000**power for power in range(4))
+    seconds = pl.coalesce(
+        pl.when(number.is_between(*_EXCEL_RANGE)).then((number - _EXCEL_EPOCH) * SECONDS_A_DAY),
+        *(pl.when(count.is_between(*_UNIX_RANGE)).then(count) for count in unix),
+    )
+    zone = pl.when(number >= _UNIX_RANGE[0]).then(0)
+    return cells.with_columns(
+        a=1970, b=1, c=1, seconds=seconds.round(3), order=pl.lit("ymd"), zone=zone, bare=False
+    )
+
+
+def _parse_written(cells: pl.DataFrame) -> pl.DataFrame:
+    """Read every other spelling, with its month names, 12-hour clocks and zones."""
+    text = (
+        pl.col("text")
+        .str.to_lowercase()
+        .str.replace(r"^(\d{4})(\d\d)(\d\d)[t ]?(\d\d):?(\d\d):?(\d\d)", "${1}-${2}-${3} $4:$5:$6")
+        .str.replace(r"^(\d{4})(\d\d)(\d\d)\b", "${1}-${2}-${3}")
+        .str.replace(r"^(\d\d?)([a-z]{3})(\d{4}|\d\d)\b:?", "$1 $2 $3 ")
+    )
+    tidy = pl.col("tidy")
+    date = tidy.str.replace(_CLOCK, " ").str.replace_all(_FILLER, " ").str.extract_groups(_DATE)
+    pieces = cells.with_columns(tidy=text).select(
+        "text", date=date, at=tidy.str.extract_groups(_CLOCK)
+    )
+    a, b, half = pl.col("a"), pl.col("b"), pl.col("half")
+    hour, minute, second, hours, minutes = (
+        pl.col(name).str.replace(",", ".").cast(pl.Float64, strict=False).fill_null(0)
+        for name in ("hour", "minute", "second", "hours", "minutes")
+    )
+    hour = pl.when(half.is_null()).then(hour).otherwise(hour % 12 + 12 * (half == "p"))
+    offset = pl.when(pl.col("sign") == "+").then(1).otherwise(-1) * (60 * hours + minutes)
+    named, zone = (
+        60 * pl.col(name).replace_strict(_ZONES, default=None, return_dtype=pl.Int32)
+        for name in ("named", "zone")
+    )
+    # In POSIX, EST+5 is five hours west. Elsewhere the same sign means east.
+    contrary = ((named == -offset) & (offset != 0)).fill_null(False)
+    sound = ~contrary & (hours <= _WIDEST_OFFSET) & (minutes < 60)
+    order = pl.coalesce(
+        pl.when(a.str.contains(r"^\d{4}")).then(pl.lit("ymd")),
+        pl.when(a.str.contains(r"^\D")).then(pl.lit("mdy")),
+        pl.when(b.str.contains(r"^\D")).then(pl.lit("dmy")),
+        # Only in 18-02-01 is a short year at all likely to come first.
+        pl.when(pl.col("text").str.contains(r"^\d\d-\d\d-\d\d\b")).then(pl.lit("any")),
+    )
+    return pieces.unnest("date", "at").with_columns(
+        *map(_number, "abc"),
+        seconds=pl.when(sound).then(_seconds(hour, minute, second)),
+        order=order,
+        zone=pl.when(pl.col("sign").is_null()).then(zone).otherwise(offset),
+        bare=pl.col("hour").is_null(),
+    )
+
+
+def _number(name: str) -> pl.Expr:
+    part = pl.col(name)
+    months = (
+        part.str.slice(0, letters).replace_strict(_MONTH, default=None, return_dtype=pl.Int16)
+        for letters in (4, 3)
+    )
+    return pl.coalesce(part.cast(pl.Int16, strict=False), *months).alias(name)
+
+
+def _seconds(hour: pl.Expr, minute: pl.Expr, second: pl.Expr) -> pl.Expr:
+    return pl.when(hour <= 24, minute < 60, second < 61).then(3600 * hour + 60 * minute + second)

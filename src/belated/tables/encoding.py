@@ -13,7 +13,7 @@ import charset_normalizer
 from belated.core.errors import BelatedError, quote
 from belated.tables.sheet import Sheet
 
-# In order of trust. The first two need a byte-order mark.
+# In order of preference. The first two need a byte-order mark.
 _ENCODINGS = ["utf_32", "utf_16", "utf_8", "cp1252", "utf_16_le", "utf_16_be"]
 _SAMPLE_BYTES, _UNIT = 1 << 18, 4  # multiples of every encoding's unit
 # A noncharacter stands for bad bytes. U+FFFD would not do, since sound files hold it too.
@@ -54,14 +54,18 @@ def check_decoded(sheet: Sheet, wanted: Sequence[str]) -> None:
 
 
 def _detected(sample: bytes) -> str:
-    """The library finds which encodings fit. Its scores are for prose, and reject sound tables."""
+    """Return the most preferred of the encodings that charset-normalizer finds to fit.
+
+    The library's own ranking is made for prose. On tables it sometimes puts Windows-1252 before
+    valid UTF-8, which would garble names without an error.
+    """
     matches = charset_normalizer.from_bytes(sample, cp_isolation=_ENCODINGS, threshold=math.inf)
     fitting = {name for one in matches if _is_lines(one) for name in one.could_be_from_charset}
     return min(fitting, key=_ENCODINGS.index, default="cp1252")
 
 
 def _is_lines(match: charset_normalizer.CharsetMatch) -> bool:
-    """UTF-16 read as bytes is full of NULs, and bytes read as UTF-16 have no line ends."""
+    """Rule out UTF-16 read as bytes, which has many NULs, and the reverse, which has no lines."""
     text = str(match)
     if match.encoding in ("utf_16_le", "utf_16_be"):
         return "\n" in text or "\r" in text
@@ -75,6 +79,6 @@ def _sample(stream: IO[bytes]) -> bytes:
         blocks = iter(partial(stream.read, _SAMPLE_BYTES), b"")
         sample = next((block for block in blocks if not block.isascii()), first)
     rest = sample + stream.read(_SAMPLE_BYTES)
-    # It must not end inside a character, and two ASCII bytes are never followed by such a half.
+    # The sample must not end inside a character, and none is split just after two ASCII bytes.
     ends = range(len(sample), len(rest), _UNIT)
     return rest[: next((end for end in ends if rest[end - 2 : end].isascii()), None)]

@@ -10,9 +10,8 @@ from belated.tables import archive
 from belated.tables.encoding import check_decoded, check_encoding, decoded
 from belated.tables.frames import read_frame
 from belated.tables.jsonl import is_json_lines, read_json_lines
-from belated.tables.limits import MAX_BYTES, check_size
 from belated.tables.parquet import read_parquet
-from belated.tables.sheet import Sheet
+from belated.tables.sheet import MAX_BYTES, Sheet, check_size
 from belated.tables.text import read_text
 from belated.tables.workbook import is_workbook, read_workbook
 

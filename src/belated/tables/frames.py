@@ -11,11 +11,8 @@ import numpy as np
 import polars as pl
 
 from belated.core.errors import BelatedError, quote
-from belated.tables import others
-from belated.tables.limits import MAX_COLUMNS, MAX_ROWS, check_size
 from belated.tables.names import positions
-from belated.tables.sheet import Sheet
-from belated.tables.typed import text_column, usual, with_offsets
+from belated.tables.sheet import MAX_COLUMNS, MAX_ROWS, Sheet, check_size, sample_rows, text_sample
 
 _PATH = "the frame"
 _TYPES: list[tuple[set[type], Any]] = [
@@ -29,6 +26,8 @@ _TYPES: list[tuple[set[type], Any]] = [
 _EXACT = 2**53  # a float holds every integer up to here
 
 Column = Callable[[int, slice], pl.Series]  # returns some rows of the column at a position
+
+_UUID_BYTES = 16
 
 
 def read_frame(frame: Any, wanted: Sequence[str]) -> Sheet:
@@ -50,9 +49,9 @@ def read_frame(frame: Any, wanted: Sequence[str]) -> Sheet:
         if (used := used | cells.is_not_null()).all():
             break
     rows = used.arg_true()
-    first = rows.head(others.rows_kept(len(rest)))
+    first = rows.head(sample_rows(len(rest)))
     head = slice(first[-1] + 1 if len(first) else 0)
-    sample = others.as_text((names[at] for at in rest), (column(at, head)[first] for at in rest))
+    sample = text_sample((names[at] for at in rest), (column(at, head)[first] for at in rest))
     kept = tuple(cells.filter(used) for cells in columns)
     return Sheet(_PATH, tuple(names[at] for at in keep), kept, rows + 1, ".", sample)
 
@@ -88,7 +87,7 @@ def _columns(frame: Any) -> tuple[Sequence[Any], Column]:
 def _from_polars(cells: pl.Series) -> pl.Series:
     if cells.dtype == pl.Object:
         return _from_objects(cells.to_list())
-    return cells.fill_nan(None) if cells.dtype.is_float() else usual(cells)
+    return cells.fill_nan(None) if cells.dtype.is_float() else normalised(cells)
 
 
 def _from_pandas(cells: Any) -> pl.Series:
@@ -97,7 +96,7 @@ def _from_pandas(cells: Any) -> pl.Series:
         # A fixed offset has no name that Polars knows, and nor does a zone of dateutil's.
         with suppress(pl.exceptions.PolarsError):
             return utc.dt.replace_time_zone("UTC").dt.convert_time_zone(str(zone))
-        return with_offsets(utc, _from_pandas(cells.dt.tz_localize(None)))
+        return _with_offsets(utc, _from_pandas(cells.dt.tz_localize(None)))
     if isinstance(cells.dtype, np.dtype) and cells.dtype.kind in "biufmM":
         values = cells.to_numpy()
         if values.dtype.kind in "mM":  # Polars lacks pandas's unit of seconds
@@ -140,3 +139,37 @@ def _text(value: Any) -> str:
     if isinstance(value, bool):
         return str(value).lower()
     return str(value).removesuffix(".0") if isinstance(value, float) else str(value)
+
+
+def normalised(cells: pl.Series) -> pl.Series:
+    """Return a column in a type that callers expect.
+
+    UUIDs become text, and so do times in a zone that Polars lacks, with their offsets.
+    """
+    if cells.dtype == pl.Binary and (cells.bin.size() == _UUID_BYTES).all():
+        return cells.bin.encode("hex").str.replace(r"(.{8})(.{4})(.{4})(.{4})", "$1-$2-$3-$4-")
+    if isinstance(kind := cells.dtype, pl.Datetime) and (kind.time_zone or " ")[0] in "+-":
+        hours, _, minutes = str(kind.time_zone).partition(":")
+        east = 60 * int(hours) + int(hours[0] + (minutes or "0"))
+        utc = cells.to_physical().cast(pl.Datetime(kind.time_unit))
+        return _with_offsets(utc, utc.dt.offset_by(f"{east}m"))
+    return cells
+
+
+def _with_offsets(utc: pl.Series, local: pl.Series) -> pl.Series:
+    """Return times as ISO 8601 text, given what clocks showed in UTC and in their own zone."""
+    east = (local - utc).dt.total_minutes()
+    written = {
+        one: f"{'-' if one < 0 else '+'}{abs(one) // 60:02}:{abs(one) % 60:02}"
+        for one in east.drop_nulls().unique()
+    }
+    offsets = east.replace_strict(written, default=None, return_dtype=pl.String)
+    return local.dt.to_string("%Y-%m-%dT%H:%M:%S%.f") + offsets
+
+
+def text_column(values: Sequence[str | None]) -> pl.Series:
+    """Return a column of text, escaping any lone surrogate, which Polars would refuse."""
+    try:
+        return pl.Series(values, dtype=pl.String)
+    except UnicodeEncodeError:
+        return pl.Series([one and one.encode(errors="backslashreplace").decode() for one in values])

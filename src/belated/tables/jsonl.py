@@ -9,17 +9,16 @@ from typing import Any, TextIO
 import polars as pl
 
 from belated.core.errors import BelatedError, quote
-from belated.tables import others
-from belated.tables.limits import MAX_COLUMNS, MAX_ROWS, check_size
+from belated.tables.frames import text_column
 from belated.tables.names import plain, positions
-from belated.tables.sheet import Sheet
-from belated.tables.typed import text_column
+from belated.tables.sheet import MAX_COLUMNS, MAX_ROWS, Sheet, check_size, sample_rows, text_sample
 
 _BLOCK_CHARACTERS = 1_000_000  # as Python's objects, they take ten times as much
 _START_CHARACTERS = 4096
 _DEEPEST = 20  # objects within objects
 _CONSTANTS = {"NaN": None, "Infinity": "inf", "-Infinity": "-inf"}  # which Python writes
-_OBJECT = "{...}"  # where a key holds an object on only some lines, so that it is no blank
+# Stands for an object where a key also holds plain values, so that it is not blank.
+_OBJECT = "{...}"
 # As floats, numbers would lose the end of a long id.
 _DECODER = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=_CONSTANTS.get)
 
@@ -54,13 +53,13 @@ def read_json_lines(path: str, stream: TextIO, wanted: Sequence[str]) -> Sheet:
         rows.append(pl.Series("row", numbers, pl.UInt32))
         if sampling:
             first.append(found)
-            sampling = (count := count + len(numbers)) < others.rows_kept(len(kinds) - len(asked))
+            sampling = (count := count + len(numbers)) < sample_rows(len(kinds) - len(asked))
     # A key that only ever holds objects is not a column; its own keys are.
     keys = [key for key in kinds if kinds[key] - {type(None)} != {dict}]
     names = [key.strip() for key in keys]
     keep = positions(path, names, wanted)
     rest = [at for at in range(len(keys)) if at not in keep]
-    sample = others.as_text(
+    sample = text_sample(
         (names[at] for at in rest), (_joined(keys[at], first, rows) for at in rest)
     )
     columns = tuple(_joined(keys[at], parts, rows) for at in keep)

@@ -42,13 +42,12 @@ def decimal_mark(rows: Iterable[Iterable[str]], presumed: str = "") -> str | Non
 def filled(cells: pl.Series) -> pl.Series:
     """Return a column as trimmed text, with nulls for blanks and markers such as N/A."""
     text = pl.first().cast(pl.String).str.strip_chars()
-    return cells.to_frame().select(pl.when(~text.str.to_lowercase().is_in(MISSING)).then(text))[
-        :, 0
-    ]
+    present = pl.when(~text.str.to_lowercase().is_in(MISSING)).then(text)
+    return cells.to_frame().select(present).to_series()
 
 
 def parse(text: pl.Series, mark: str) -> pl.Series:
-    """Return the numbers under one decimal mark, with nulls for cells that are none."""
+    """Return the numbers under one decimal mark, with nulls for cells that are not numbers."""
     cell = pl.first()
     bare = cell.str.replace_many(
         [*_GAPS, _GROUP[mark], mark, "−"], [*[""] * len(_GAPS), "", ".", "-"]

@@ -11,14 +11,13 @@ from typing import IO
 import polars as pl
 
 from belated.core.errors import BelatedError, quote
-from belated.tables import others
-from belated.tables.limits import MAX_COLUMNS, MAX_ROWS, check_size
+from belated.tables.frames import normalised
 from belated.tables.names import positions
-from belated.tables.sheet import Sheet
-from belated.tables.typed import usual
+from belated.tables.sheet import MAX_COLUMNS, MAX_ROWS, Sheet, check_size, sample_rows, text_sample
 
 _FAILURES = (pl.exceptions.PolarsError, pl.exceptions.PanicException)
-# Without these, Polars panics at a file that has a zone such as +05:30, or an interval, anywhere.
+# Without these undocumented settings, Polars panics at a file that has a zone such as +05:30, or an
+# interval, in any column. The tests read a sample of each.
 _LENIENCE = ("POLARS_IGNORE_TIMEZONE_PARSE_ERROR", "POLARS_IMPORT_INTERVAL_AS_STRUCT")
 _INTERVAL = pl.Struct({"months": pl.Int32, "days": pl.Int32, "nanoseconds": pl.Duration("ns")})
 _lenient = threading.Lock()
@@ -59,18 +58,18 @@ def _read(path: str, scan: pl.LazyFrame, wanted: Sequence[str]) -> Sheet:
         used = scan.select(in_use).collect(engine="streaming").to_series()
     rows = used.arg_true()
     rest = [at for at in readable if at not in keep and not schema.dtypes()[at].is_nested()]
-    first, sample = rows.head(others.rows_kept(len(rest))), pl.DataFrame()
+    first, sample = rows.head(sample_rows(len(rest))), pl.DataFrame()
     if rest and len(first):
         with suppress(*_FAILURES):
             head = scan.select(pl.nth(rest)).head(first[-1] + 1).collect()[first]
-            sample = others.as_text((names[at] for at in rest), map(usual, head))
-    columns = tuple(usual(cells.filter(used)) for cells in table)
+            sample = text_sample((names[at] for at in rest), map(normalised, head))
+    columns = tuple(normalised(cells.filter(used)) for cells in table)
     return Sheet(path, tuple(names[at] for at in keep), columns, rows + 1, ".", sample)
 
 
 @contextmanager
 def _lenient_polars() -> Iterator[None]:
-    """Polars takes these settings only from the environment, which is then put back."""
+    """Apply `_LENIENCE` for a block. Polars reads it only from the environment."""
     reload = getattr(pl.Config, "reload_env_vars", lambda: None)  # older releases cache nothing
     with _lenient:
         added = [name for name in _LENIENCE if name not in os.environ]

@@ -2,7 +2,7 @@ import numpy as np
 import polars as pl
 import pytest
 
-from belated.live.transfer.censoring import judged
+from belated.live.transfer.censoring import with_left_out
 
 
 @pytest.mark.parametrize("dated", [False, True])
@@ -19,10 +19,12 @@ def test_the_rows_that_stay_have_the_true_rate_despite_early_censoring(dated):
             "decided": decided,
             "days": np.minimum(outcome, watched),
             "event": outcome <= watched,
-            "luck": rng.random(n),
+            "draw": rng.random(n),
         }
     )
-    kept = judged(rows, window, 100.0, 30.0 if dated else None).filter(pl.col("left_out").is_null())
+    kept = with_left_out(rows, window, 100.0, 30.0 if dated else None).filter(
+        pl.col("left_out").is_null()
+    )
     # Keeping every row would give about 0.27 for one action; dropping only the lost ones, 0.52.
     assert kept.group_by("action").agg(pl.mean("event"))["event"].to_list() == pytest.approx(
         [0.4, 0.4], abs=0.015

@@ -1,4 +1,4 @@
-"""From a history to a regression: the totals, and the columns that may explain them.
+"""Build the regression of the totals from a history: the responses, and the design matrix.
 
 Shapes: S states, A actions, T periods, G series of totals, and J groups of states in a series.
 Totals by state have G = S and J = 1. Overall totals have G = 1, and J = S if there is room.
@@ -7,19 +7,35 @@ Totals by state have G = S and J = 1. Overall totals have G = 1, and J = S if th
 from typing import NamedTuple
 
 import numpy as np
+from scipy import signal, special
 
 from belated.core.arrays import Bools, Floats, Ints
-from belated.live.totals import cycles, traffic
+from belated.live.totals import noise
 from belated.live.totals.history import ALL, MEMORY, History
 
 _MOST_CELLS = 800_000  # states × actions × periods, so that the largest fit takes seconds
-_MOST_COLUMNS = 160  # of one series; beyond that, the smallest states form one group
-_MOST_KEPT, _ROOM = 150, 600  # actions told apart: these, and at most _ROOM / √states
+_MOST_COLUMNS = 160  # past so many columns in a series, the smallest states form one group
+_MOST_KEPT = 150  # actions that are told apart, including retired ones
+_ACTION_BUDGET = 600  # at most this over √states are told apart, which bounds the time of a fit
 OTHERS = ""  # the one action that stands for the rest
-_BUSY = 5  # decisions in a period and state, which are then visitors and not retries
-_LEAST_BUSY = 5  # such periods, so that a few trial calls change nothing
+_BUSY = 5  # decisions in a period and state, from which they are taken for visitors and not retries
+_LEAST_BUSY = 5  # the fewest such periods, so that a few trial calls change nothing
+_MAD_TO_DEVIATION = 1.5  # about the ratio of the two for a normal law
 _LARGEST = 1e100  # so that squares and sums stay finite
-_FARTHEST = 1e4  # spreads from the median; a total beyond that would cost the others precision
+# A total is clipped this many spreads from the median, so that the others keep their precision.
+_FARTHEST = 1e4
+
+_HARMONICS = 6  # enough for any pattern in a week of days, and for swings of four hours in a day
+_FEWEST_CYCLES = 3  # a weekday or hour needs this many totals for its median to count
+# The size of a weekly or daily pattern, in median absolute deviations of what it leaves, from which
+# it is subtracted before the fit. The harmonics' prior covers a weaker one.
+_STRONG_PATTERN = 8
+_CLOSED_P_VALUE = 0.01  # a weekday or hour is closed if its totals of 0 are less likely than this
+
+# An action may change the traffic at once, over days, or over weeks.
+_TRAFFIC_DECAYS = (0.0, 0.6, 0.9)
+_TRAFFIC_DRIFT = 0.05  # the variance of a period's step in the base traffic, over the noise's
+_TRAFFIC_P_VALUE = 0.01  # the level of the F-test; a false alarm only costs precision
 
 
 class Usage(NamedTuple):
@@ -28,11 +44,11 @@ class Usage(NamedTuple):
     Attributes:
         amounts: (S, A, periods). Each action's share of the state's decisions, times the number
             of decisions over its mean where they are `counted`.
-        unknown: (S, periods). The state had had no decision yet.
+        unknown: (S, periods). Whether the state had had no decision yet.
         volumes: (S,). The decisions in a typical period.
         uses: (S, A). The periods in which the action was in force, with the present one.
-        counted: The decisions are for visitors, whom the actions do not bring, so each adds to
-            the total.
+        counted: Whether each decision is for a visitor who adds to the total, and whom the actions
+            did not bring.
     """
 
     amounts: Floats
@@ -89,7 +105,7 @@ def build(history: History) -> Design:
     reported = {total.state for total in history.totals} - {ALL}
     named = {row.state for row in history.exposures} | {*history.offered} | reported
     states = sorted(named - {ALL}) or [ALL]
-    actions = _actions(history, min(_MOST_KEPT, int(_ROOM / np.sqrt(len(states)))))
+    actions = _actions(history, min(_MOST_KEPT, int(_ACTION_BUDGET / np.sqrt(len(states)))))
     series = states if reported else [ALL]
 
     earliest = history.now - min(MEMORY, _MOST_CELLS // (len(states) * max(len(actions), 1)))
@@ -97,9 +113,9 @@ def build(history: History) -> Design:
     first = min(periods, default=history.now - 1)
     totals, firsts, ages = _statements(history, series, first)
     numbers = np.arange(first, history.now)
-    closed = np.array([cycles.closed(row, numbers, history.week) for row in totals])
+    closed = np.array([_closed_periods(row, numbers, history.week) for row in totals])
     settled, deviations = _settle(np.where(closed, np.nan, totals), firsts, ages)
-    patterns = np.array([cycles.pattern(row, numbers, history.week) for row in settled])
+    patterns = np.array([_strong_pattern(row, numbers, history.week) for row in settled])
     settled = settled - patterns
     centres, spreads = np.array([_centre_and_spread(row) for row in settled]).T
     seen = ~np.isnan(settled)
@@ -133,7 +149,7 @@ def build(history: History) -> Design:
         spreads=spreads,
         sizes=sizes / spreads,
         decay=0.5 ** (elapsed / (history.half_life or np.inf)),
-        cycles=cycles.waves(numbers, history.week),
+        cycles=_harmonics(numbers, history.week),
         columns=_columns(usage, groups, weights, len(series)),
         groups=groups,
         weights=weights,
@@ -179,7 +195,7 @@ def _settle(totals: Floats, firsts: Floats, ages: Floats) -> tuple[Floats, Float
     ratio = np.median(totals[scalable] / firsts[scalable]) if scalable.any() else 1.0
     expected = np.clip(firsts * ratio, -_LARGEST, _LARGEST)
     errors = np.minimum(np.abs(totals - expected) / sizes, _FARTHEST)
-    scatter = 1.5 * np.median(errors[mature]) * sizes
+    scatter = _MAD_TO_DEVIATION * np.median(errors[mature]) * sizes
     # A total that is partly restated lies between its first statement and its last.
     deviations = scatter + np.where(restated, np.abs(totals - expected), 0.0)
     return np.where(young & ~restated, expected, totals), np.where(young, deviations, 0.0)
@@ -193,7 +209,7 @@ def _centre_and_spread(totals: Floats) -> tuple[float, float]:
     gaps = gaps[gaps > max(1e-12 * abs(centre), 1 / _LARGEST)]
     if len(gaps) < 3:  # too few to outvote a mistyped one
         return centre, max(0.1 * abs(centre), 1 / _LARGEST) if centre else 1.0
-    return centre, 1.5 * float(np.median(gaps))
+    return centre, _MAD_TO_DEVIATION * float(np.median(gaps))
 
 
 def _usage(history: History, states: list[str], actions: list[str], start: int) -> Usage:
@@ -229,8 +245,8 @@ def _usage(history: History, states: list[str], actions: list[str], start: int) 
     unknown = held.sum(axis=1) == 0
     if counted and not moving:  # where subjects move, the planner values the visitors instead
         whole = (since & ~imported & ~unknown)[:, 1:-1]
-        waves = cycles.waves(np.arange(start, history.now), history.week)
-        counted = not traffic.depends_on_actions(counts[:, 1:-1], held[..., 1:-1], whole, waves)
+        waves = _harmonics(np.arange(start, history.now), history.week)
+        counted = not _traffic_depends_on_actions(counts[:, 1:-1], held[..., 1:-1], whole, waves)
 
     visits = since & ~imported & counted
     typical = visits.copy() if counted else counts > 0
@@ -243,6 +259,7 @@ def _usage(history: History, states: list[str], actions: list[str], start: int) 
 
 
 def _columns(usage: Usage, groups: Ints, weights: Floats, series: int) -> Floats:
+    """Return `Design.columns`."""
     members = (np.arange(groups.max() + 1)[:, None] == groups) * weights
     unknown = members @ usage.unknown
     amounts = np.tensordot(members, usage.amounts, 1)
@@ -253,3 +270,81 @@ def _columns(usage: Usage, groups: Ints, weights: Floats, series: int) -> Floats
     return np.concatenate(
         [part.reshape(series, part.size // (series * length), length) for part in parts], axis=1
     )
+
+
+def _harmonics(periods: Ints, week: float) -> Floats:
+    """Return the harmonics (C, T) of a week and of a day that are at least two periods long."""
+    rows = [
+        wave(2 * np.pi * harmonic * (periods % length) / length) / harmonic
+        for length in (week, week / 7)
+        for harmonic in range(1, min(_HARMONICS, int(length / 2)) + 1)
+        for wave in (np.sin, np.cos)
+    ]
+    return np.array(rows).reshape(len(rows), len(periods))
+
+
+def _closed_periods(totals: Floats, periods: Ints, week: float) -> Bools:
+    """Say which periods have a total of 0, as that weekday or hour always has. Both are (T,)."""
+    found = np.zeros(len(totals), bool)
+    for slots in _slots(periods, week):
+        seen = ~np.isnan(totals) & ~found
+        zeros, others = (np.bincount(slots, seen & it) for it in (totals == 0, totals != 0))
+        if (is_open := others > 0).any():
+            zero_chance = (zeros[is_open].sum() + 1) / ((zeros + others)[is_open].sum() + 2)
+            found |= seen & (~is_open & (zero_chance**zeros < _CLOSED_P_VALUE))[slots]
+    return found
+
+
+def _strong_pattern(totals: Floats, periods: Ints, week: float) -> Floats:
+    """Return each period's offset (T,) in the shortest cycle, or zeros if that pattern is weak."""
+    offsets, seen = np.zeros(len(totals)), ~np.isnan(totals)
+    for slots in _slots(periods, week)[:1]:
+        for slot in np.flatnonzero(np.bincount(slots, seen) >= _FEWEST_CYCLES):
+            here = slots == slot
+            offsets[here] = np.median(totals[seen & here]) - np.nanmedian(totals)
+    if not offsets.any():
+        return offsets
+    left = (totals - offsets)[seen]
+    is_strong = np.abs(offsets).max() > _STRONG_PATTERN * np.median(np.abs(left - np.median(left)))
+    return offsets if is_strong else np.zeros(len(totals))
+
+
+def _slots(periods: Ints, week: float) -> list[Ints]:
+    """Return each period's place in the day and in the week, where those are whole periods."""
+    return [periods % round(one) for one in (week / 7, week) if one >= 2 and one % 1 < 1e-9]
+
+
+def _traffic_depends_on_actions(
+    counts: Floats, shares: Floats, known: Bools, waves: Floats
+) -> bool:
+    """Say whether the actions change the number of visitors, by an F-test.
+
+    That number explains much of a total's noise. But if an action brings visitors, conditioning on
+    it would hide part of the action's effect. The counts (S, T) are regressed on the actions'
+    shares (S, A, T), beside a drifting level and the harmonics `waves`.
+    """
+    for decay in _TRAFFIC_DECAYS:
+        explained = left = 0.0
+        used = free = 0
+        lagged = signal.lfilter([1 - decay], [1, -decay], shares - shares[..., :1])
+        for count, columns, seen in zip(np.sqrt(counts), lagged, known, strict=True):
+            rows = np.vstack([count, waves, columns[columns.any(axis=1)]])
+            white, _ = noise.whiten(
+                rows, np.where(seen, 1.0, np.inf), _TRAFFIC_DRIFT, np.ones(len(seen))
+            )
+            white = white[:, np.flatnonzero(seen)[1:]]
+            without, rank = _unexplained(white[: 1 + len(waves)])
+            within, full = _unexplained(white)
+            explained, left = explained + without - within, left + within
+            used, free = used + full - rank, free + white.shape[1] - full
+        if used and free and explained > 1e-6:
+            ratio = (explained / used) / max(left / free, 1e-12)
+            if special.fdtrc(used, free, ratio) < _TRAFFIC_P_VALUE:
+                return True
+    return False
+
+
+def _unexplained(rows: Floats) -> tuple[float, int]:
+    """Return the residual sum of squares of the first row on the others, and their rank."""
+    weights, _, rank, _ = np.linalg.lstsq(rows[1:].T, rows[0], rcond=1e-8)
+    return float(np.square(rows[0] - weights @ rows[1:]).sum()), int(rank)

@@ -1,11 +1,15 @@
-"""What a learner of totals knows. Periods are numbered, and the state "" stands for all states."""
+"""The data that the model of totals is fitted to.
+
+Periods are numbered, and the state `ALL` stands for all states.
+"""
 
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 ALL = ""
-MOST_STATES, MOST_ACTIONS = 100, 40  # of one learner
-MOST_LAGS = 400  # periods in a window
+MOST_STATES = 100  # keeps a fit within seconds
+MOST_ACTIONS = 40  # one total a period cannot tell more actions apart
+MOST_LAGS = 400  # periods in a window, which allows a year of days
 MEMORY = 1100  # the latest periods, which the model reads: three years of days
 
 Offers = Mapping[str, Mapping[str, float]]
@@ -21,9 +25,9 @@ class Exposure(NamedTuple):
 
 
 class Total(NamedTuple):
-    """A period's amount, with what it was at `first`, and its `age` in periods when last stated.
+    """A period's amount, with its `first` reported value, and its `age` when last reported.
 
-    The age counts from the period's end, so it is negative if the period was still running.
+    The age is in periods from the period's end, so it is negative if the period was still running.
     """
 
     period: int

@@ -1,4 +1,7 @@
-"""The candidate laws of the lag. A law is the share of an effect after 0, 1, ... periods."""
+"""The candidate distributions of the lag.
+
+Each is called a law, and gives the share of an effect that shows after 0, 1, ... periods.
+"""
 
 from functools import lru_cache
 
@@ -11,7 +14,7 @@ from belated.core.arrays import Floats
 _SHIFTS = (0.15, 0.07)
 # Gamma shapes and their prior odds: a geometric decay, a hump, and a nearly fixed delay.
 _SHAPES = {1.0: 0.4, 2.5: 0.45, 20.0: 0.15}
-_STEP = 1.45  # between medians; noisy totals can seldom tell closer ones apart
+_STEP = 1.45  # the ratio of neighbouring medians; noisy totals seldom tell closer ones apart
 
 
 @lru_cache(maxsize=16)

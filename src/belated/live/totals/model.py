@@ -12,16 +12,29 @@ from belated.live.totals.design import OTHERS, Design, build
 from belated.live.totals.history import ALL, History, Offers
 
 _LEAST_TOTALS = 5  # periods; fewer say next to nothing of the noise
-_FIRST_HOLD = 0.7  # of the lag's width, for an action's first epoch, when the lag may yet be none
-_BOLDNESS = 4  # the power of the odds; with 1, a few dozen epochs are mostly spent exploring
+# An action's first epoch lasts this share of the lag's prior width. It is short because there may
+# turn out to be no lag at all.
+_FIRST_HOLD = 0.7
+# An action's odds are its votes to this power. With 1, which is Thompson sampling, the twenty or so
+# epochs of half a year would mostly be spent exploring.
+_VOTE_POWER = 4
+_STAKE_QUANTILE = 0.95  # a vote's weight is capped here, so that a few draws cannot decide
+# The window looks too short if, in over `_LATE_DRAWS` of the draws, over `_LATE_EFFECT` of the
+# effect shows in the window's last third.
+_LATE_DRAWS = 0.9
+_LATE_EFFECT = 0.15
+# Unless some action's share has changed by this much, the effects are confounded with the base.
+_LEAST_MIX_CHANGE = 0.05
 _TINY = 1e-300  # so that equal values still vote
-_FALSE_ALARMS = 0.05  # shared among the actions
-_MOST_DOUBT = 25.0  # times the noise's variance, in the band round a state's only total
-_DISCOUNTED = 3.0  # times the usual variance, from which a total is reported as an outlier
+_FALSE_ALARMS = 0.05  # the chance of calling any action's effect clear by mistake, by Bonferroni
+# A cap on the level's variance over the noise's, so that the band round a state's only total is
+# finite.
+_MOST_LEVEL_VARIANCE = 25.0
+_OUTLIER_VARIANCE = 3.0  # a total with this many times the usual variance is reported as an outlier
 
 
 class Hold(NamedTuple):
-    """An action that was drawn with a `probability`, to be held for `periods`, from this one."""
+    """An action, the probability with which it was drawn, and how many periods to hold it."""
 
     action: str
     probability: float
@@ -53,7 +66,7 @@ class Lag(NamedTuple):
 
 
 class Fitted(NamedTuple):
-    """For each period from `first` to the last finished one. What is unknown is NaN."""
+    """The totals and the fit, from the period `first` to the last finished one. NaN is unknown."""
 
     first: int
     totals: Floats
@@ -63,11 +76,12 @@ class Fitted(NamedTuple):
 
 
 class TotalsModel:
-    """An immutable fit. The same history always gives the same one.
+    """An immutable fit to a history. The same history always gives the same fit.
 
     Attributes:
-        informed: There are a few totals, and a decision that could have affected one.
-        plans: Actions move subjects between states, so they are chosen for the long run.
+        informed: Whether there are a few totals, and a decision that could have affected one.
+        plans: Whether actions move subjects between states, and so are chosen for the long run.
+        lag: The posterior of the lag.
         warnings: What the user should know of the fit, in whole sentences.
     """
 
@@ -102,9 +116,9 @@ class TotalsModel:
     ) -> Hold:
         """Draw one of the actions in `costs`. The state and the actions may be new.
 
-        Each action is tried once. After that, each draw of the posterior votes for its best action,
-        and for an epoch about as long as its lag takes to show an effect. A vote weighs as much as
-        is at stake in that draw, so the chance that no action matters sways neither.
+        Each action is tried once. After that, each posterior draw votes for its best action, and
+        for an epoch about as long as its lag takes to show an effect. A vote is weighted by the
+        spread of the actions' values in that draw, so draws in which no action matters have no say.
         """
         uses = self._uses(state, costs)
         if self._posterior is None or uses.min() == 0:
@@ -112,18 +126,18 @@ class TotalsModel:
         else:
             values = self._net_values(state, costs, self._posterior)
             stakes = values.std(axis=1) + _TINY
-            stakes = np.minimum(stakes / np.quantile(stakes, 0.95), 1)  # no few draws decide
+            stakes = np.minimum(stakes / np.quantile(stakes, _STAKE_QUANTILE), 1)
             votes = np.bincount(values.argmax(axis=1), stakes, len(costs))
             width = np.average(self._widths[: len(stakes)], weights=stakes)
             # Holding one action teaches nothing of its rivals, so their odds grow as they wait.
             waits = self._waits[[self._actions[action] for action in costs]]
-            odds = votes**_BOLDNESS * (1 + waits / width)
+            odds = votes**_VOTE_POWER * (1 + waits / width)
         chances = (1 - explore) * odds / odds.sum() + explore / len(costs)
         pick = rng.choice(len(costs), p=chances)
         return Hold([*costs][pick], min(float(chances[pick]), 1.0), round(float(width)))
 
     def offering(self, offered: Offers) -> Self:
-        """Return the same fit with newer offers and costs, which `effects` then goes by."""
+        """Return the same fit with newer offers and costs, for `effects` to use."""
         model = copy.copy(self)
         model._costs, model._offered = _offers(offered, self._design)
         return model
@@ -135,7 +149,8 @@ class TotalsModel:
         usage, rows = self._design.usage, self._rows(state)
         used, offered = usage.uses[rows] > 0, self._offered[rows]
         listed, tried = used | offered, usage.amounts.sum(axis=(0, 2)) > 0
-        # The average leaves out retired actions, whose doubt would widen every interval for good.
+        # The average leaves out retired actions, whose uncertainty would widen every interval for
+        # good.
         enough = (offered & tried).sum(axis=1, keepdims=True) > 1
         compared = np.where(enough, offered, listed) & tried
         costs = self._costs[rows] * usage.volumes[rows, None]
@@ -175,12 +190,14 @@ class TotalsModel:
         means, deviations, shocks = np.zeros((3, len(rows), design.totals.shape[1]))
         for place, row in enumerate(rows):
             found, residuals = self._posterior.noises[row], self._posterior.residuals[row]
-            levels, uncertainties = noise.other_levels(residuals, found.variances, found.drift)
+            levels, uncertainties = noise.leave_one_out_levels(
+                residuals, found.variances, found.drift
+            )
             fit = design.values[row] - residuals + levels
             means[place] = design.patterns[row] + design.centres[row] + design.spreads[row] * fit
-            doubt = np.sqrt(1 + np.minimum(uncertainties, _MOST_DOUBT))
-            deviations[place] = design.spreads[row] * found.sigma * doubt
-            shocks[place] = noise.surprises(residuals, found)
+            inflation = np.sqrt(1 + np.minimum(uncertainties, _MOST_LEVEL_VARIANCE))
+            deviations[place] = design.spreads[row] * found.sigma * inflation
+            shocks[place] = noise.standardised_residuals(residuals, found)
         begun &= ~design.closed[rows]
         deviations = np.minimum(deviations, 1e150) * begun
         variances = (deviations * (noise.correlations(shocks) @ deviations)).sum(axis=0)
@@ -188,7 +205,7 @@ class TotalsModel:
         return Fitted(design.first, summed, mean, mean - half, mean + half)
 
     def _rows(self, state: str) -> list[int]:
-        """Return the place of a known state, or for all, those of the states with totals."""
+        """Return the index of a known state or, for `ALL`, those of the states with totals."""
         if state in self._states:
             return [self._states[state]]
         return [int(row) for row in np.flatnonzero(self._reported)]
@@ -204,13 +221,13 @@ class TotalsModel:
             volumes = design.usage.volumes[:, None]
             values = values * self._reported[:, None]
             worths = values + (posterior.worths * self._reported)[..., None]
-            rewards, leave = worths / volumes - self._costs, planning.leaving(history)
-            futures = planning.futures(counts, rewards, self._offered, leave, rng)
+            rewards, leave = worths / volumes - self._costs, planning.leaving_chance(history)
+            futures = planning.future_values(counts, rewards, self._offered, leave, rng)
             values = values[: len(futures)] + futures * volumes
         return values
 
     def _uses(self, state: str, costs: Mapping[str, float]) -> Floats:
-        """Return the periods of use of each action in `costs`: until `informed`, in this state."""
+        """Return how many periods each action was used: in this state alone, until `informed`."""
         usage, row = self._design.usage, self._states.get(state)
         uses = usage.uses.sum(axis=0)
         if not self.informed and state != ALL:
@@ -255,7 +272,7 @@ def _contrasts(values: Floats, listed: Bools, compared: Bools) -> Floats:
 
 
 def _warnings(history: History, design: Design, posterior: regression.Posterior) -> list[str]:
-    """Return a sentence for each sign that the model is out of its depth."""
+    """Return a sentence for each sign that the fit cannot be trusted."""
     warnings = []
     if left := {one for offer in history.offered.values() for one in offer} - {*design.actions}:
         warnings.append(
@@ -264,7 +281,7 @@ def _warnings(history: History, design: Design, posterior: regression.Posterior)
         )
     length = posterior.laws.shape[1]
     late = posterior.laws[:, 2 * length // 3 :].sum(axis=1)
-    if length > 2 and np.mean(late > 0.15) > 0.9:
+    if length > 2 and np.mean(late > _LATE_EFFECT) > _LATE_DRAWS:
         warnings.append(
             "Much of the effect shows near the end of the window, so some may come after it and "
             "be credited to the wrong action. Use a longer window."
@@ -273,14 +290,14 @@ def _warnings(history: History, design: Design, posterior: regression.Posterior)
     shares = amounts / np.maximum(amounts.sum(axis=1, keepdims=True), 1e-300)
     active = amounts.any(axis=1, keepdims=True)
     changes = shares.max(axis=2, where=active, initial=0) - shares.min(2, where=active, initial=1)
-    if len(design.actions) > 1 and changes.max() < 0.05:
+    if len(design.actions) > 1 and changes.max() < _LEAST_MIX_CHANGE:
         warnings.append(
             "No state has changed its mix of actions, so their effects cannot be told from the "
             "base. Let the learner choose among them for some periods."
         )
     variances = np.array([each.variances for each in posterior.noises])
     outliers = int(
-        (np.isfinite(variances) & (variances > _DISCOUNTED))[design.unsettled == 0].sum()
+        (np.isfinite(variances) & (variances > _OUTLIER_VARIANCE))[design.unsettled == 0].sum()
     )
     if outliers:
         subject = "1 total is" if outliers == 1 else f"{outliers} totals are"

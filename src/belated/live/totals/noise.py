@@ -1,4 +1,4 @@
-"""What no action causes: a level that drifts, and noise with heavy tails.
+"""The part of a total that no action causes: a level that drifts, and noise with heavy tails.
 
 For one series, with `r` the totals less the cycles and the actions' effects,
 
@@ -16,12 +16,12 @@ from belated.core.arrays import Floats
 from belated.core.compiled import kernel
 
 _DIFFUSE = 1e9  # the first level's variance, over σ²
-_DRIFTS = np.geomspace(1e-4, 10, 9)
+_DRIFTS = np.geomspace(1e-4, 10, 9)  # the grid for the variance of the level's step, over σ²
 _DRIFT_PRIOR = -0.5 * (np.log(_DRIFTS / 0.03) / 2) ** 2  # as a rule, noise outweighs a day's drift
-_SIGMAS = np.geomspace(1e-3, 100, 75)  # in spreads of the totals
+_SIGMAS = np.geomspace(1e-3, 100, 75)  # the grid for σ, in spreads of the totals
 _SIGMA_PRIOR = -np.abs(np.log(_SIGMAS / 0.5))
-_OUTLYING = 3.0  # deviations; a total further off counts as if it were this far
-_NEIGHBOURS = 9  # whose median is the first guess at a total, which a holiday of four cannot move
+_OUTLIER_Z = 3.0  # a total that is more deviations off than this is given less weight
+_NEIGHBOURS = 9  # totals in the running median, which a holiday of four periods cannot move
 
 
 class Noise(NamedTuple):
@@ -59,7 +59,9 @@ def whiten(rows: Floats, variances: Floats, drift: float, decay: Floats) -> tupl
 
 
 @kernel
-def other_levels(residuals: Floats, variances: Floats, drift: float) -> tuple[Floats, Floats]:
+def leave_one_out_levels(
+    residuals: Floats, variances: Floats, drift: float
+) -> tuple[Floats, Floats]:
     """Return the mean of each period's level given all other periods, and its variance over σ²."""
     length = len(residuals)
     precisions, sums = np.zeros(length), np.zeros(length)
@@ -77,15 +79,16 @@ def other_levels(residuals: Floats, variances: Floats, drift: float) -> tuple[Fl
     return sums / precisions, 1 / precisions
 
 
-def first_guess(values: Floats, unsettled: Floats) -> Floats:
+def initial_variances(values: Floats, unsettled: Floats) -> Floats:
     """Return variances (T,) that discount the totals which are far from their neighbours."""
     seen = np.isfinite(unsettled)
     variances = np.full(len(values), np.inf)
     if seen.any():
         padded = np.pad(values[seen], _NEIGHBOURS // 2, mode="reflect")
         near = np.median(np.lib.stride_tricks.sliding_window_view(padded, _NEIGHBOURS), axis=1)
-        # Squared twice, since the noise is as yet unknown, and may be far below the spread.
-        variances[seen] = np.maximum(np.abs(values[seen] - near) / _OUTLYING, 1) ** 4
+        # The power is 4 and not 2, since the noise is not yet known and may be far below the
+        # spread.
+        variances[seen] = np.maximum(np.abs(values[seen] - near) / _OUTLIER_Z, 1) ** 4
     return variances
 
 
@@ -103,10 +106,10 @@ def estimate(
     )
     white = np.array(whites)
     grams = white @ white.mT
-    roots, axes = np.linalg.eigh(grams[:, :-1, :-1])
-    scores = (grams[:, -1:, :-1] @ axes)[:, 0]
+    eigenvalues, eigenvectors = np.linalg.eigh(grams[:, :-1, :-1])
+    scores = (grams[:, -1:, :-1] @ eigenvectors)[:, 0]
     squares = _SIGMAS**2
-    sums = np.maximum(roots, 0)[:, None] + squares[:, None]  # (drifts, sigmas, P)
+    sums = np.maximum(eigenvalues, 0)[:, None] + squares[:, None]  # (drifts, sigmas, P)
     unexplained = grams[:, -1:, -1] - (scores[:, None] ** 2 / sums).sum(axis=2)
     count = decay[np.isfinite(variances)][1:].sum()  # the first total only fixes the level
     deviance = unexplained / squares + np.log(sums).sum(axis=2)
@@ -117,26 +120,26 @@ def estimate(
     square = posterior.sum(axis=0) @ squares
     drift = _DRIFTS @ posterior @ squares / square
     row, place = np.unravel_index(posterior.argmax(), posterior.shape)
-    coefficients = axes[row] @ (scores[row] / sums[row, place])
+    coefficients = eigenvectors[row] @ (scores[row] / sums[row, place])
     return Noise(float(np.sqrt(square)), float(drift), variances), values - coefficients @ columns
 
 
-def surprises(residuals: Floats, noise: Noise) -> Floats:
+def standardised_residuals(residuals: Floats, noise: Noise) -> Floats:
     """Return how many deviations each total lies from what the others predict, or 0 if missing."""
-    levels, uncertainties = other_levels(residuals, noise.variances, noise.drift)
+    levels, uncertainties = leave_one_out_levels(residuals, noise.variances, noise.drift)
     gaps = (residuals - levels) / (noise.sigma * np.sqrt(1 + uncertainties))
     return np.where(np.isfinite(noise.variances), gaps, 0.0)
 
 
 def reweigh(residuals: Floats, noise: Noise, unsettled: Floats) -> Floats:
     """Return the variances (T,), raised for outliers as Student's law would raise them."""
-    outlying = (surprises(residuals, noise) / _OUTLYING) ** 2
+    outlying = (standardised_residuals(residuals, noise) / _OUTLIER_Z) ** 2
     return np.maximum(outlying, 1 + unsettled / noise.sigma**2)
 
 
 def correlations(rows: Floats) -> Floats:
     """Return the cosines (G, G) between centred `rows` (G, T), with ones on the diagonal."""
-    rows = np.clip(rows, -_OUTLYING, _OUTLYING)
+    rows = np.clip(rows, -_OUTLIER_Z, _OUTLIER_Z)
     rows = rows / np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1e-9)
     cosines = rows @ rows.T
     np.fill_diagonal(cosines, 1.0)

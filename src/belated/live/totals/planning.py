@@ -1,11 +1,11 @@
-"""What an action is worth later, by the state that it moves a subject to.
+"""The long-run value of an action, through the states that it moves subjects to.
 
 Each row of transitions is Dirichlet about its state's row for all actions together,
 
     P[s, a] ~ Dirichlet(κ[s] pooled[s] + moves[s, a]),
 
 where a large κ says that actions make no difference. As in DPSRL, each draw of the transitions
-and the worths is solved for the average reward.
+and the rewards is solved for the average reward.
 """
 
 import numpy as np
@@ -17,10 +17,15 @@ from belated.live.totals.history import History
 
 _CONCENTRATIONS = np.array([2.0, 10.0, 50.0, 300.0, 1e8])  # the last stands for no difference
 _CONCENTRATION_PRIOR = np.log([0.125, 0.125, 0.125, 0.125, 0.5])
-_CONVINCING = np.log(100)  # the Bayes factor for planning; high, since it is tested every period
-_LEAST_LEAVING = 0.01  # a horizon of 100 decisions, which also joins states that never meet
-_MOST_DRAWS, _LEAST_DRAWS, _MOST_CELLS = 400, 20, 4_000_000  # the last is draws × S × A × S
-_TOLERANCE, _SWEEPS = 1e-4, 300
+# The evidence that actions move subjects, from which the learner plans. It is high, since it is
+# tested every period.
+_LOG_BAYES_FACTOR = np.log(100)
+_LEAST_LEAVING = 0.01  # so the horizon is at most 100 decisions, and all states communicate
+_MOST_DRAWS = 400  # the most posterior draws that are solved
+_LEAST_DRAWS = 20  # the fewest, however large the problem
+_MOST_CELLS = 4_000_000  # draws × S × A × S, which bounds the time of planning
+_TOLERANCE = 1e-4  # value iteration's, as a share of the rewards' range
+_SWEEPS = 300  # the most sweeps of value iteration
 
 
 def count_moves(history: History, states: list[str], actions: list[str]) -> Floats:
@@ -38,20 +43,20 @@ def actions_matter(counts: Floats) -> bool:
     """Return whether the moves show that the next state depends on the action."""
     if not counts.any():
         return False
-    evidence = _evidence(counts)
+    evidence = _log_likelihood(counts)
     factors = logsumexp(evidence + _CONCENTRATION_PRIOR, axis=1) - evidence[:, -1]
     # Actions may matter in many states, or in only one.
-    return bool(max(factors.sum(), factors.max() - np.log(len(factors))) > _CONVINCING)
+    return bool(max(factors.sum(), factors.max() - np.log(len(factors))) > _LOG_BAYES_FACTOR)
 
 
-def leaving(history: History) -> float:
+def leaving_chance(history: History) -> float:
     """Return the chance that a decision is its subject's last."""
     decisions = sum(row.decisions or 0 for row in history.exposures)
     moves = sum(move.often for move in history.moves)
     return max(_LEAST_LEAVING, 1 - moves / max(decisions, 1))
 
 
-def futures(
+def future_values(
     counts: Floats, rewards: Floats, offered: Bools, leave: float, rng: np.random.Generator
 ) -> Floats:
     """Return Σₛ P[state, action, s] bias[s], for the first few draws of `rewards` (D, S, A).
@@ -60,7 +65,7 @@ def futures(
     """
     states = len(counts)
     draws = min(len(rewards), int(np.clip(_MOST_CELLS // counts.size, _LEAST_DRAWS, _MOST_DRAWS)))
-    chances = softmax(_evidence(counts) + _CONCENTRATION_PRIOR, axis=1)
+    chances = softmax(_log_likelihood(counts) + _CONCENTRATION_PRIOR, axis=1)
     pooled = counts.sum(axis=1) + 1 / states
     values = np.empty((draws, *counts.shape[:2]))
     for index in range(draws):
@@ -80,7 +85,7 @@ def _dirichlet(concentrations: Floats, rng: np.random.Generator) -> Floats:
     return np.asarray(gammas / gammas.sum(axis=-1, keepdims=True))
 
 
-def _evidence(counts: Floats) -> Floats:
+def _log_likelihood(counts: Floats) -> Floats:
     """Return the Dirichlet-multinomial log likelihood of each state's moves for each κ."""
     pooled = counts.sum(axis=1, keepdims=True) + 1 / len(counts)
     pooled /= pooled.sum(axis=2, keepdims=True)

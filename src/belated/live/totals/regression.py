@@ -1,4 +1,4 @@
-"""The posterior of the lag and the effects, as draws.
+"""Draws from the posterior of the lag and of the actions' effects.
 
 In series g, with `z` the design's columns convolved with the lag's law,
 
@@ -24,31 +24,35 @@ from belated.live.totals.noise import Noise
 DRAWS = 2000  # enough for the tails that make an effect clear
 # The values of τ and ω, in deviations of a period's noise. The least stands for no effect.
 SCALES = np.r_[0.02, 2.0 ** np.arange(-3, 6), 128, 1024]
+# Their log prior is like Student's in log scale, about 0.8, with extra mass on no effect.
 _SCALE_PRIOR = -1.5 * np.log1p(np.log(SCALES / 0.8) ** 2 / 2)
 _SCALE_PRIOR[0] = -0.5
 _OWN_PRIOR = _SCALE_PRIOR - 0.5 * np.log1p(SCALES)  # states tend to agree
-# Where decisions are counted, the part of a total that they cause may be none, or all of it.
-_CAUSED, _CAUSED_DEVIATION = 0.5, 0.6
-_FAR, _COINCIDENCE = 3.0, 3.0  # an outlier's variance; the deviations that chance does not give
-_STRONG = 10.0  # spreads; an effect that would pass for an outlier
-_ROUNDS = 2  # of fitting the noise, and then the effects
+# Where decisions are counted, this is the prior mean of the share of a total that they cause.
+_CAUSED = 0.5
+_CAUSED_DEVIATION = 0.6  # wide enough to allow for none of it, or all
+_OUTLIER = 3.0  # an outlier's variance over the usual one, or its residual in deviations
+_RECURRENCE_Z = 3.0  # the score from which outliers are taken to follow an action, and not chance
+_STRONG_EFFECT = 10.0  # an effect, in spreads, that is large enough to pass for an outlier
+_ROUNDS = 2  # each round fits the noise, and then the effects
 
 
 class Grid(NamedTuple):
     """The regression of each of G series under each of K laws, with the nuisance integrated out.
 
     The N = JA effects of a series are in its unit. Their log likelihood is, up to `evidence` (K,),
-    Σᵢ scores[i] x[i] − roots[i] x[i]² / 2, where x = axesᵀ β.
+    Σᵢ scores[i] x[i] − eigenvalues[i] x[i]² / 2, where x = axesᵀ β, and the axes are the
+    eigenvectors of the information matrix.
 
     Attributes:
-        roots, scores: (K, G, N).
+        eigenvalues, scores: (K, G, N).
         axes: (K, G, N, N).
         number_means, number_slopes, number_factors: (K, G, J), (K, G, J, N) and (K, G, J, J).
             Given β, the coefficients of the numbers of decisions are mean − slope β + factor ε.
     """
 
     evidence: Floats
-    roots: Floats
+    eigenvalues: Floats
     scores: Floats
     axes: Floats
     number_means: Floats
@@ -87,7 +91,7 @@ def fit(design: Design, rng: np.random.Generator) -> Posterior:
         inflation = np.sqrt(_design_effect(design, noises, residuals))
         inflated = [each._replace(sigma=each.sigma * inflation) for each in noises]
         grid = regress(design, laws, inflated, units, deviations)
-        chances = weigh(grid, len(design.actions), log_prior)
+        chances = grid_posterior(grid, len(design.actions), log_prior)
         law = chances.sum(axis=(1, 2)) @ laws
         scale = np.exp((chances.sum(axis=0) * np.log(np.hypot(SCALES[:, None], SCALES))).sum())
         deviations, variances = scale * units, [each.variances for each in noises]
@@ -130,33 +134,33 @@ def regress(
         covariance = np.linalg.inv(precision)
         slopes = covariance @ gram[:, :fixed, fixed:]
         rest = gram[:, fixed:, fixed:] - gram[:, fixed:, :fixed] @ slopes
-        roots, axes = np.linalg.eigh(rest[:, :-1, :-1])
+        eigenvalues, axes = np.linalg.eigh(rest[:, :-1, :-1])
         # Rounding leaves noise in the directions of which the totals say nothing.
-        informative = roots > 1e-12 * np.trace(gram[:, fixed:-1, fixed:-1], 0, 1, 2)[:, None]
-        number_roots, number_axes = np.linalg.eigh(covariance[:, numbers, numbers])
+        informative = eigenvalues > 1e-12 * np.trace(gram[:, fixed:-1, fixed:-1], 0, 1, 2)[:, None]
+        number_eigenvalues, number_axes = np.linalg.eigh(covariance[:, numbers, numbers])
         prior = priors[each : 2 * each, None]
         parts.append(
             Grid(
                 -(rest[:, -1, -1] + np.linalg.slogdet(precision)[1]) / 2,
-                roots * informative,
+                eigenvalues * informative,
                 (rest[:, -1:, :-1] @ axes)[:, 0] * informative,
                 axes,
                 (prior * slopes[:, numbers])[..., -1],
                 (prior * slopes[:, numbers])[..., :-1],
-                prior * number_axes * np.sqrt(np.maximum(number_roots, 0))[:, None],
+                prior * number_axes * np.sqrt(np.maximum(number_eigenvalues, 0))[:, None],
             )
         )
     grid = Grid(*(np.stack(field, axis=1) for field in zip(*parts, strict=True)))
     return grid._replace(evidence=grid.evidence.sum(axis=1))
 
 
-def weigh(grid: Grid, actions: int, log_prior: Floats) -> Floats:
+def grid_posterior(grid: Grid, actions: int, log_prior: Floats) -> Floats:
     """Return the posterior chance of each (law, ω, τ), as (K, scales, scales)."""
-    single = grid.roots[0].size == actions  # one state has no part of its own
+    single = grid.eigenvalues[0].size == actions  # one state has no part of its own
     log_posterior = np.full((len(log_prior), len(SCALES), len(SCALES)), -np.inf)
     for index, own in enumerate(SCALES[:1] if single else SCALES):
-        evidence, roots, scores, _ = _pool(grid, actions, own)
-        common = _evidence(roots[:, None], scores[:, None], SCALES[:, None]).sum(axis=2)
+        evidence, eigenvalues, scores, _ = _pool(grid, actions, own)
+        common = _log_marginal(eigenvalues[:, None], scores[:, None], SCALES[:, None]).sum(axis=2)
         log_posterior[:, index] = (log_prior + evidence)[:, None] + common
     log_posterior += _OWN_PRIOR[:, None] + _SCALE_PRIOR
     chances = np.exp(log_posterior - log_posterior.max())
@@ -175,46 +179,54 @@ def draw(
     shared = np.empty((len(which), actions))
     for scale in np.unique(own):
         here = own == scale
-        _, roots, scores, axes = (part[which[here]] for part in _pool(grid, actions, scale))
-        shared[here] = (axes @ _gaussian(roots, scores, common[here, None], rng)[..., None])[..., 0]
+        _, eigenvalues, scores, axes = (part[which[here]] for part in _pool(grid, actions, scale))
+        shared[here] = (axes @ _gaussian(eigenvalues, scores, common[here, None], rng)[..., None])[
+            ..., 0
+        ]
     effects = np.empty((series, len(which), each * actions))
     numbers = np.empty((series, len(which), each))
     for law in np.unique(which):
         here = which == law
-        _, roots, scores, axes, means, slopes, factors = (part[law] for part in grid)
+        _, eigenvalues, scores, axes, means, slopes, factors = (part[law] for part in grid)
         centre = np.tile(shared[here], each) @ axes  # (G, draws, N)
-        left = scores[:, None] - roots[:, None] * centre
-        drawn = (centre + _gaussian(roots[:, None], left, own[here, None], rng)) @ axes.mT
+        left = scores[:, None] - eigenvalues[:, None] * centre
+        drawn = (centre + _gaussian(eigenvalues[:, None], left, own[here, None], rng)) @ axes.mT
         effects[:, here] = drawn
         scatter = rng.standard_normal((series, here.sum(), each)) @ factors.mT
         numbers[:, here] = means[:, None] - drawn @ slopes.mT + scatter
     return shared, effects.swapaxes(0, 1), numbers.swapaxes(0, 1)
 
 
-def _evidence(roots: Floats, scores: Floats, scale: Floats | float) -> Floats:
-    """Return log E exp(score x − root x² / 2), for x ~ N(0, scale²)."""
-    return np.asarray((scores**2 / (roots + scale**-2) - np.log1p(roots * scale**2)) / 2)
+def _log_marginal(eigenvalues: Floats, scores: Floats, scale: Floats | float) -> Floats:
+    """Return log E exp(score x − eigenvalue x² / 2), for x ~ N(0, scale²)."""
+    return np.asarray(
+        (scores**2 / (eigenvalues + scale**-2) - np.log1p(eigenvalues * scale**2)) / 2
+    )
 
 
-def _gaussian(roots: Floats, scores: Floats, scale: Floats, rng: np.random.Generator) -> Floats:
-    """Draw x from N(0, scale²) times exp(score x − root x² / 2)."""
-    precisions = roots + scale**-2
+def _gaussian(
+    eigenvalues: Floats, scores: Floats, scale: Floats, rng: np.random.Generator
+) -> Floats:
+    """Draw x from N(0, scale²) times exp(score x − eigenvalue x² / 2)."""
+    precisions = eigenvalues + scale**-2
     return (scores + np.sqrt(precisions) * rng.standard_normal(scores.shape)) / precisions
 
 
 def _pool(grid: Grid, actions: int, own: float) -> tuple[Floats, Floats, Floats, Floats]:
     """Integrate the groups' own parts out, and return the common effects' likelihood.
 
-    That is its evidence (K,), roots (K, A), scores (K, A) and axes (K, A, A), as in `Grid`.
+    That is its evidence (K,), eigenvalues (K, A), scores (K, A) and axes (K, A, A), as in `Grid`.
     """
-    count, series, size = grid.roots.shape
+    count, series, size = grid.eigenvalues.shape
     loadings = grid.axes.reshape(count, series, -1, actions, size).sum(axis=2)
     loadings = loadings.swapaxes(1, 2).reshape(count, actions, -1)
-    shrunk = loadings / (1 + own**2 * grid.roots.reshape(count, 1, -1))
-    roots, axes = np.linalg.eigh(shrunk * grid.roots.reshape(count, 1, -1) @ loadings.mT)
+    shrunk = loadings / (1 + own**2 * grid.eigenvalues.reshape(count, 1, -1))
+    eigenvalues, axes = np.linalg.eigh(
+        shrunk * grid.eigenvalues.reshape(count, 1, -1) @ loadings.mT
+    )
     scores = (axes.mT @ (shrunk @ grid.scores.reshape(count, -1, 1)))[..., 0]
-    evidence = grid.evidence + _evidence(grid.roots, grid.scores, own).sum(axis=(1, 2))
-    return evidence, np.maximum(roots, 0), scores, axes
+    evidence = grid.evidence + _log_marginal(grid.eigenvalues, grid.scores, own).sum(axis=(1, 2))
+    return evidence, np.maximum(eigenvalues, 0), scores, axes
 
 
 def _caused(design: Design) -> Floats:
@@ -250,7 +262,7 @@ def _fit_noise(
         rows = _rows(design, series, law[None], deviation, deviation)[0][0]
         found, left = noise.estimate(rows[-1], rows[:-1], variances[series], design.decay)
         weighed = noise.reweigh(left, found, design.unsettled[series])
-        if _follow_an_action(design, series, law, weighed):
+        if _outliers_follow_action(design, series, law, weighed):
             weighed = 1 + design.unsettled[series] / found.sigma**2
         if not np.array_equal(weighed, found.variances):
             found, left = noise.estimate(rows[-1], rows[:-1], weighed, design.decay)
@@ -262,32 +274,32 @@ def _fit_noise(
 def _first_variances(design: Design, series: int, law: Floats) -> Floats:
     """Return variances (T,) that discount isolated totals, unless the actions explain those."""
     plain = np.where(np.isfinite(design.unsettled[series]), 1.0, np.inf)
-    guess = noise.first_guess(design.values[series], design.unsettled[series])
-    if np.array_equal(guess, plain) or _follow_an_action(design, series, law, guess):
+    guess = noise.initial_variances(design.values[series], design.unsettled[series])
+    if np.array_equal(guess, plain) or _outliers_follow_action(design, series, law, guess):
         return plain
     for each in (law, *np.eye(min(2, len(law)), len(law))):
-        rows = _rows(design, series, each[None], _STRONG, _STRONG)[0][0]
+        rows = _rows(design, series, each[None], _STRONG_EFFECT, _STRONG_EFFECT)[0][0]
         found, left = noise.estimate(rows[-1], rows[:-1], plain, design.decay)
-        if found.sigma < 1 and np.abs(noise.surprises(left, found)).max() < _FAR:
+        if found.sigma < 1 and np.abs(noise.standardised_residuals(left, found)).max() < _OUTLIER:
             return plain
     return guess
 
 
-def _follow_an_action(design: Design, series: int, law: Floats, variances: Floats) -> bool:
+def _outliers_follow_action(design: Design, series: int, law: Floats, variances: Floats) -> bool:
     """Say whether outliers recur under one action, or just after it, and so are its effect."""
     seen = np.isfinite(variances)
-    far = variances[seen] > _FAR
+    far = variances[seen] > _OUTLIER
     if (spells := np.count_nonzero(np.diff(far, prepend=False) & far)) < 2:
         return False
     laws = np.vstack([law, np.eye(2, len(law))])
     columns = np.vstack([*lags.lagged(design.columns[series, 2 * design.groups_each :], laws)])
     columns = columns[:, seen]
     gaps = columns[:, far].mean(axis=1) - columns.mean(axis=1)
-    return bool((gaps * np.sqrt(spells) > _COINCIDENCE * columns.std(axis=1) + 1e-9).any())
+    return bool((gaps * np.sqrt(spells) > _RECURRENCE_Z * columns.std(axis=1) + 1e-9).any())
 
 
 def _units(design: Design, noises: Sequence[Noise]) -> Floats:
-    """Return each series' noise (G,), were it the same part of its size in every series."""
+    """Return the unit (G,) of each series' effects: its noise, if that went with its size."""
     own = np.array([each.sigma * np.sqrt(1 + each.drift) for each in noises])
     counts = np.isfinite(design.unsettled).sum(axis=1)
     typical = np.median((own / design.sizes)[2 * counts >= counts.max()])
@@ -302,7 +314,7 @@ def _design_effect(design: Design, noises: Sequence[Noise], residuals: Sequence[
     """
     if len(noises) == 1:
         return 1.0
-    shocks = np.array(list(map(noise.surprises, residuals, noises)))
+    shocks = np.array(list(map(noise.standardised_residuals, residuals, noises)))
     used = design.columns[:, 2:, -shocks.shape[1] :]
     used = (used - used.mean(axis=2, keepdims=True)).reshape(len(used), -1)
     return max(

@@ -1,1 +1,1 @@
-"""Moving decisions in bulk: from a past log into a learner, and from a learner to a file."""
+"""Import a past log into a learner, and export a learner's decisions to a file."""

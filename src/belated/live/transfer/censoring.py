@@ -1,8 +1,8 @@
-"""Which rows of a log a learner can take without learning from silence that nobody observed.
+"""Decide which rows of a log a learner can take, given that some are censored.
 
-A learner holds that every decision was watched until now, or to the end of its window. Leaving out
-only the silent rows that were not would flatter the rest, so no rule here favours an outcome.
-Times are days.
+A learner assumes that every decision was observed until now, or to the end of its window. Leaving
+out only the censored rows would raise the rate, so no rule here favours an outcome. Times are in
+days.
 """
 
 import polars as pl
@@ -18,16 +18,20 @@ BALANCE = "outcomes dropped to balance the rows not watched"
 TOO_OLD = "older than the retention"
 _REASONS = pl.Enum([FUTURE, CUT_SHORT, LOST, BALANCE, TOO_OLD])
 
-# Both are shares of the window. Every log is a little old by the time it is imported; the young
-# rows of a recent one are pending, and importing a later one fills the gap.
+# A log that ends within this share of the window before now is taken whole. Every log is a little
+# old by the time it is imported; its young rows stay pending, and importing a later one fills the
+# gap.
 _RECENT = 1 / 3
-_WORTH_A_WARNING = 1 / 20
+_WORTH_A_WARNING = 1 / 20  # the share of the window from which that gap is mentioned
 
 
-def judged(
+def with_left_out(
     rows: pl.DataFrame, window: float, now: float, end: float | None, *, timed: bool = True
 ) -> pl.DataFrame:
-    """Add `left_out`, a reason or null, to a `Log`'s rows. Each needs a `luck` from 0 to 1."""
+    """Add `left_out`, a reason or null, to a `Log`'s decisions.
+
+    Each row needs a `draw`, which is uniform from 0 to 1. `end` is when the log was taken.
+    """
     decided, days, event = pl.col("decided"), pl.col("days"), pl.col("event")
     reason, needed = pl.lit(None, _REASONS), pl.lit(window)
     if end is not None:
@@ -35,7 +39,7 @@ def judged(
         cut = (decided <= end) & ((end - decided).round(9) < needed) & timed
         reason = pl.when(decided > now).then(pl.lit(FUTURE, _REASONS))
         reason = reason.when(cut).then(pl.lit(CUT_SHORT, _REASONS))
-    slim = rows.select("action", "days", "event", "luck", left_out=reason, needed=needed)
+    slim = rows.select("action", "days", "event", "draw", left_out=reason, needed=needed)
     slim = slim.with_row_index("place").with_columns(lost=~event & (days < pl.col("needed")))
     parts = slim.partition_by("action", "left_out")
     slim = pl.concat(part if part["left_out"][0] else _balanced(part) for part in parts)
@@ -43,10 +47,10 @@ def judged(
 
 
 def _balanced(rows: pl.DataFrame) -> pl.DataFrame:
-    """Leave out one action's lost rows, and the outcomes of rows that would have been lost.
+    """Leave out one action's censored rows, and thin its outcomes to match.
 
-    With G(t) the Kaplan-Meier chance of still being watched at age t, a row with an outcome at t
-    stays with chance G(needed) / G(t). So each stays with chance G(needed), whatever befell it.
+    With G(t) the Kaplan-Meier chance of being uncensored at age t, a row with an outcome at t stays
+    with chance G(needed) / G(t). So every row stays with chance G(needed), whatever its outcome.
     """
     if not rows["lost"].any():
         return rows
@@ -54,8 +58,8 @@ def _balanced(rows: pl.DataFrame) -> pl.DataFrame:
     watched = (1 - pl.col("lost") / (pl.len() - pl.int_range(pl.len()))).cum_prod()
     before = rows.select(watched.shift(fill_value=1).append(watched.last())).to_series()
     chance = before.gather(rows["days"].search_sorted(rows["needed"], "left")) / before[:-1]
-    unlucky = pl.when(pl.col("event") & (pl.col("luck") >= chance)).then(pl.lit(BALANCE))
-    reason = pl.when("lost").then(pl.lit(LOST)).otherwise(unlucky)
+    thinned = pl.when(pl.col("event") & (pl.col("draw") >= chance)).then(pl.lit(BALANCE))
+    reason = pl.when("lost").then(pl.lit(LOST)).otherwise(thinned)
     return rows.with_columns(left_out=reason.cast(_REASONS))
 
 
@@ -70,10 +74,10 @@ def end_of(log: Log, now: float, *, stated: bool) -> float | None:
     return float(log.decisions.select(times.filter(times <= now).max()).item() or now)
 
 
-def about_gap(
+def gap_warning(
     rows: pl.DataFrame, window: float, now: float, end: float | None, *, timed: bool
 ) -> str | None:
-    """Say what follows from the time between the log's end and now, if anything does."""
+    """Return a warning about the time between the log's end and now, if that matters."""
     undated = "The log has no dates, so its decisions are dated one window ago, and closed."
     if not timed:
         return (

@@ -25,7 +25,8 @@ from belated.live.transfer.periods.stored import Stored
 from belated.tables.names import listed
 
 FORMAT = 1  # rises when a column changes its meaning or goes
-_PART, _PART_SIZE = 10_000, 16_000_000  # rows held in memory at once, and their characters
+_PART = 10_000  # rows that are held in memory at once
+_PART_SIZE = 16_000_000  # characters of those rows, since contexts can be large
 _COLUMNS: dict[str, Any] = {
     "id": pl.String,
     "at": pl.Datetime("us", "UTC"),
@@ -51,9 +52,10 @@ _json = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
 
 
 def export(database: Database, name: str, path: StrPath, *, now: float | None = None) -> int:
-    """Write a row for each slot, in order of time, and return how many. `now` ends windows.
+    """Write a row for each decision or slot of a ranking, by time, and return how many.
 
-    A learner with a period has a row for each period, state and action.
+    A decision is pending if its window is open at `now`. A learner with a period has a row for each
+    period, state and action.
     """
     write = _parquet if target.suffix_of(path) == ".parquet" else _csv
     log = EventLog.find(database, name)
@@ -114,7 +116,10 @@ def _row(record: Record, closed: float) -> tuple[Any, ...]:
 
 
 class _Relay(io.RawIOBase):
-    """Stands between Polars and both its source and its file. It would hide their failures."""
+    """Passes frames to Polars and its bytes to a file, and keeps any error from either side.
+
+    Polars would replace such an error with one of its own.
+    """
 
     def __init__(self, frames: Iterator[pl.DataFrame], file: BinaryIO) -> None:
         self._frames, self._file, self.rows = frames, file, 0
@@ -137,6 +142,7 @@ class _Relay(io.RawIOBase):
 
 
 def _parquet(frames: Iterator[pl.DataFrame], schema: pl.Schema, file: BinaryIO, _: Path) -> int:
+    """Stream the frames into one file. Polars marks `register_io_source` as unstable."""
     relay: Any = _Relay(frames, file)
     try:
         whole = register_io_source(relay.frames, schema=schema)
@@ -150,7 +156,7 @@ def _parquet(frames: Iterator[pl.DataFrame], schema: pl.Schema, file: BinaryIO, 
 
 
 def _csv(frames: Iterator[pl.DataFrame], schema: pl.Schema, file: BinaryIO, folder: Path) -> int:
-    """The header comes last, since any row may call for a byte-order mark before it."""
+    """Write the rows to a temporary file first, since any of them may need a byte-order mark."""
     rows, plain = 0, True
     at = pl.col(_COLUMNS["at"]).dt.to_string("%Y-%m-%dT%H:%M:%S%.6fZ")
     # Beside the file, since the system's temporary folder is often small, or held in memory.

@@ -1,4 +1,4 @@
-"""A learner's decisions as a past log, which other policies can be evaluated on."""
+"""Read a learner's decisions as a past log, on which other policies can be evaluated."""
 
 import math
 from collections.abc import Callable
@@ -7,10 +7,19 @@ from typing import Any
 import polars as pl
 
 from belated.core.errors import BelatedError, quote
+from belated.core.files import StrPath
+from belated.display.progress import progress_bar
 from belated.history.log import Log
-from belated.live.store.log import EventLog
+from belated.history.spans import span
+from belated.live.errors import UnavailableError
+from belated.live.rules.kinds import refuse_with_period
+from belated.live.store.database import Database
+from belated.live.store.log import EventLog, learner_names, learner_rows
 from belated.live.store.rows import Record, encoded
-from belated.tables.spelling import SECONDS_A_DAY
+from belated.live.transfer.export import only_learner
+from belated.live.transfer.target import is_database
+from belated.tables.dates import SECONDS_A_DAY
+from belated.tables.names import listed
 
 _DECISIONS: dict[str, Any] = {
     "action": pl.String,
@@ -28,14 +37,46 @@ _JOURNEYS = (
 _RANKINGS = "Only the first slot of each ranking is judged, by the rewards of its own action."
 
 
-def history_of(events: EventLog, advance: Callable[[float], None]) -> Log:
-    """Return the log as of its last event: silence since then may be a feed that has stopped.
+def read_learner_log(address: StrPath, name: str | None, window: float | None) -> tuple[Log, float]:
+    """Return a learner's log, and the window in days: the learner's, unless one is given."""
+    try:
+        store = Database(address, create=False)
+    except BelatedError as error:
+        if name is not None or isinstance(error, UnavailableError):
+            raise
+        raise BelatedError(f"{error}. For a table, name its columns: add --action COLUMN") from None
+    with store, progress_bar("Reading", 1, shown=True) as advance:
+        if name is not None and name not in (names := learner_names(store)):
+            raise BelatedError(f"there is no learner {quote(name)}; choose among {listed(names)}")
+        events = EventLog.find(store, name or only_learner(store))
+        refuse_with_period(events.settings, "evaluation")
+        own = events.settings.window / SECONDS_A_DAY
+        if (days := window or own) > own * (1 + 1e-9):
+            raise BelatedError(f"the learner's window is {span(own)}; give --window no more")
+        return _as_log(events, advance), days
 
-    `advance` is told each share of the events that has been read.
+
+def refuse_totals(path: StrPath) -> None:
+    """Raise if a file is a database in which every learner has a period."""
+    if not is_database(path):
+        return
+    try:
+        with Database(path, create=False) as store:
+            learners = learner_rows(store)
+    except BelatedError:
+        return
+    if learners and all(one.settings.period for one in learners):
+        refuse_with_period(learners[0].settings, "evaluation")
+
+
+def _as_log(events: EventLog, advance: Callable[[float], None]) -> Log:
+    """Return the log as of its last event, since silence after that may be a broken feed.
+
+    `advance` is called with each share of the events that has been read.
     """
     name, count = f"the learner {quote(events.learner.name)}", 0
     parts, rewards = [pl.DataFrame(schema=_DECISIONS)], [pl.DataFrame(schema=_OUTCOMES)]
-    menus, offered = dict[str, str](), list[str]()  # each set of actions is encoded once
+    offers, offered = dict[str, str](), list[str]()  # each set of actions is encoded once
     ranked = False
     for whole in events.pages():
         page = [record.split()[0] for record in whole if record.active]
@@ -50,10 +91,10 @@ def history_of(events: EventLog, advance: Callable[[float], None]) -> Log:
         ]
         rewards.append(pl.DataFrame(rows, _OUTCOMES, orient="row"))
         for record in page:
-            if (digest := record.offered.digest) not in menus:
+            if (digest := record.offered.digest) not in offers:
                 costs = map(record.offered.cost, names := record.offered.names)
-                menus[digest] = encoded(dict(zip(names, costs, strict=True)))
-            offered.append(menus[digest])
+                offers[digest] = encoded(dict(zip(names, costs, strict=True)))
+            offered.append(offers[digest])
         count += len(page)
         advance(sum(1 + len(record.rewards) for record in whole) / events.learner.last_event)
     decisions, outcomes = pl.concat(parts, rechunk=True), pl.concat(rewards, rechunk=True)
@@ -65,7 +106,7 @@ def history_of(events: EventLog, advance: Callable[[float], None]) -> Log:
     decisions = decisions.with_columns(
         days.fill_null(watched),
         row=pl.int_range(1, count + 1),
-        offered=pl.Series(offered, dtype=pl.Enum(sorted({*menus.values()}))),
+        offered=pl.Series(offered, dtype=pl.Enum(sorted({*offers.values()}))),
         watched=watched,
         event=days.is_not_null(),
     )

@@ -10,7 +10,7 @@ import polars as pl
 
 from belated.core.errors import BelatedError, quote
 from belated.core.files import StrPath
-from belated.history.cautions import about_log
+from belated.history.diagnostics import log_warnings
 from belated.history.layout import Layout
 from belated.history.log import Log, Skipped
 from belated.history.reading import read_log
@@ -25,11 +25,10 @@ from belated.live.store.database import Database
 from belated.live.store.log import EventLog
 from belated.live.store.rows import ActionSet
 from belated.live.transfer import censoring
-from belated.live.transfer import rows as table
 from belated.live.transfer.censoring import TOO_OLD
-from belated.live.transfer.held import credits_of, with_held
-from belated.live.transfer.missing import Missing
-from belated.tables.spelling import SECONDS_A_DAY
+from belated.live.transfer.matching import Difference, credits_of, with_stored
+from belated.live.transfer.rows import future_outcome_warnings, offered, prepared
+from belated.tables.dates import SECONDS_A_DAY
 
 
 class Receipt(NamedTuple):
@@ -57,16 +56,19 @@ def load(
     clock: Callable[[], float] = time.time,
     advance: Callable[[float], None] = lambda share: None,
 ) -> Receipt:
-    """Import a log. `window` is in days, and `advance` is told each share of the work done."""
+    """Import a log, and return what was added.
+
+    `window` is in days, and `advance` is called with each share of the work that is done.
+    """
     name = name_of("the learner's name", name)
     if window is None:
         window = _window_of(address, name)
     settings = parse(Settings, {"window": round(window * SECONDS_A_DAY, 6)})
     log, now = read_log(path, layout, window), clock() / SECONDS_A_DAY
-    actions = table.offered(log)
+    actions = offered(log)
     end = censoring.end_of(log, now, stated=bool(layout.as_of))
-    rows = table.prepared(log, window, now, end, -1 if event_is_bad else 1)
-    gap = censoring.about_gap(rows, window, now, end, timed=log.timed)
+    rows = prepared(log, window, now, end, -1 if event_is_bad else 1)
+    gap = censoring.gap_warning(rows, window, now, end, timed=log.timed)
     with Engine(address, clock=clock, housekeeping=False) as engine:
         held = EventLog.find(engine.database, name) if name in engine.names() else None
         if held and not math.isclose(held.settings.window, settings.window):
@@ -75,7 +77,7 @@ def load(
                 f"{span(held.settings.window / SECONDS_A_DAY)}, not {span(window)}; "
                 "leave out --window"
             )
-        rows = with_held(_within_retention(rows, held, clock()), held, log.path)
+        rows = with_stored(_within_retention(rows, held, clock()), held, log.path)
         reasons = rows["left_out"].unique().cast(pl.String).sort()
         if not (reasons.has_nulls() or TOO_OLD in reasons or rows["held_at"].count()):
             raise BelatedError(
@@ -86,30 +88,30 @@ def load(
             check_text(engine.database, texts, lambda at: f"{log.path}, row {rows['row'][at]}")
         if not held:
             engine.open(name, settings)
-        missing = Missing(ActionSet(actions), clock(), log.separate, credits_of(rows, held))
+        difference = Difference(ActionSet(actions), clock(), log.separate, credits_of(rows, held))
         counts = Counter[str]()
         expected = max(rows["held_at"].null_count(), 1)
         try:
-            for answers in engine.append(name, missing.entries(rows)):
+            for answers in engine.append(name, difference.entries(rows)):
                 chunk = Counter(one if isinstance(one, str) else "decided" for one in answers)
                 counts += chunk
                 advance(chunk["decided"] / expected)
         except RefusalError as error:
             raise BelatedError(f"the import stopped: {error}. Run it again to finish it") from None
-    warnings = [*filter(None, [gap]), *about_log(log), *table.about_cells(log, now)]
-    warnings += _about_rates(log, rows, window)
-    if missing.changed:
+    warnings = [*filter(None, [gap]), *log_warnings(log), *future_outcome_warnings(log, now)]
+    warnings += _rate_warnings(log, rows, window)
+    if difference.changed:
         warnings.append(
             f"Outcomes whose amount differs from the reward already stored were not changed: "
-            f"{missing.changed:,}. Correct one by sending its reward with replace."
+            f"{difference.changed:,}. Correct one by sending its reward with replace."
         )
-    skipped = {why: Skipped.of(pl.Series(numbers)) for why, numbers in missing.left_out.items()}
-    totals = log.rows, counts["decided"], missing.known, counts["counted"], counts["late"]
+    skipped = {why: Skipped.of(pl.Series(numbers)) for why, numbers in difference.left_out.items()}
+    totals = log.rows, counts["decided"], difference.known, counts["counted"], counts["late"]
     return Receipt(name, *totals, log.skipped | skipped, log.kinds, warnings)
 
 
-def _about_rates(log: Log, rows: pl.DataFrame, window: float) -> Iterator[str]:
-    """Say if the rows that a learner can take would teach it a rate of 0 or of 100%."""
+def _rate_warnings(log: Log, rows: pl.DataFrame, window: float) -> Iterator[str]:
+    """Yield a warning if the imported rows would teach the learner a rate of 0 or of 100%."""
     soonest = pl.col("rewards").list.first().struct.field("age") / SECONDS_A_DAY
     paid = rows.filter(pl.col("left_out").is_null()).select((soonest <= window).fill_null(False))
     if len(paid) and not paid.to_series().any():

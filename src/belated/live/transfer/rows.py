@@ -1,4 +1,4 @@
-"""Turn a log into checked rows that are ready to store, each named after its content."""
+"""Turn a log into checked rows that are ready to store, each with an id made from its content."""
 
 import hashlib
 import json
@@ -17,11 +17,11 @@ from belated.live.facts import facts
 from belated.live.fields import LAST_MOMENT
 from belated.live.names import MOST_ACTIONS
 from belated.live.requests import Decide, Reward, parse
-from belated.live.transfer.censoring import judged
+from belated.live.transfer.censoring import with_left_out
+from belated.tables.dates import SECONDS_A_DAY
 from belated.tables.names import plain
-from belated.tables.spelling import SECONDS_A_DAY
 
-PREFIX = "log-"
+PREFIX = "log-"  # starts the ids and reward keys that an import makes up
 _PLAIN_ID = r"^[ -\-/-~][ -~]{0,255}$"  # surely an id. Others are checked one by one
 _SLICE = 100_000  # rows that are Python objects at once
 _DIGEST = 12  # bytes: a billion rows collide with a chance under 1e-11
@@ -43,10 +43,12 @@ def offered(log: Log) -> list[str]:
 
 
 def prepared(log: Log, window: float, now: float, end: float | None, sign: int) -> pl.DataFrame:
-    """Return rows by time, with `slot` (an id), `request`, `left_out`, `at` and `rewards`.
+    """Return the rows in order of time, ready to be compared with the learner's.
 
-    Rows that differ only in their outcomes are adjacent, and share a `stem` and the number `alike`.
-    Times given are days, and those returned are seconds.
+    They gain `slot` (the id to store the decision under), `request`, `left_out`, `at` and
+    `rewards`. Rows that differ only in their outcomes are adjacent, and share a `stem` (the hash in
+    their ids) and the group number `alike`. The times given are in days, and those returned are in
+    seconds.
     """
     at = pl.col("decided") if end is not None else pl.lit(now - window - 1 / SECONDS_A_DAY)
     rows = log.decisions.with_columns(at=(at * SECONDS_A_DAY).round(3))
@@ -58,8 +60,8 @@ def prepared(log: Log, window: float, now: float, end: float | None, sign: int) 
     rows = rows.drop("context", "watched", strict=False).hstack(pl.concat(parts))
     rewards = _rewards(log, rows, now, sign)
     rows = rows.join(rewards, on="row", how="left", maintain_order="left")
-    rows = judged(rows.with_columns(luck=_luck(rows)), window, now, end, timed=log.timed)
-    rows = rows.drop("luck", "days", "event").sort(pl.col("at").floor(), "stem", "row")
+    rows = with_left_out(rows.with_columns(draw=_draws(rows)), window, now, end, timed=log.timed)
+    rows = rows.drop("draw", "days", "event").sort(pl.col("at").floor(), "stem", "row")
     rows = rows.with_columns(alike=pl.col("stem").rle_id())
     place = pl.int_range(pl.len())
     number = (
@@ -69,7 +71,7 @@ def prepared(log: Log, window: float, now: float, end: float | None, sign: int) 
 
 
 def _rewards(log: Log, rows: pl.DataFrame, now: float, sign: int) -> pl.DataFrame:
-    """Return each decision's outcomes that have come by now. A key's stem is its outcome's time."""
+    """Return each decision's outcomes that have come by now, keyed by the outcome's time."""
     outcomes = log.amounts()
     if outcomes["value"].has_nulls():
         raise BelatedError(f"no outcome in {log.path} has an amount; check --value, or omit it")
@@ -85,8 +87,8 @@ def _rewards(log: Log, rows: pl.DataFrame, now: float, sign: int) -> pl.DataFram
     return come.group_by(row="decision").agg(rewards=rewards)
 
 
-def _luck(rows: pl.DataFrame) -> pl.Series:
-    """Return a draw from 0 to 1 for each row with an outcome, which no order of rows changes."""
+def _draws(rows: pl.DataFrame) -> pl.Series:
+    """Return a uniform draw for each row with an outcome, from a hash of the row's content."""
     amount = pl.col("rewards").list.first().struct.field("value").abs()
     paid = rows.with_row_index("place").filter("event").sort(amount)
     outcome = pl.format("{} {}", "stem", (pl.col("days") * SECONDS_A_DAY).round())
@@ -96,8 +98,8 @@ def _luck(rows: pl.DataFrame) -> pl.Series:
     return pl.repeat(0.0, len(rows), eager=True).scatter(paid["place"], draws)
 
 
-def about_cells(log: Log, now: float) -> Iterator[str]:
-    """Yield a sentence for each way in which cells were not taken as they stand."""
+def future_outcome_warnings(log: Log, now: float) -> Iterator[str]:
+    """Yield a warning if some outcomes were not stored because they are dated in the future."""
     if "decided" in log.decisions:
         decided = log.beside_outcomes("decided")
         ahead = (decided <= now) & (decided + log.outcomes["days"] > now)
@@ -108,13 +110,12 @@ def about_cells(log: Log, now: float) -> Iterator[str]:
             )
 
 
-def _context(log: Log) -> list[pl.Series]:
-    rows = log.decisions
-    return rows["context"].struct.unnest().get_columns() if "context" in rows else []
-
-
 def _stems(rows: pl.DataFrame) -> pl.Series:
-    """Name rows by what was known when deciding, less what saving a file again can change."""
+    """Return each row's id, or else a hash of what was known when deciding.
+
+    The hash ignores what saving a file again can change, such as case and the last digits of a
+    float.
+    """
     if "id" in rows:
         return rows["id"]
     parts = [cells.folded(rows["action"])]
@@ -136,6 +137,7 @@ def _digest(text: str) -> str:
 
 
 def _check(log: Log, rows: pl.DataFrame) -> None:
+    """Refuse a row whose id, subject, action or time a live call could not have."""
     if "id" in rows and len(blank := rows.filter(pl.col("id").is_null())):
         raise BelatedError(f"{log.path}, row {blank['row'][0]} has no id; give it one")
     names = [name for name in ("id", "subject") if name in rows]

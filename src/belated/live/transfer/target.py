@@ -13,7 +13,7 @@ _SQLITE = b"SQLite format 3\0"  # how every SQLite file starts
 
 @contextmanager
 def opened(path: StrPath) -> Iterator[BinaryIO]:
-    """Yield a file that takes the path once it is whole. It never replaces a database."""
+    """Yield a file that replaces the path once it is complete. It never replaces a database."""
     with atomically(path) as file:
         if Path(path).exists() and (is_database(path) or not Path(path).is_file()):
             raise BelatedError(f"{str(path)!r} is a database or not a file; export to another")

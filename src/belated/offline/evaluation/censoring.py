@@ -16,14 +16,16 @@ import numpy as np
 from belated.core.arrays import Bools, Floats
 from belated.offline.evaluation.feedback import Feedback
 
-_AGES = 24  # at which h is revised: quantiles of the delays
-_POOLED = 10.0  # rewards, by which an action's delays are drawn to those of all
-_UNWATCHED = 0.25  # of the window; past that, other actions' delays say too little of the rest
-_SUREST = 0.999  # chance of a reward
+_AGES = 24  # quantiles of the delays, at which h is revised
+_PRIOR_REWARDS = 10.0  # the weight of the pooled delays as a prior for an action's own
+# The share of the window that an action may never have been observed for. Past that, the other
+# actions' delays say too little of what it may yet earn.
+_MOST_UNWATCHED = 0.25
+_MOST_CHANCE = 0.999  # a cap on the chance of a reward, so that revising h never divides by 0
 
 
 class Completed(NamedTuple):
-    """Rewards, as if every decision had been watched for its whole window."""
+    """Rewards, as if every decision had been observed for its whole window."""
 
     rewards: Floats
     inflation: Floats  # by action: the factor by which censoring raises a reward's variance
@@ -31,7 +33,7 @@ class Completed(NamedTuple):
 
 
 def completed(feedback: Feedback, means: Floats, weights: Floats) -> Completed:
-    """Complete each reward, given the model's mean for it.
+    """Return the completed rewards, given the model's mean reward for each decision.
 
     G is estimated for each action, among its decisions with these weights. With inverse
     propensities, that allows for a logging policy which changed while the log was kept.
@@ -44,7 +46,7 @@ def completed(feedback: Feedback, means: Floats, weights: Floats) -> Completed:
     ages = np.unique(np.quantile(days[rewarded], np.arange(1, _AGES + 1) / _AGES, method="higher"))
     at_ages, at_end = np.ones((width, len(ages))), np.ones(len(days))
     for action, rows in enumerate(groups):
-        watched = _Watching.fit(days[rows], censored[rows], weights[rows])
+        watched = _CensoringCurve.fit(days[rows], censored[rows], weights[rows])
         at_ages[action], at_end[rows] = watched.at(ages), watched.at(days[rows])
     # How many of the ages each decision passed in silence. A reward at an age comes before it.
     passed = np.where(rewarded, ages.searchsorted(days), ages.searchsorted(days, "right"))
@@ -53,10 +55,14 @@ def completed(feedback: Feedback, means: Floats, weights: Floats) -> Completed:
     pooled = masses.sum(axis=0) / masses.sum()
 
     for action, rows in enumerate(groups):
-        shares = (masses[action] + _POOLED * pooled) / (masses[action].sum() + _POOLED)
+        shares = (masses[action] + _PRIOR_REWARDS * pooled) / (
+            masses[action].sum() + _PRIOR_REWARDS
+        )
         to_come = np.append(shares[::-1].cumsum()[::-1], 0)
         totals = feedback.totals[rows][rewarded[rows]]
-        chances = (means[rows] / (totals.sum() / max(len(totals), 1) or np.inf)).clip(0, _SUREST)
+        chances = (means[rows] / (totals.sum() / max(len(totals), 1) or np.inf)).clip(
+            0, _MOST_CHANCE
+        )
         expected = means[rows]
         sums = expected.copy()
         for step in range(len(ages)):
@@ -71,24 +77,24 @@ def completed(feedback: Feedback, means: Floats, weights: Floats) -> Completed:
         if censored[rows][days[rows] == days[rows].max()].all():
             later = days[rewarded] > days[rows].max()
             result.unseen[action] = np.average(later, weights=1 / at_end[rewarded])
-            if (unwatched := 1 - days[rows].max() / feedback.window) > _UNWATCHED:
+            if (unwatched := 1 - days[rows].max() / feedback.window) > _MOST_UNWATCHED:
                 silent = 1 - (rewarded[rows] / at_end[rows]).mean()
                 result.unseen[action] = max(result.unseen[action], min(unwatched, silent))
     return result
 
 
-class _Watching(NamedTuple):
+class _CensoringCurve(NamedTuple):
     """G, the Kaplan-Meier estimate in which censoring is the event."""
 
     days: Floats
-    shares: Floats  # still watched before each of those days, and after the last
+    shares: Floats  # still uncensored just before each of those days, and after the last
 
     @classmethod
-    def fit(cls, days: Floats, censored: Bools, weights: Floats) -> "_Watching":
+    def fit(cls, days: Floats, censored: Bools, weights: Floats) -> "_CensoringCurve":
         order = np.lexsort((censored, days))
         at_risk = weights[order][::-1].cumsum()[::-1]
         shares = np.append(1, np.cumprod(1 - (censored * weights)[order] / at_risk))
-        # Past the last decision nothing is seen, so any weight will do: it keeps the last one.
+        # Nothing is observed past the last decision, so G there only has to be positive.
         shares[-1] = shares[-2]
         return cls(days[order], shares)
 

@@ -18,19 +18,20 @@ from belated.rewards.model import RewardModel
 from belated.rewards.sample import thinned
 
 Table = NDArray[np.float32]  # (decisions, actions)
-Advance = Callable[[float], None]  # is told of each fit
+Advance = Callable[[float], None]  # is called after each fit, for a progress bar
 
-_ROOM, _ROOM_IN_VALUES = 100_000, 3_000_000  # of one fit: decisions, and the values of their keys
-_RIVALS = 3  # actions that were not taken, as negative examples beside each that was
-_CELLS = 500_000  # that are predicted or encoded at once
-_SHUFFLED = 500  # contexts of each fold, to find the drivers
+_MOST_ROWS = 100_000  # the rows that one fit reads, which bounds its time
+_MOST_VALUES = 3_000_000  # the context values that one fit reads, which bounds its memory
+_NEGATIVES = 3  # actions that were not taken, sampled beside each one that was
+_BATCH_CELLS = 500_000  # the cells that are predicted or encoded at once
+_IMPORTANCE_ROWS = 500  # contexts of each fold, for the permutation importance
 
 
 class Predictions(NamedTuple):
-    """What the reward model says of decisions that it did not see."""
+    """The reward model's out-of-fold predictions."""
 
     means: Table
-    losses: dict[str, float]  # the reward that the choice would lose without each key
+    losses: dict[str, float]  # each key's permutation importance, in reward lost
 
 
 def rewards(feedback: Feedback, advance: Advance) -> Predictions:
@@ -38,48 +39,53 @@ def rewards(feedback: Feedback, advance: Advance) -> Predictions:
     rng, actions = stream(0, "rewards"), of_actions(feedback.names)
     times = -np.minimum(feedback.log.decisions["watched"].to_numpy(), feedback.window)
     means, losses = np.zeros(feedback.offered.shape, np.float32), Counter[str]()
-    luck, room = rng.random(feedback.size), _room(feedback.contexts)
-    for seen, unseen in _splits(feedback):
-        kept, weights = thinned(feedback.actions[seen], feedback.rewarded[seen], luck[seen], room)
-        rows = seen[kept]
+    draws, room = rng.random(feedback.size), _most_rows(feedback.contexts)
+    for train, test in _splits(feedback):
+        kept, weights = thinned(
+            feedback.actions[train], feedback.rewarded[train], draws[train], room
+        )
+        rows = train[kept]
         named = feedback.contexts.take(rows), actions.take(feedback.actions[rows])
         decisions = Decisions(*named, times[rows], feedback.rewards.take(rows), weights)
         model = RewardModel(decisions, 0.0, feedback.window, half_life=math.inf)
-        for part in _slices(unseen, feedback):
+        for part in _slices(test, feedback):
             found = model.estimates(feedback.contexts.take(part), actions).means
             means[part] = np.nan_to_num(found)
-        some = feedback.contexts.take(rng.permutation(unseen)[:_SHUFFLED])
+        some = feedback.contexts.take(rng.permutation(test)[:_IMPORTANCE_ROWS])
         losses.update(drivers(model, some, actions, rng))
         advance(1)
     return Predictions(means, dict(losses))
 
 
 def propensities(feedback: Feedback, advance: Advance) -> Table:
-    """Predict the chance that the logging policy gave each action, as if being taken were a reward.
+    """Predict the logging policy's probability of each action, as (decisions, actions).
 
-    Beside the context, the model knows the decision's time, since logging policies change.
+    The reward model serves as the classifier, with a reward of 1 for the action that was taken.
+    Beside the context, it knows the decision's time, since logging policies change.
     """
     rng, actions = stream(0, "propensities"), of_actions(feedback.names)
-    clock, table = _clock(feedback), np.zeros(feedback.offered.shape, np.float32)
-    rivals, visits = min(_RIVALS, len(feedback.names) - 1), _telling_visits(feedback)
+    clock, table = _time_features(feedback), np.zeros(feedback.offered.shape, np.float32)
+    negatives, visits = min(_NEGATIVES, len(feedback.names) - 1), _rows_per_subject(feedback)
 
     def known(rows: Ints) -> Values:
         return feedback.contexts.take(rows).beside(clock.take(rows))
 
-    for seen, unseen in _splits(feedback):
-        rows = rng.permutation(seen)
+    for train, test in _splits(feedback):
+        rows = rng.permutation(train)
         turns = pl.DataFrame({"who": feedback.subjects[rows]}).select(
             pl.cum_count("who").over("who")
         )
-        rows = rows[turns["who"].to_numpy() <= visits][: _room(feedback.contexts) // (1 + rivals)]
-        places, chosen, weights = _examples(feedback, rows, rivals, rng)
+        rows = rows[turns["who"].to_numpy() <= visits][
+            : _most_rows(feedback.contexts) // (1 + negatives)
+        ]
+        places, chosen, weights = _examples(feedback, rows, negatives, rng)
         taken = chosen == feedback.actions[places]
         ones = Ragged(np.append(0, taken.cumsum()), np.tile([0.0, 1.0], (taken.sum(), 1)))
         examples = Decisions(
             known(places), actions.take(chosen), np.zeros(len(places)), ones, weights
         )
         model = RewardModel(examples, 1.0, 1.0, half_life=math.inf)
-        for part in _slices(unseen, feedback):
+        for part in _slices(test, feedback):
             chances = (model.estimates(known(part), actions).means + 1e-9) * feedback.offered[part]
             table[part] = chances / chances.sum(axis=1, keepdims=True)
         advance(1)
@@ -89,7 +95,7 @@ def propensities(feedback: Feedback, advance: Advance) -> Table:
 def of_taken(feedback: Feedback, table: Table) -> Floats:
     """Return the fitted propensity of each action taken.
 
-    It is kept above a floor, in proportion to the action's share, which falls as 1/(√n log n). So
+    It is clipped at a floor, in proportion to the action's share, that falls as 1/(√n log n). So
     the bias of clipping shrinks faster than the interval does.
     """
     count, actions = feedback.size, feedback.actions
@@ -99,14 +105,15 @@ def of_taken(feedback: Feedback, table: Table) -> Floats:
 
 
 def _splits(feedback: Feedback) -> Iterator[tuple[Ints, Ints]]:
+    """Yield the training rows and the held-out rows of each fold."""
     for fold in np.unique(feedback.folds):
         yield np.flatnonzero(feedback.folds != fold), np.flatnonzero(feedback.folds == fold)
 
 
-def _telling_visits(feedback: Feedback) -> float:
-    """Return how many of a subject's decisions are worth fitting: 1 over their actions' kappa.
+def _rows_per_subject(feedback: Feedback) -> float:
+    """Return how many of a subject's decisions to fit: 1 over the kappa of their actions.
 
-    Where a subject keeps one action, more would let the trees learn who it is from its context.
+    Where a subject keeps one action, more rows would let the trees recognise it by its context.
     """
 
     def pairs(groups: Ints) -> float:
@@ -124,17 +131,17 @@ def _width(contexts: Values) -> int:
     return 1 + (len(contexts.entries.data) + len(contexts.embeddings.data) // 4) // contexts.size
 
 
-def _room(contexts: Values) -> int:
-    return min(_ROOM, _ROOM_IN_VALUES // _width(contexts))
+def _most_rows(contexts: Values) -> int:
+    return min(_MOST_ROWS, _MOST_VALUES // _width(contexts))
 
 
 def _slices(rows: Ints, feedback: Feedback) -> list[Ints]:
     cells = len(rows) * max(len(feedback.names), _width(feedback.contexts))
-    return np.array_split(rows, 1 + cells // _CELLS)
+    return np.array_split(rows, 1 + cells // _BATCH_CELLS)
 
 
-def _clock(feedback: Feedback) -> Values:
-    """Return when each decision was made, and whether by a policy that logged its propensity."""
+def _time_features(feedback: Feedback) -> Values:
+    """Return each decision's time, and whether its propensity was logged, as features."""
     rows = feedback.log.decisions
     # No key of a user's starts with a NUL.
     columns = {"\0time": rows["decided"]} if "decided" in rows else {}
@@ -144,14 +151,14 @@ def _clock(feedback: Feedback) -> Values:
 
 
 def _examples(
-    feedback: Feedback, rows: Ints, rivals: int, rng: np.random.Generator
+    feedback: Feedback, rows: Ints, negatives: int, rng: np.random.Generator
 ) -> tuple[Ints, Ints, Floats]:
     """Return rows, actions and weights: each action taken, and a sample of the others offered."""
     offered, taken = feedback.offered[rows], feedback.actions[rows]
     order = np.where(offered, rng.random(offered.shape, np.float32), 2)
     order[np.arange(len(rows)), taken] = -1
-    chosen = order.argsort(axis=1)[:, : 1 + rivals]
+    chosen = order.argsort(axis=1)[:, : 1 + negatives]
     weights = np.ones(chosen.shape)
-    weights[:, 1:] = np.maximum((offered.sum(axis=1, keepdims=True) - 1) / rivals, 1)
+    weights[:, 1:] = np.maximum((offered.sum(axis=1, keepdims=True) - 1) / negatives, 1)
     real = np.take_along_axis(offered, chosen, axis=1)
-    return rows.repeat(1 + rivals)[real.ravel()], chosen[real], weights[real]
+    return rows.repeat(1 + negatives)[real.ravel()], chosen[real], weights[real]

@@ -19,19 +19,21 @@ from belated.offline.evaluation.feedback import Feedback
 AS_LOGGED = -1  # in place of an action: whatever the logging policy chose
 TAIL = 0.025  # on each side of a 95% interval
 
-_CLEAR = 3.0  # standard errors of a learned gain, beyond which luck has little part in the choice
-_MOST_SKEW, _LEAST_SKEW = 2.0, 1e-3  # those of an exponential law, and of one that is normal
-_PLAUSIBLE = 0.999  # the quantile of the model's means, in size, that an unseen one may be off by
+_CLEAR_Z = 3.0  # standard errors of a learned gain, past which its choices hardly follow noise
+_MOST_SKEW = 2.0  # the skewness of an exponential law
+_LEAST_SKEW = 1e-3  # with so little skewness, the gamma law is as good as normal
+# The quantile of the model's absolute means that bounds its error where the log says nothing.
+_ERROR_QUANTILE = 0.999
 
 
 class Scores(NamedTuple):
-    """One policy on each decision. The mean of its `values` estimates what it earns."""
+    """One policy's doubly robust score at each decision. The mean of `values` is its value."""
 
     values: Floats
     weights: Floats  # w, with a mean of 1
-    gaps: Floats  # its chance of an action that was never logged in such a context
-    unknown: Floats  # that, or the share of its reward that comes later than the log could see
-    balance: float  # the sum of w before it was scaled, over what the sum should be
+    gaps: Floats  # the policy's chance of an action that has no support in that context
+    unknown: Floats  # the larger of that and the share of the reward that is never observed
+    balance: float  # the sum of w before it was normalised, over its expected value
     balance_error: float
 
 
@@ -44,7 +46,7 @@ class Interval(NamedTuple):
 
     @property
     def width(self) -> float:
-        """Twice its shorter side, which sets how many digits it is written with."""
+        """Twice the shorter side, which sets how many digits the interval is written with."""
         sides = self.value - self.low, self.high - self.value
         return 2 * (min(sides) or max(sides))
 
@@ -53,8 +55,8 @@ class Estimator:
     """Scores policies on a log.
 
     Args:
-        means: The cross-fitted reward of each action.
-        propensities: Of each action taken.
+        means: The cross-fitted mean reward of each action, as (decisions, actions).
+        propensities: The propensity of each action taken.
         supported: Whether each action was ever logged in contexts like each decision's.
     """
 
@@ -68,11 +70,13 @@ class Estimator:
         self._logged -= feedback.costs[self._rows, feedback.actions]
         rewards, self._inflation, self._unseen = completed(feedback, expected, self._inverses)
         self.residuals = rewards - expected
-        self._surprises = _size_biased(self.residuals, 2), _size_biased(-self.residuals, 2)
-        self._reach = float(np.quantile(np.abs(means[:: 1 + means.size // 10**6]), _PLAUSIBLE))
+        self._large_residuals = _size_biased(self.residuals, 2), _size_biased(-self.residuals, 2)
+        self._model_error = float(
+            np.quantile(np.abs(means[:: 1 + means.size // 10**6]), _ERROR_QUANTILE)
+        )
 
     def of_choices(self, chosen: Ints) -> Scores:
-        """Score a policy that takes these actions."""
+        """Score a deterministic policy, given each decision's action or `AS_LOGGED`."""
         own, cells = chosen != AS_LOGGED, (self._rows, chosen)
         direct = self.means[cells] - self.feedback.costs[cells]
         gaps = 1.0 * (own & ~self.supported[self._rows, chosen])
@@ -96,7 +100,7 @@ class Estimator:
         return self._scores(direct, shares, 1 - mean(self.supported), unseen, totals > 0)
 
     def effective_rows(self, scores: Scores) -> float:
-        """Return Kish's count: how many rows, unweighted and uncensored, would tell as much."""
+        """Return Kish's effective sample size, lowered for the variance that censoring adds."""
         squares = scores.weights**2 @ self._inflation[self.feedback.actions]
         return float(scores.weights.sum() ** 2 / squares) if squares else 0.0
 
@@ -119,9 +123,9 @@ class Estimator:
     ) -> Interval:
         """Return a policy's value, or its gain over another, on some rows.
 
-        Errors add up by subject. Each end allows for one more large term on its own side, and then
-        follows a gamma law, as Fay and Feuer's interval does for a weighted count of rare events.
-        `learned` has the policy's choices, if they were learned from this log.
+        Errors are clustered by subject. Each end allows for one more large term on its own side,
+        and then follows a gamma law, as Fay and Feuer's interval does for a weighted count of rare
+        events. `learned` has the policy's choices, if they were learned from this log.
         """
         values, weights, unknown = scores.values, scores.weights, scores.unknown
         if over:
@@ -134,9 +138,9 @@ class Estimator:
         unit = float(np.abs(errors).max()) or 1.0  # so that cubes stay finite
         variance, third = ((errors / unit) ** 2).sum(), ((errors / unit) ** 3).sum()
         if learned is not None:
-            variance += self._shared_luck(scores, learned) / unit**2
+            variance += self._learning_variance(scores, learned) / unit**2
         more, less = _size_biased(weights), _size_biased(-weights)
-        above, below = self._surprises
+        above, below = self._large_residuals
         reaches = []
         for side, term in (
             (-1, max(more * below, less * above)),
@@ -146,13 +150,17 @@ class Estimator:
             deviation = math.sqrt(variance + term**2)
             skew = 2 * (side * third + term**3) / (deviation**3 or 1)
             reach = unit * (term + deviation * _gamma_quantile(tail, skew))
-            reaches.append(float(reach + unknown[rows].mean() * self._reach))
+            reaches.append(float(reach + unknown[rows].mean() * self._model_error))
         return Interval(mean, mean - reaches[0], mean + reaches[1])
 
     def _scores(
         self, direct: Floats, shares: Floats, gaps: Floats, unseen: Floats, own: Bools
     ) -> Scores:
-        """Where the choice is not the policy's `own`, it earns what the logging policy did."""
+        """Add the weighted residuals to the model's `direct` estimates.
+
+        `shares` is the policy's probability of each logged action. Where the choice is not the
+        policy's `own`, it earns what the logging policy did.
+        """
         weights = own * shares * self._inverses
         due, total = float(own @ (1 - gaps)), float(weights.sum())
         spread = np.linalg.norm(sums_by(self.feedback.subjects, weights - own * (1 - gaps)))
@@ -163,20 +171,23 @@ class Estimator:
         values = np.where(own, values, self._logged)
         return Scores(values, weights + ~own, gaps, np.maximum(gaps, unseen), *balance)
 
-    def _shared_luck(self, scores: Scores, chosen: Ints) -> float:
+    def _learning_variance(self, scores: Scores, chosen: Ints) -> float:
         """Return the variance that a learned policy adds, since its folds learn from each other.
 
-        Where its choices follow noise, they double the variance of its gain over the same mix
-        of actions, chosen blindly.
+        Where its choices follow noise, they double the variance of its gain over the same mix of
+        actions chosen at random.
         """
         mix = sums_by(chosen, np.ones(len(chosen)), len(self.feedback.names)) + 1e-9
         gains = scores.values - self.of_mix(mix).values
         errors = sums_by(self.feedback.subjects, gains - gains.mean()) / len(gains)
         variance = float(errors @ errors)
-        return float(variance * min(1, _CLEAR**2 * variance / (float(gains.mean()) ** 2 or 1e-300)))
+        return float(
+            variance * min(1, _CLEAR_Z**2 * variance / (float(gains.mean()) ** 2 or 1e-300))
+        )
 
 
 def _kish(weights: Floats) -> float:
+    """Return Kish's effective sample size, (Σw)² / Σw²."""
     return float(weights.sum() ** 2 / (weights @ weights)) if weights.any() else 0.0
 
 
@@ -188,7 +199,7 @@ def _size_biased(values: Floats, power: int = 1) -> float:
 
 
 def _gamma_quantile(tail: float, skew: float) -> float:
-    """Return the standard score with this much above it, under the gamma law of this skewness."""
+    """Return the standard score with `tail` above it, under a gamma law of this skewness."""
     size = min(max(abs(skew), _LEAST_SKEW), _MOST_SKEW)
     shape, side = 4 / size**2, math.copysign(1, skew)
     quantile = special.gammaincinv(shape, 1 - tail if side > 0 else tail)

@@ -15,8 +15,8 @@ from belated.core.seeds import stream
 from belated.history.log import Log
 from belated.rewards.columns import Ragged, Values, of_contexts, of_table
 
-FOLDS = 5
-_SLICE = 20_000  # contexts that are Python objects at once
+FOLDS = 5  # each cross-fitted model sees 80% of the log, for the cost of five fits
+_SLICE = 20_000  # contexts that are held as Python objects at once
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,16 +30,16 @@ class Feedback:
     window: float
     names: list[str]
     offset: float
-    actions: Ints  # places in `names`
+    actions: Ints  # indices into `names`
     offered: Bools  # (decisions, actions)
-    costs: Floats  # likewise
+    costs: Floats  # (decisions, actions)
     contexts: Values
-    subjects: Ints  # a decision with no subject is one by itself
+    subjects: Ints  # numbered from 0; a decision with no subject gets a number of its own
     folds: Ints  # the same for all of a subject's decisions
     rewards: Ragged  # of (delay, amount), within the window
     rewarded: Bools
-    days: Floats  # until the first reward, or else until watching or the window ended
-    totals: Floats  # of the rewards, with those that may be expected to follow the first
+    days: Floats  # until the first reward, or else until censoring or the window's end
+    totals: Floats  # the sum of the rewards, with those that are still expected after the first
 
     @classmethod
     def of(cls, log: Log, window: float, *, event_is_bad: bool) -> Self:
@@ -55,7 +55,7 @@ class Feedback:
         places = rows["row"].search_sorted(outcomes["decision"]).to_numpy()
         counts = np.bincount(places, minlength=len(rows))
         amounts = outcomes.select("days", sign * pl.col("value")).to_numpy(order="c")
-        subjects, (offered, costs) = _subjects(log), _menus(rows, names)
+        subjects, (offered, costs) = _subjects(log), _offers(rows, names)
         return cls(
             log,
             window,
@@ -80,7 +80,7 @@ class Feedback:
 
     @property
     def censored(self) -> Bools:
-        """Whether watching ended inside the window, before any reward."""
+        """Whether each decision's observation ended inside the window, before any reward."""
         return ~self.rewarded & (self.days < self.window)
 
 
@@ -118,8 +118,11 @@ def _subjects(log: Log) -> Ints:
     return subjects
 
 
-def _menus(decisions: pl.DataFrame, names: list[str]) -> tuple[Bools, Floats]:
-    """Return what was offered, and at what cost. A table is taken to have offered all, for free."""
+def _offers(decisions: pl.DataFrame, names: list[str]) -> tuple[Bools, Floats]:
+    """Return whether each action was offered, and its cost, both as (decisions, actions).
+
+    A table is taken to have offered every action, at no cost.
+    """
     shape = len(decisions), len(names)
     if "offered" not in decisions:
         return np.broadcast_to(np.True_, shape), np.broadcast_to(0.0, shape)

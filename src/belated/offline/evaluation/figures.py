@@ -1,4 +1,4 @@
-"""An evaluation's intervals, drivers and segments, drawn."""
+"""The figures of an evaluation: the policies' intervals, and the drivers and segments."""
 
 import textwrap
 from collections.abc import Sequence
@@ -10,23 +10,23 @@ from matplotlib.ticker import PercentFormatter
 
 from belated.core.errors import quote
 from belated.display.figures import COLOURS
-from belated.offline.account import Figures
 from belated.offline.evaluation.conclusion import winners
 from belated.offline.evaluation.estimator import Interval
-from belated.offline.evaluation.findings import Findings, Valued
+from belated.offline.evaluation.findings import Findings, PolicyValue
+from belated.offline.report import Figures
 
 _BETTER, _WORSE, _UNCLEAR, _UNJUDGED = COLOURS[2], COLOURS[3], COLOURS[0], "0.65"
 _LONGEST_LABEL, _MOST_DRIVERS = 34, 8
 _ROW, _MARGIN = 0.4, 1.4  # inches
 
 
-def figures(found: Findings, shown: Sequence[Valued], unit: str) -> Figures:
-    """Return the figures that there is something to draw in."""
+def figures(found: Findings, shown: Sequence[PolicyValue], unit: str) -> Figures:
+    """Return a function that draws each figure, by file name. One with no content is left out."""
     drawn = {"policies.png": partial(_policies, shown, winners(found), unit)}
     return drawn | ({"context.png": partial(_context, found)} if found.drivers else {})
 
 
-def _policies(shown: Sequence[Valued], better: list[Valued], unit: str) -> Figure:
+def _policies(shown: Sequence[PolicyValue], better: list[PolicyValue], unit: str) -> Figure:
     figure = Figure((10, _MARGIN + _ROW * len(shown)), dpi=150, layout="constrained")
     values, gains = figure.subplots(1, 2, sharey=True)
     colours = [_BETTER if one in better else _colour(one) for one in shown]
@@ -61,7 +61,7 @@ def _context(found: Findings) -> Figure:
     return figure
 
 
-def _colour(policy: Valued) -> str:
+def _colour(policy: PolicyValue) -> str:
     return _UNJUDGED if policy.obstacle else _WORSE if policy.gain.high < 0 else _UNCLEAR
 
 

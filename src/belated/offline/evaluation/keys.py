@@ -12,12 +12,14 @@ from belated.core.errors import quote
 from belated.core.seeds import stream
 from belated.offline.evaluation.feedback import Feedback, contexts_of
 
-_MOST_ROWS, _MOST_KEYS = 200_000, 200
-_MOST_VALUES, _SIGHTINGS = 50, 5  # of a text that get bands of their own, and how often each occurs
+_MOST_ROWS = 200_000  # a sample of this size shows any band that is worth naming
+_MOST_KEYS = 200  # the commonest keys of a learner's contexts; each costs a pass over the sample
+_MOST_VALUES = 50  # the commonest values of a text key get bands of their own
+_FEWEST_ROWS = 5  # a rarer value gets no band, so that ids get none
 
 
 class Keys(NamedTuple):
-    """Some decisions, and a flat column for each key of their contexts."""
+    """A sample of the decisions, and a flat column for each key of their contexts."""
 
     rows: Ints
     columns: dict[str, pl.Series]
@@ -65,7 +67,9 @@ def bands(column: pl.Series, shares: Floats) -> Bands:
         labels = [_span(cuts, band, band) for band in range(len(cuts) + 1)]
         codes = np.where(np.isnan(values), len(labels), cuts.searchsorted(values))
         return Bands(codes, [*labels, "is missing"], cuts)
-    counts = column.drop_nulls().alias("value").value_counts().filter(pl.col("count") >= _SIGHTINGS)
+    counts = (
+        column.drop_nulls().alias("value").value_counts().filter(pl.col("count") >= _FEWEST_ROWS)
+    )
     common = counts.sort("count", "value", descending=True)["value"][:_MOST_VALUES]
     places = column.replace_strict(common, np.arange(len(common)), default=len(common))
     labels = [f"is {_written(value)}" for value in common]
@@ -74,7 +78,7 @@ def bands(column: pl.Series, shares: Floats) -> Bands:
 
 
 def explained(codes: Ints, target: Floats) -> float:
-    """Return the share of a target's variance that lies between bands, less what chance gives."""
+    """Return the adjusted R² of a target on its rows' bands."""
     counts, deviations = np.bincount(codes), target - target.mean()
     total, free = deviations @ deviations, len(codes) - np.count_nonzero(counts)
     between = (sums_by(codes, deviations) ** 2 / np.maximum(counts, 1)).sum()

@@ -1,4 +1,4 @@
-"""The user's own policies, as the action that each would take on every decision."""
+"""Fixed policies and the user's own, as the action that each would take at every decision."""
 
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any, NamedTuple
@@ -17,7 +17,7 @@ Function = Callable[[dict[str, Any]], Any]  # from a context to an action's name
 
 
 class Policy(NamedTuple):
-    """A deterministic policy on a log."""
+    """A deterministic policy. `chosen` has each decision's action, or `AS_LOGGED`."""
 
     name: str
     chosen: Ints
@@ -31,12 +31,12 @@ def fixed(feedback: Feedback) -> Iterator[Policy]:
 
 
 def always(feedback: Feedback, action: int) -> Ints:
-    """Return the choices of such a policy."""
+    """Return each decision's choice under the policy that takes `action` where it is offered."""
     return np.where(feedback.offered[:, action], action, AS_LOGGED)
 
 
 def own(feedback: Feedback, functions: Mapping[str, Function]) -> Iterator[Policy]:
-    """Yield the policies that the log has as columns, and those of some functions."""
+    """Yield the user's policies: the log's policy columns, and then the functions."""
     rows = feedback.log.decisions
     for column in rows["policies"].struct.unnest() if "policies" in rows else ():
         yield _policy(feedback, f"column:{column.name}", f"column {quote(column.name)}", column)
@@ -65,6 +65,7 @@ def _picks(feedback: Feedback, function: Function, what: str) -> Iterator[str | 
 
 
 def _policy(feedback: Feedback, name: str, what: str, picks: pl.Series) -> Policy:
+    """Match each row's pick to a logged action. `what` names the policy in messages."""
     numbers, actions = feedback.log.decisions["row"], range(len(feedback.names))
     exact = picks.replace_strict(feedback.names, actions, default=None, return_dtype=pl.Int64)
     codes = dict(zip(cells.code(pl.Series(feedback.names)), actions, strict=True))

@@ -6,30 +6,32 @@ from typing import Any
 from belated.core.errors import quote
 from belated.display.table import render, rounded
 from belated.history.spans import span
-from belated.offline.account import Account, Figures, about_reading, paragraphs
-from belated.offline.evaluation.conclusion import conclusion, recommended
-from belated.offline.evaluation.diagnostics import diagnostics
+from belated.offline.evaluation.conclusion import conclusion, diagnostics, recommended
 from belated.offline.evaluation.estimator import Interval
-from belated.offline.evaluation.findings import Findings, Valued
+from belated.offline.evaluation.findings import Findings, PolicyValue
+from belated.offline.report import Figures, Report, paragraphs, reading_notes
 
-_MOST_FIXED = 12  # actions in the table and the figure
+_MOST_FIXED = 12  # fixed actions that fit in the table and the figure
 
 
-def account(found: Findings, warnings: list[str], *, proposed: bool) -> Account:
-    """Return the whole answer, given the warnings about the log itself."""
+def evaluation_report(found: Findings, warnings: list[str], *, proposed: bool) -> Report:
+    """Return the report of an evaluation. `warnings` are those about the log itself."""
     feedback, choice = found.feedback, recommended(found)
     log, within = feedback.log, f" within {span(feedback.window)}" * feedback.log.timed
-    notes = [*about_reading(log, feedback.window if proposed else None), *_method(found, within)]
+    notes = [
+        *reading_notes(log, feedback.window if proposed else None),
+        *_method_notes(found, within),
+    ]
     content = {
         "rows": log.rows,
         "skipped": {reason: rows.total for reason, rows in log.skipped.items()},
         "window_days": feedback.window if log.timed else None,
         "window_proposed": proposed,
-        "policies": [*map(_policy, found.policies.values())],
+        "policies": [*map(_policy_json, found.policies.values())],
         "recommended": choice and choice.name,
         "drivers": [{"key": key, "importance": share} for key, share in found.drivers.items()],
         "segments": [
-            {"segment": label, "share": share, "best": action} | _gain(gain)
+            {"segment": label, "share": share, "best": action} | _gain_json(gain)
             for label, share, action, gain in found.segments
         ],
         "conclusion": (verdict := conclusion(found)),
@@ -37,7 +39,12 @@ def account(found: Findings, warnings: list[str], *, proposed: bool) -> Account:
         "warnings": (warnings := [*warnings, *diagnostics(found)]),
     }
     shown = _shown(found)
-    blocks = [paragraphs(notes), _policies(found, shown), paragraphs([verdict]), *_context(found)]
+    blocks = [
+        paragraphs(notes),
+        _policy_table(found, shown),
+        paragraphs([verdict]),
+        *_context_blocks(found),
+    ]
     blocks.append(paragraphs(f"Warning: {warning}" for warning in warnings))
 
     def figures() -> Figures:
@@ -45,19 +52,20 @@ def account(found: Findings, warnings: list[str], *, proposed: bool) -> Account:
 
         return figures(found, shown, _unit(found) + within)
 
-    return Account("\n\n".join(filter(None, blocks)), content, figures)
+    return Report("\n\n".join(filter(None, blocks)), content, figures)
 
 
-def _policy(one: Valued) -> dict[str, Any]:
+def _policy_json(one: PolicyValue) -> dict[str, Any]:
     rest = {"effective_rows": one.effective_rows, "judged": not one.obstacle}
-    return {"policy": one.name} | one.value._asdict() | _gain(one.gain) | rest
+    return {"policy": one.name} | one.value._asdict() | _gain_json(one.gain) | rest
 
 
-def _gain(gain: Interval) -> dict[str, float]:
+def _gain_json(gain: Interval) -> dict[str, float]:
     return dict(zip(("gain", "gain_low", "gain_high"), gain, strict=True))
 
 
 def _unit(found: Findings) -> str:
+    """Return a phrase that says what a policy's value measures."""
     feedback = found.feedback
     if feedback.costs.any():
         return "the mean amount of a decision, less its action's cost,"
@@ -68,7 +76,7 @@ def _unit(found: Findings) -> str:
     return f"the share of decisions with {'no event' if feedback.offset else 'an outcome'}"
 
 
-def _method(found: Findings, within: str) -> Iterator[str]:
+def _method_notes(found: Findings, within: str) -> Iterator[str]:
     yield f"A value is {_unit(found)}{within}."
     if censored := int(found.feedback.censored.sum()):
         yield (
@@ -77,15 +85,15 @@ def _method(found: Findings, within: str) -> Iterator[str]:
         )
 
 
-def _shown(found: Findings) -> list[Valued]:
-    """Return the policies in their order, less the worst of many fixed actions."""
+def _shown(found: Findings) -> list[PolicyValue]:
+    """Return the policies to print, in order. Of many fixed actions, only the best are kept."""
     fixed = [one for one in found.policies.values() if one.name.startswith("always:")]
     fixed.sort(key=lambda one: (bool(one.obstacle), -one.value.value))
     hidden = {one.name for one in fixed[_MOST_FIXED:]}
     return [one for name, one in found.policies.items() if name not in hidden]
 
 
-def _policies(found: Findings, shown: list[Valued]) -> str:
+def _policy_table(found: Findings, shown: list[PolicyValue]) -> str:
     width = found.policies["logged"].value.width
     rows = [
         [one.name, *_cells(one.value, width)]
@@ -106,7 +114,7 @@ def _cells(interval: Interval, width: float, *, signed: bool = False) -> list[st
     return [value, f"{low} to {high}"]
 
 
-def _context(found: Findings) -> Iterator[str]:
+def _context_blocks(found: Findings) -> Iterator[str]:
     if found.drivers:
         keys = ", ".join(f"{quote(key)} ({share:.0%})" for key, share in found.drivers.items())
         yield paragraphs([f"The learned choice is driven by {keys}."])

@@ -13,14 +13,17 @@ from belated.offline.evaluation.estimator import TAIL, Estimator, Interval, Scor
 from belated.offline.evaluation.keys import Keys, bands
 from belated.offline.evaluation.policies import always
 
-_KEYS, _MOST = 3, 6  # the leading drivers that are looked at, and the segments that are shown
-_BANDS, _BANDS_OF_PAIRS = 8, 4  # of a number
-_SMALLEST, _FEWEST = 0.01, 30  # a segment's share of the decisions, and its rows
-_REPEATED = 0.5  # of a segment's rows, that larger ones may already send to the same action
+_KEYS = 3  # leading drivers that are searched; each more widens every segment's interval
+_MOST = 6  # segments that are shown
+_BANDS = 8  # the bands of a number by itself
+_BANDS_OF_PAIRS = 4  # the bands of each number in a pair: fewer, so that cells keep enough rows
+_SMALLEST = 0.01  # share of the decisions, under which a segment is not worth acting on
+_FEWEST = 30  # rows of a segment, for its interval to hold
+_REPEATED = 0.5  # share of a segment's rows that larger segments may already give the same action
 
 
 class Segment(NamedTuple):
-    """Some decisions, their best action, and its gain there over the best fixed one."""
+    """A group of decisions, its best action, and that action's gain over the best fixed one."""
 
     label: str
     share: float
@@ -37,10 +40,10 @@ class _Candidate(NamedTuple):
 def segments(
     estimator: Estimator, keys: Keys, drivers: Sequence[str], learned: Ints, best: int
 ) -> list[Segment]:
-    """Look among the bands of the leading drivers, and then among the cells of two of them.
+    """Search the bands of the leading drivers, and then the cells of each two of them.
 
-    A segment's action is the one that the learned policy takes most there. Intervals allow for the
-    number of segments that were tried.
+    A segment's action is the one that the learned policy takes most there. The intervals are
+    corrected for the number of segments tried, by Bonferroni's rule.
     """
     leading, chosen = [key for key in drivers if key in keys.columns][:_KEYS], learned[keys.rows]
     singles = [one for key in leading for one in _singles(keys, key, chosen)]
@@ -75,7 +78,7 @@ def _commonest(chosen: Ints) -> int:
 
 
 def _singles(keys: Keys, key: str, chosen: Ints) -> Iterator[_Candidate]:
-    """Neighbouring bands of a number that have the same action are one segment."""
+    """Yield one key's segments. Neighbouring bands of a number join if their action is the same."""
     cut = bands(keys.columns[key], np.arange(1, _BANDS) / _BANDS)
     actions = [_commonest(chosen[cut.codes == band]) for band in range(len(cut.labels))]
     ordered = 0 if cut.cuts is None else len(actions) - 1
@@ -88,6 +91,7 @@ def _singles(keys: Keys, key: str, chosen: Ints) -> Iterator[_Candidate]:
 
 
 def _pairs(keys: Keys, two: tuple[str, str], chosen: Ints) -> Iterator[_Candidate]:
+    """Yield a segment for each pair of large bands of two keys."""
     cuts = [
         bands(keys.columns[key], np.arange(1, _BANDS_OF_PAIRS) / _BANDS_OF_PAIRS) for key in two
     ]

@@ -1,4 +1,4 @@
-"""A rehearsal's delays and earnings, drawn."""
+"""The figures of a rehearsal: the actions' delays, and the policies' earnings."""
 
 import textwrap
 from functools import partial
@@ -9,8 +9,8 @@ from matplotlib.ticker import PercentFormatter
 
 from belated.display.figures import COLOURS
 from belated.history.spans import span
-from belated.offline.account import Figures
 from belated.offline.rehearsal.result import Rehearsal, spread
+from belated.offline.report import Figures
 
 _DASHES = ["-", "--"]
 _MOST_DRAWN = len(_DASHES) * 7  # the palette's yellow is too faint for a line
@@ -21,7 +21,7 @@ _POLICY_COLOURS |= {"model": COLOURS[0], "best": COLOURS[2]}
 
 
 def figures(result: Rehearsal) -> Figures:
-    """Return the figures that there is something to draw in."""
+    """Return a function that draws each figure, by file name. One with no content is left out."""
     drawn = {"earnings.png": partial(earnings, result)}
     return drawn | ({"delays.png": partial(delays, result)} if result.log.timed else {})
 

@@ -1,4 +1,4 @@
-"""Run a rehearsal, and hold what it found."""
+"""Run a rehearsal, and hold its results."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -9,19 +9,25 @@ from belated.core.arrays import Floats
 from belated.core.errors import BelatedError
 from belated.core.intervals import half_width
 from belated.display.progress import compiling_notice, progress_bar
-from belated.history.cautions import cautions
-from belated.history.cohorts import shift
-from belated.history.estimates import Estimates, estimate
+from belated.history.diagnostics import cohort_shift, estimate_warnings
+from belated.history.estimates import Curve, Estimates, estimate
 from belated.history.layout import Layout
 from belated.history.log import Log
-from belated.history.survival import Curve
-from belated.offline.rehearsal.traffic import Traffic, traffic_of
-from belated.offline.rehearsal.worlds import POLICIES, Doubt, World, world_of
+from belated.offline.rehearsal.worlds import (
+    POLICIES,
+    Inconclusive,
+    Traffic,
+    World,
+    traffic_of,
+    world_of,
+)
 
-FIRST_VOLUME, _GROWTH = 100_000, 10  # simulated decisions, and the factor by which they rise
+# Decisions that are simulated at first, so that a long log is answered quickly.
+FIRST_VOLUME = 100_000
+_GROWTH = 10  # the factor by which the volume then rises, if the result is still unclear
 MOST_CELLS = 30_000_000  # decisions times actions, each of which takes 16 bytes
-_SEEDS = 2, 10_000  # a spread needs two
-_POINTS = 200  # kept of each curve of earnings
+_SEEDS = 2, 10_000  # the fewest and the most; a spread needs two
+_POINTS = 200  # the points kept of each curve of earnings, which are enough to draw it
 _NO_DELAYS = (
     "The log does not say when outcomes came, so this knows nothing of delays. It takes every "
     "outcome to be final, and the learner to hear of each at once, which flatters learning."
@@ -38,10 +44,10 @@ class Rehearsal:
 
     log: Log
     estimates: Estimates
-    proposed: bool  # whether the window was
+    proposed: bool  # whether the window was proposed, and not given
     event_is_bad: bool
     keys: list[str]  # of the context
-    doubt: Doubt | None
+    inconclusive: Inconclusive | None
     traffic: Traffic
     days: Floats  # (points,)
     earned: dict[str, Floats]  # by policy, (seeds, points): running totals, at the log's size
@@ -98,20 +104,33 @@ def rehearse(
     most = min(count, MOST_CELLS // len(estimates.curves))
     traffic = traffic_of(log, estimates, rate, min(most, FIRST_VOLUME))
     world = world_of(log, layout, estimates, event_is_bad=event_is_bad)
-    warnings = [*cautions(log, estimates), *[_NO_DELAYS] * (not log.timed), *world.warnings]
-    if shifted := shift(log, estimates.window):
+    warnings = [
+        *estimate_warnings(log, estimates),
+        *[_NO_DELAYS] * (not log.timed),
+        *world.warnings,
+    ]
+    if shifted := cohort_shift(log, estimates.window):
         warnings.append(f"{shifted}, which skews the comparison. belated evaluate allows for it.")
     while True:
         days, earned = _played(world, traffic, seeds, count)
         gain, half = spread(earned["model"][:, -1] - earned["logged"][:, -1])
-        if (settled := world.doubt or gain > half) or len(traffic.times) == most:
+        if (settled := world.inconclusive or gain > half) or len(traffic.times) == most:
             break
         traffic = traffic_of(log, estimates, rate, min(most, _GROWTH * len(traffic.times)))
     if not settled and most < count:
         warnings.append(_TOO_LONG.format(most))
     proposed, keys = window is None and log.timed, [*layout.context]
     return Rehearsal(
-        log, estimates, proposed, event_is_bad, keys, world.doubt, traffic, days, earned, warnings
+        log,
+        estimates,
+        proposed,
+        event_is_bad,
+        keys,
+        world.inconclusive,
+        traffic,
+        days,
+        earned,
+        warnings,
     )
 
 

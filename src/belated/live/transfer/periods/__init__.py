@@ -1,1 +1,1 @@
-"""Moving the periods, actions and totals of a learner with a period to and from a spreadsheet."""
+"""Import and export the actions and totals of a learner with a period, as a spreadsheet."""

@@ -22,8 +22,7 @@ from belated.live.store.database import Database
 from belated.live.store.log import EventLog
 from belated.live.totals.history import ALL, MEMORY
 from belated.live.transfer.load import find_settings
-from belated.live.transfer.periods import merging
-from belated.live.transfer.periods.dating import check_spacing_of_totals, dated
+from belated.live.transfer.periods import aggregation
 from belated.live.transfer.periods.rows import Columns, Notes, columns_of, read_rows
 from belated.live.transfer.periods.stored import KEY, Stored
 
@@ -72,7 +71,10 @@ def load(
     clock: Callable[[], float] = time.time,
     advance: Callable[[float], None] = lambda share: None,
 ) -> Receipt:
-    """Import a spreadsheet, whose cells win. `advance` is told each share of the work done."""
+    """Import a spreadsheet, whose cells replace stored ones that differ.
+
+    `advance` is called with each share of the work that is done.
+    """
     existing, stored, now = find_settings(address, name), Stored(), clock()
     settings = _settings(name, existing, period, window, timezone)
     if existing:
@@ -80,17 +82,17 @@ def load(
             stored = Stored.of(EventLog.find(database, name))
     calendar, columns = settings.calendar, columns_of(path, columns)
     rows, notes = read_rows(path, columns, stored)
-    merging.check_density(rows, calendar, notes)
-    rows, steps = dated(rows, calendar, now, notes)
-    merging.check_repeats(rows, steps, notes)
+    aggregation.check_density(rows, calendar, notes)
+    rows, steps = aggregation.dated(rows, calendar, now, notes)
+    aggregation.check_repeats(rows, steps, notes)
     given = rows.drop_nulls("total")
     if columns.named:  # an export says what its learner held, however unlikely
-        check_spacing_of_totals(given, steps, notes)
+        aggregation.check_spacing_of_totals(given, steps, notes)
     if columns.state:
-        given = merging.with_overall_totals(rows, stored.by_state, notes)
-    merging.check_kind(given, stored.by_state, notes)
-    totals = _compared_totals(merging.totals_of(given, steps, calendar, notes), stored)
-    actions = _compared_actions(merging.exposures_of(rows, notes), stored)
+        given = aggregation.with_overall_totals(rows, stored.by_state, notes)
+    aggregation.check_kind(given, stored.by_state, notes)
+    totals = _compared_totals(aggregation.totals_of(given, steps, calendar, notes), stored)
+    actions = _compared_actions(aggregation.exposures_of(rows, notes), stored)
     _warn(rows, totals, stored, columns, calendar.number(now), notes)
     states = {*totals["state"].unique(), *actions["state"].unique()} - {*stored.states, ALL}
     names = {*rows["action"].drop_nulls().unique()} - stored.actions
@@ -108,14 +110,14 @@ def load(
     first, last = (calendar.label(periods[end]) if len(rows) else None for end in (0, -1))
     corrected = {row for one in changed for row in one.filter(_STATUS == _CORRECTED)["row"]}
     counts = Changes.of(totals), Changes.of(actions)
-    news = sorted(corrected), sorted(names), sorted(states)
-    return Receipt(name, notes.rows, first, last, *counts, *news, notes.skipped, notes.warnings)
+    lists = sorted(corrected), sorted(names), sorted(states)
+    return Receipt(name, notes.rows, first, last, *counts, *lists, notes.skipped, notes.warnings)
 
 
 def _settings(
     name: str, existing: Settings | None, period: str | None, window: str | None, zone: str | None
 ) -> Settings:
-    """Return those of the learner, which the flags must match, or those of a new one."""
+    """Return the learner's settings, which the flags must match, or those of a new learner."""
     spans = {"period": period, "window": window}
     given: dict[str, Any] = {
         flag: round(read_span(text) * DAY, 6) for flag, text in spans.items() if text is not None
@@ -200,7 +202,7 @@ def _warn(
 
 
 def _entries(calendar: Calendar, actions: pl.DataFrame, totals: pl.DataFrame) -> Iterator[Entry]:
-    """Actions come first, so that a fit meanwhile never sees a total without its cause."""
+    """Yield the requests. Actions go first, so that no fit sees a total without its cause."""
     start = cache(calendar.start)
     for period, state, names, counts in actions.select(*KEY, "action", "decisions").iter_rows():
         yield Usage(dict(zip(names, counts, strict=True)), start(period), state)

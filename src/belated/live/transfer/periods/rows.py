@@ -16,8 +16,8 @@ from belated.live.names import identifier
 from belated.live.totals.history import ALL, MOST_ACTIONS, MOST_STATES
 from belated.live.transfer.periods.stored import COLUMNS, Stored
 from belated.tables import Sheet, read_sheet
-from belated.tables.body import TOTAL
 from belated.tables.dates import Order, read_times
+from belated.tables.header import TOTAL
 from belated.tables.names import NoColumnError, listed, plain
 from belated.tables.sheet import is_text
 
@@ -29,7 +29,7 @@ _MOST_DECISIONS = 2**53  # a float holds every count up to here
 
 @dataclass(frozen=True)
 class Columns:
-    """Each field is the command's flag of that name. If no column is named, it is an export."""
+    """The flags that describe a sheet of totals. If they name no column, it is an export."""
 
     decided: str | None = None
     action: str | None = None
@@ -51,7 +51,7 @@ class Columns:
 
 @dataclass
 class Notes:
-    """What the receipt will say of a file, and how a message points at its rows."""
+    """Collects a file's skipped rows and warnings for the receipt, and makes its errors."""
 
     path: str
     rows: int
@@ -95,7 +95,11 @@ def columns_of(path: StrPath, given: Columns) -> Columns:
 
 
 def read_rows(path: StrPath, columns: Columns, stored: Stored) -> tuple[pl.DataFrame, Notes]:
-    """Return `row`, `time`, `zone` and `bare` (see `read_times`), and an export's other columns."""
+    """Return the sheet's dated rows, and the notes on it.
+
+    The columns are `row`, `state`, `action`, `decisions` and `total`, with `time`, `zone` and
+    `bare` as `read_times` gives them.
+    """
     sheet = _sheet(path, columns)
     notes, date = Notes(sheet.path, len(sheet)), columns.decided or "period"
     undated = ~sheet.column(date).cast(pl.String, strict=False).str.contains(r"\d").fill_null(False)
@@ -106,9 +110,9 @@ def read_rows(path: StrPath, columns: Columns, stored: Stored) -> tuple[pl.DataF
     if (early := dates["time"] < _FIRST_DAY).any():
         raise sheet.fault(date, early, "is before 1971; correct it")
     read = (
-        _typed_by_hand(sheet, columns, stored, notes)
+        _sheet_cells(sheet, columns, stored, notes)
         if columns.named
-        else _exported(sheet, stored, notes)
+        else _export_cells(sheet, stored, notes)
     )
     rows = dates.with_columns(row=sheet.rows, **read).with_columns(pl.col("state").fill_null(ALL))
     filled = pl.col("action").is_not_null() | pl.col("total").is_not_null()
@@ -118,9 +122,8 @@ def read_rows(path: StrPath, columns: Columns, stored: Stored) -> tuple[pl.DataF
         )
     _check_names(rows, "state", identifier, notes)
     _check_names(rows, "action", text, notes)
-    if (
-        count := len({*stored.states, *rows.filter(filled)["state"].unique()} - {ALL})
-    ) > MOST_STATES:
+    count = len({*stored.states, *rows.filter(filled)["state"].unique()} - {ALL})
+    if count > MOST_STATES:
         raise BelatedError(
             f"{notes.path} would give the learner {count:,} states, and it takes {MOST_STATES}; "
             "check --state, or group them"
@@ -135,8 +138,8 @@ def _sheet(path: StrPath, columns: Columns) -> Sheet:
     return sheet
 
 
-def _exported(sheet: Sheet, stored: Stored, notes: Notes) -> dict[str, pl.Series]:
-    """A learner wrote these names, so each is taken as it stands, even "NA"."""
+def _export_cells(sheet: Sheet, stored: Stored, notes: Notes) -> dict[str, pl.Series]:
+    """Read an export's columns. A learner wrote the names, so even "NA" is taken as it stands."""
     read = {"total": cells.amounts(sheet, "total")}
     for role, known in (("state", stored.states), ("action", stored.actions)):
         names = sheet.column(role).cast(pl.String)
@@ -157,9 +160,10 @@ def _exported(sheet: Sheet, stored: Stored, notes: Notes) -> dict[str, pl.Series
     return read | {"decisions": counts.cast(pl.Int64)}
 
 
-def _typed_by_hand(
+def _sheet_cells(
     sheet: Sheet, columns: Columns, stored: Stored, notes: Notes
 ) -> dict[str, pl.Series]:
+    """Read the columns that the flags name, allowing for the slips of a sheet kept by hand."""
     states = actions = blank = pl.repeat(None, len(sheet), dtype=pl.String, eager=True)
     totals = blank.cast(pl.Float64)
     if columns.value:
@@ -189,7 +193,10 @@ def _typed_by_hand(
 
 
 def _totals(sheet: Sheet, column: str) -> pl.Series:
-    """Return amounts. Online spreadsheets put commas between cells even where 1.200 is 1200."""
+    """Return the totals, refusing a lone 1.200.
+
+    Online spreadsheets put commas between cells even in locales where that number is 1200.
+    """
     has_commas = sheet.column(column).cast(pl.String, strict=False).str.contains(",").any()
     if sheet.decimal_mark == "." and not has_commas:
         sheet = replace(sheet, decimal_mark=None)

@@ -1,4 +1,4 @@
-"""Find the rows that tell of the same decision, or of the same outcome.
+"""Find the rows that describe the same decision, or the same outcome.
 
 A join of decisions to orders repeats a decision for each of its orders, and may repeat an order for
 each of its customer's decisions.
@@ -12,9 +12,13 @@ from belated.core.errors import BelatedError, quote
 from belated.history import times
 from belated.tables import Sheet
 
-_RARELY = 0.1  # as often as chance would have it, so that a few crossovers hide nothing
-_UNLIKELY = 0.001  # every column of a log may be tried
-_CROWD = 20  # a subject with so many times the usual rows, and one in so many of all, is no person
+# The share of the changes of action that chance would give, up to which subjects still count as
+# keeping their action. A few crossovers then hide nothing.
+_RARELY = 0.1
+_UNLIKELY = 0.001  # a strict significance level, because every column of a log may be tested
+# A subject with this many times the usual rows, and one in this many of all, is a placeholder and
+# not a person.
+_CROWD = 20
 _ROW, _ACTION, _DECIDED = pl.col("row"), pl.col("action"), pl.col("decided")
 
 
@@ -27,7 +31,7 @@ def with_decision(choices: pl.DataFrame, context: Sheet) -> pl.DataFrame:
     key = "id" if "id" in choices else "subject"
     if key not in choices or not (key == "id" or "decided" in choices):
         return choices
-    # Filters leave further rows of a decision alone, since those seldom repeat what is filtered.
+    # Filters do not apply to a decision's further rows, which seldom repeat the filtered column.
     counts = pl.col("relevant") | _ACTION.is_null()
     counts &= pl.col(key).is_not_null()
     if key == "id":
@@ -51,7 +55,7 @@ def with_decision(choices: pl.DataFrame, context: Sheet) -> pl.DataFrame:
 
 
 def _by_id(rows: pl.DataFrame, path: str) -> pl.Series:
-    """An id's decision is in the earliest of its rows that has an action."""
+    """Return the row that stands for each row's id: the earliest one that has an action."""
     order = [_ACTION.is_null(), ~pl.col("wanted"), *([_DECIDED] if "decided" in rows else [])]
     rows = rows.sort(*order, _ROW, nulls_last=True).with_columns(
         decision=_ROW.first().over("id"), first=_ACTION.first().over("id")
@@ -67,9 +71,13 @@ def _by_id(rows: pl.DataFrame, path: str) -> pl.Series:
 
 
 def _by_subject(rows: pl.DataFrame) -> pl.Series:
-    """A subject's rows are one decision if they agree in time, action and context."""
+    """Return the row that stands for each row's decision, or null for a follow-up.
+
+    A subject's rows are one decision if they agree in time, action and context.
+    """
     same = "subject", "decided", "action", "facts"
-    # A person may well have two like decisions on one day. A join's rows all have outcomes.
+    # A person may have two like decisions on one day, but the rows that a join repeats all have
+    # outcomes.
     certain = ~times.is_bare("decided") | pl.col("paid").all().over(same)
     twin = pl.when(certain & _DECIDED.is_not_null()).then(_ROW.min().over(same))
     complete = pl.when(_ACTION.is_not_null() & _DECIDED.is_not_null()).then(_ROW)
@@ -114,8 +122,8 @@ def distinct(outcomes: pl.DataFrame, *, separate: bool) -> pl.DataFrame:
     return outcomes.with_columns(twin=pl.col("copy") > 0).drop("amount", "copy")
 
 
-def about_decisions(choices: pl.DataFrame) -> Iterator[str]:
-    """Say which rows were read as part of another's decision."""
+def decision_warnings(choices: pl.DataFrame) -> Iterator[str]:
+    """Yield a warning if some rows were read as part of another row's decision."""
     key = "id" if "id" in choices else "subject, time and action"
     if len(further := choices.filter(pl.col("decision") != _ROW)["row"]):
         yield (
@@ -124,8 +132,8 @@ def about_decisions(choices: pl.DataFrame) -> Iterator[str]:
         )
 
 
-def about_subjects(choices: pl.DataFrame) -> Iterator[str]:
-    """Say if subjects recur in a way that makes a rate by row misleading."""
+def subject_warnings(choices: pl.DataFrame) -> Iterator[str]:
+    """Yield a warning if subjects recur in a way that makes a rate per row misleading."""
     if "id" in choices or "subject" not in choices:
         return
     own = (pl.col("decision") == _ROW) & pl.col("relevant") & pl.col("wanted")
@@ -150,7 +158,10 @@ def about_subjects(choices: pl.DataFrame) -> Iterator[str]:
 
 
 def recurring(rows: pl.DataFrame) -> pl.DataFrame:
-    """Return each recurring `key`'s first `row` and `rows`, and if its action is the `same`."""
+    """Return a row for each recurring `key`, with its first `row` and its count of `rows`.
+
+    The column `same` says whether all of the key's rows have the same action.
+    """
     slim = rows.lazy().drop_nulls(["key", "action"]).select("row", pl.col("key", "action").hash())
     groups = slim.group_by("key").agg(
         _ROW.min(), rows=pl.len(), same=_ACTION.min() == _ACTION.max()
@@ -159,9 +170,9 @@ def recurring(rows: pl.DataFrame) -> pl.DataFrame:
 
 
 def keeping_their_action(groups: pl.DataFrame, rows: pl.DataFrame) -> pl.Series:
-    """Return the first rows of such keys, if nearly all are such and chance cannot explain it.
+    """Return the first rows of the keys that keep one action, if nearly all do, beyond chance.
 
-    So it is when a test logs every exposure, or a trial every visit.
+    That happens when a test logs every exposure, or a trial every visit.
     """
     kept = groups.filter("same")["row"]
     shares = rows["action"].drop_nulls().value_counts(normalize=True)["proportion"]
@@ -171,8 +182,8 @@ def keeping_their_action(groups: pl.DataFrame, rows: pl.DataFrame) -> pl.Series:
     return kept if sure else kept.clear()
 
 
-def about_outcomes(outcomes: pl.DataFrame, path: str) -> Iterator[str]:
-    """Say which outcomes were found more than once, and how they were counted."""
+def outcome_warnings(outcomes: pl.DataFrame, path: str) -> Iterator[str]:
+    """Yield warnings that say which outcomes were repeated, and how they were counted."""
     if len(shared := outcomes.filter("shared")["row"]):
         how = "for each --id; leave that out to count them once"
         yield (

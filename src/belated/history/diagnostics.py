@@ -1,33 +1,42 @@
-"""Signs that a log's estimates should not be taken at face value."""
+"""Diagnostics: signs that a log's estimates should not be taken at face value."""
 
+import dataclasses
+import math
 import time
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
 from belated.core.errors import quote
 from belated.history import cells
-from belated.history.estimates import Estimates
+from belated.history.estimates import COVERED, Curve, Estimates
 from belated.history.log import Log
 from belated.history.spans import span
-from belated.history.survival import Curve
-from belated.tables.dates import written
+from belated.tables.dates import SECONDS_A_DAY, written
 from belated.tables.names import listed
-from belated.tables.spelling import SECONDS_A_DAY
 
 _FEW_ROWS = 30  # below this, a rate is often off by half
-_EXPECTED = 7  # outcomes, of which none comes about once in a thousand times
-_MOST_ODD = 0.7  # of the cells of a column of numbers, such as all its negatives in brackets
+_EXPECTED = 7  # expected outcomes, at which seeing none has a chance of about one in a thousand
+# The share of a column's cells that may fail to parse while it still looks meant as numbers, as
+# when all its negatives are in brackets.
+_MOST_NON_NUMERIC = 0.7
 _PERIODS = 6  # enough to show a change, and few enough to leave rows in each
-_SHARP = 1.5  # the ratio of two periods' rates that would change a conclusion
-_SURE = 2.5  # the z of two intervals that must not meet; steady logs pass over 99 times in 100
+_DRIFT_RATIO = 1.5  # a ratio of two periods' rates that is enough to change a conclusion
+# The two periods' intervals at this z must not meet. Over 99% of steady logs pass.
+_DRIFT_Z = 2.5
+
+_LOG_RANK_Z = 2.5  # a steady log exceeds this score about once in 80
+_FEWEST_YOUNG = 0.02  # share of the decisions; fewer young ones cannot move an estimate
+_FEWEST_OLD = 0.1  # share of the decisions that must be old enough to compare with
+_FEWEST_OUTCOMES = 5  # an action with fewer says too little of when outcomes stop coming
 
 
-def cautions(log: Log, estimates: Estimates) -> Iterator[str]:
-    """Yield a sentence for each sign."""
+def estimate_warnings(log: Log, estimates: Estimates) -> Iterator[str]:
+    """Yield a warning for each sign that the estimates are unreliable, with the log's own."""
     curves, window = estimates.curves, estimates.window
-    if drifted := drift(log, window):
+    if drifted := drift_warning(log, window):
         yield drifted
     if few := [name for name, curve in curves.items() if curve.rows < _FEW_ROWS]:
         yield (
@@ -44,7 +53,7 @@ def cautions(log: Log, estimates: Estimates) -> Iterator[str]:
             "Every rate is 100%, since no decision without an outcome was watched for long; if "
             "their durations are placeholders, name them with --never."
         )
-    yield from about_log(log)
+    yield from log_warnings(log)
     if log.timed and log.as_of is not None and log.as_of > time.time() / SECONDS_A_DAY + 1:
         yield (
             f"The log is taken to run until {written(log.as_of)}, in the future, so young rows "
@@ -52,8 +61,8 @@ def cautions(log: Log, estimates: Estimates) -> Iterator[str]:
         )
 
 
-def about_log(log: Log) -> Iterator[str]:
-    """Yield the signs that hold whatever is done with the log."""
+def log_warnings(log: Log) -> Iterator[str]:
+    """Yield the warnings about the log itself, which apply to an import too."""
     yield from log.warnings
     if len(blank := log.amounts().filter("guessed")["row"].sort()):
         yield (
@@ -66,18 +75,18 @@ def about_log(log: Log) -> Iterator[str]:
             "are only a last contact, add --event COLUMN; if a placeholder, add --never VALUE; "
             "and if the log lists only successes, it cannot give a rate."
         )
-    elif sure := _always_paid(log):
+    elif sure := _always_rewarded(log):
         yield (
             f"Every decision for {listed(sure)} has an outcome. If each row is an event, or some "
             "outcomes should not count, choose rows with --decision-when and --outcome-when."
         )
-    yield from _about_context(log)
-    yield from _about_censoring(log)
+    yield from _context_warnings(log)
+    yield from _censoring_warnings(log)
     if log.separate and log.timed and log.as_of is not None and len(log.outcomes):
-        yield from _about_coverage(log)
+        yield from _coverage_warnings(log)
 
 
-def _about_context(log: Log) -> Iterator[str]:
+def _context_warnings(log: Log) -> Iterator[str]:
     for key in (key for key, kind in log.kinds.items() if kind == "text"):
         column = log.decisions["context"].struct.field(key)
         if rare := list(cells.respellings(column)):
@@ -88,14 +97,15 @@ def _about_context(log: Log) -> Iterator[str]:
         distinct = column.drop_nulls().unique()
         words = distinct.filter(~cells.are_numbers(distinct))
         odd = column.is_in(words.implode()).fill_null(False)
-        if 0 < odd.sum() < _MOST_ODD * column.count():
+        if 0 < odd.sum() < _MOST_NON_NUMERIC * column.count():
             yield (
                 f"Context {quote(key)} has many numbers, but was read as text because "
                 f"row {log.decisions['row'].filter(odd)[0]} has {quote(column.filter(odd)[0])}."
             )
 
 
-def _always_paid(log: Log) -> list[str]:
+def _always_rewarded(log: Log) -> list[str]:
+    """Return the actions for which every one of many decisions has an outcome."""
     if not log.timed and "value" in log.outcomes:  # an amount such as a score may never be 0
         return []
     sure = pl.col("event").all() & (pl.len() >= _FEW_ROWS)
@@ -103,8 +113,11 @@ def _always_paid(log: Log) -> list[str]:
     return actions.filter("event")["action"].sort().to_list()
 
 
-def _about_censoring(log: Log) -> Iterator[str]:
-    """A time of last activity or change is not one of last contact: an outcome would move it."""
+def _censoring_warnings(log: Log) -> Iterator[str]:
+    """Warn if most decisions with no outcome are censored before the median delay.
+
+    That suggests a time of last activity, which an outcome would move, in place of last contact.
+    """
     if not (log.timed and len(log.outcomes)):
         return
     usual = float(np.median(log.outcomes["days"].to_numpy()))
@@ -120,8 +133,8 @@ def _about_censoring(log: Log) -> Iterator[str]:
         )
 
 
-def _about_coverage(log: Log) -> Iterator[str]:
-    """Outcomes that were exported for a shorter period than the decisions look like failures."""
+def _coverage_warnings(log: Log) -> Iterator[str]:
+    """Warn if the outcomes cover a shorter period than the decisions, which lowers the rates."""
     decided = log.decisions["decided"]
     came = (log.beside_outcomes("decided") + log.outcomes["days"]).to_numpy()
     usual = np.median(log.outcomes["days"].to_numpy())
@@ -138,12 +151,13 @@ def _about_coverage(log: Log) -> Iterator[str]:
             )
 
 
-def drift(log: Log, window: float) -> str | None:
-    """Describe the two periods whose rates differ most, if they differ sharply."""
+def drift_warning(log: Log, window: float) -> str | None:
+    """Describe the two periods whose rates differ most, or return None if none differ sharply."""
     if log.as_of is None:
         return None
     decided = pl.col("decided")
-    # Periods are compared at an age that all their rows have reached, so youth is not drift.
+    # Periods are compared at an age that all their rows have reached, so that censoring does not
+    # pass for drift.
     age = min(window, (log.as_of - log.decisions.select(decided.min()).item()) / 2)
     rows = log.decisions.select("decided", "days", "event").filter(decided <= log.as_of - age)
     place = (decided - decided.min()) / (decided.max() - decided.min() + 1e-6)
@@ -151,9 +165,12 @@ def drift(log: Log, window: float) -> str | None:
     periods = [(Curve.fit(part, age), _dates(part)) for part in parts if len(part) >= _FEW_ROWS]
     if not periods:
         return None
-    low, low_dates = min(periods, key=lambda period: period[0].interval(_SURE)[1])
-    high, high_dates = max(periods, key=lambda period: period[0].interval(_SURE)[0])
-    if high.rate < _SHARP * low.rate or high.interval(_SURE)[0] <= low.interval(_SURE)[1]:
+    low, low_dates = min(periods, key=lambda period: period[0].interval(_DRIFT_Z)[1])
+    high, high_dates = max(periods, key=lambda period: period[0].interval(_DRIFT_Z)[0])
+    if (
+        high.rate < _DRIFT_RATIO * low.rate
+        or high.interval(_DRIFT_Z)[0] <= low.interval(_DRIFT_Z)[1]
+    ):
         return None
     within = f" within {span(age)}" if log.timed else ""
     return (
@@ -166,3 +183,59 @@ def drift(log: Log, window: float) -> str | None:
 def _dates(rows: pl.DataFrame) -> str:
     ends = rows.select(first=pl.col("decided").min(), last=pl.col("decided").max()).row(0)
     return " to ".join(map(written, ends))
+
+
+class CohortShift(NamedTuple):
+    """Decisions younger than `age` bring outcomes at `ratio` times the rate of older ones."""
+
+    age: float
+    ratio: float
+
+    def __str__(self) -> str:
+        return (
+            f"At equal ages, the decisions of the last {span(self.age)} bring outcomes "
+            f"{'more' if self.ratio > 1 else 'less'} often than earlier ones, by a factor of "
+            f"{self.ratio:.2f}. Actions with slower outcomes would not show that yet"
+        )
+
+
+def cohort_shift(log: Log, window: float) -> CohortShift | None:
+    """Test whether the decisions whose outcomes may still come are like the older ones.
+
+    Censored rewards are completed from the older decisions, which assumes so. This is a log-rank
+    test, stratified by action. It returns None if it finds no difference.
+    """
+    if not log.timed or log.as_of is None or "decided" not in log.decisions:
+        return None
+    parts = log.decisions.select("action", "decided", "days", "event").partition_by("action")
+    curves = [Curve.fit(part, window) for part in parts if part["event"].sum() >= _FEWEST_OUTCOMES]
+    age = max((curve.delay(COVERED) or 0.0 for curve in curves), default=0.0)
+    young = pl.col("decided") > log.as_of - age
+    if not _FEWEST_YOUNG < log.decisions.select(young.mean()).item() < 1 - _FEWEST_OLD:
+        return None
+    share = young.cum_sum(reverse=True) / pl.int_range(pl.len(), 0, -1)  # of the risk set
+    came = pl.col("event") & (pl.col("days") <= window)
+    ordered = (part.sort("days", "event", descending=[False, True]) for part in parts)
+    # Rows that tie share the first one's risk set.
+    rows = pl.concat(
+        part.with_columns(young=young, share=share).with_columns(pl.first("share").over("days"))
+        for part in ordered
+    ).filter(came)
+    shares = rows["share"].to_numpy()
+    excess, variance = rows["young"].sum() - shares.sum(), float(shares @ (1 - shares))
+    if abs(excess) <= _LOG_RANK_Z * math.sqrt(variance) or not variance:
+        return None
+    return CohortShift(age, float(np.exp(np.clip(excess / variance, -5, 5))))
+
+
+def without_shifted_cohort(log: Log, window: float) -> Log:
+    """Return the log without its young decisions, if those are unlike the rest."""
+    if not (found := cohort_shift(log, window)) or log.as_of is None:
+        return log
+    old = log.decisions.filter(pl.col("decided") <= log.as_of - found.age)
+    outcomes = log.outcomes.filter(pl.col("decision").is_in(old["row"].implode()))
+    if old["action"].n_unique() < 2 or not len(outcomes):
+        return dataclasses.replace(log, warnings=[*log.warnings, f"{found}; wait for them."])
+    left_out = f"{found}, so those {len(log.decisions) - len(old):,} decisions are left out."
+    warnings = [*log.warnings, left_out]
+    return dataclasses.replace(log, decisions=old, outcomes=outcomes, warnings=warnings)

@@ -1,4 +1,4 @@
-"""Find context that was not known when choosing, because it gives away the outcome."""
+"""Target leakage: context that gives away the outcome, and so was not known when choosing."""
 
 import math
 from collections.abc import Iterator
@@ -11,16 +11,20 @@ from belated.core.errors import BelatedError, quote
 from belated.offline.evaluation.feedback import Feedback
 from belated.offline.evaluation.keys import Bands, Keys, bands, explained
 
-_OF_EVENTS, _OF_AMOUNTS = 0.9, 0.97  # shares of the variance that no honest key explains
-_FEWEST = 5  # rows on each side of the outcome
-_SURPRISE = 25.0  # minus the logarithm of the chance that a band is all on one side by luck
-_ALWAYS, _NEVER = 0.02, 0.2  # of the outcomes, and of the rows, that such a band must hold
-_SHARES = np.arange(1, 20) / 20
+_LEAKED_EVENTS = 0.9  # share of the outcomes' variance that no honest key explains
+_LEAKED_AMOUNTS = 0.97  # the same for amounts, which honest keys can predict better
+_FEWEST = 5  # rows with an outcome, and rows without, before a key is tested
+# Minus the log of the chance that a band has only outcomes, or none, by luck. It is high because
+# every band of every key is tested.
+_SURPRISE = 25.0
+_ALWAYS = 0.02  # share of all outcomes that a band with only outcomes must hold
+_NEVER = 0.2  # share of all rows that a band with no outcome must hold
+_QUANTILES = np.arange(1, 20) / 20  # the cuts between a number's bands
 _FIX = "it cannot have been known when choosing"
 
 
 def check(feedback: Feedback, keys: Keys, *, refuse: bool) -> Iterator[str]:
-    """Yield a warning for each suspect key. With `refuse`, one that tells all is an error."""
+    """Yield a warning for each key that may leak. With `refuse`, a certain leak is an error."""
     settled = np.flatnonzero(~feedback.censored[keys.rows])
     rows = keys.rows[settled]
     events = feedback.log.decisions["event"].to_numpy()[rows].astype(np.float64)
@@ -28,8 +32,8 @@ def check(feedback: Feedback, keys: Keys, *, refuse: bool) -> Iterator[str]:
     varied = min(events.sum(), len(rows) - events.sum()) >= _FEWEST
     rate = float(events.mean()) if varied else 0.5
     for key, column in keys.columns.items() if len(rows) >= 4 * _FEWEST else ():
-        cut = bands(column[settled], np.sort([*_SHARES, rate, 1 - rate]))
-        told = varied and explained(cut.codes, events) >= _OF_EVENTS
+        cut = bands(column[settled], np.sort([*_QUANTILES, rate, 1 - rate]))
+        told = varied and explained(cut.codes, events) >= _LEAKED_EVENTS
         fault = f"context {quote(key)} gives away the outcome, so {_FIX}"
         numeric = feedback.log.has_amounts and column.dtype == pl.Float64
         copied = numeric and _is_copy(column[settled], feedback.totals[rows])
@@ -38,7 +42,7 @@ def check(feedback: Feedback, keys: Keys, *, refuse: bool) -> Iterator[str]:
         if (
             told
             or copied
-            or (feedback.log.has_amounts and explained(cut.codes, ranks) >= _OF_AMOUNTS)
+            or (feedback.log.has_amounts and explained(cut.codes, ranks) >= _LEAKED_AMOUNTS)
         ):
             yield (
                 f"The context {quote(key)} nearly gives away the outcome. Unless it was known when "
@@ -52,7 +56,10 @@ def check(feedback: Feedback, keys: Keys, *, refuse: bool) -> Iterator[str]:
 
 
 def _is_copy(column: pl.Series, totals: Floats) -> bool:
-    """An amount may be nearly foreseen, as a bill is by the last, but hardly to its last digit."""
+    """Say whether a column repeats the amounts exactly.
+
+    An honest key may nearly predict an amount, as the last bill does, but not to its last digit.
+    """
     paid = totals != 0
     same = np.isclose(np.abs(column.to_numpy()[paid]), np.abs(totals[paid]))
     silent = column.fill_null(0).to_numpy()[~paid] == 0
@@ -60,6 +67,7 @@ def _is_copy(column: pl.Series, totals: Floats) -> bool:
 
 
 def _one_sided(cut: Bands, events: Floats) -> str | None:
+    """Describe the largest band in which an outcome always or never came, if there is one."""
     counts, paid, rate = np.bincount(cut.codes), sums_by(cut.codes, events), events.mean()
     always = (
         (paid == counts) & (-counts * math.log(rate) > _SURPRISE) & (paid >= _ALWAYS * paid.sum())

@@ -1,4 +1,4 @@
-"""For how long each decision was watched: until its last contact, or until the log was taken."""
+"""Right-censoring: each decision is observed until its last contact, or until the log ends."""
 
 import math
 from typing import cast
@@ -11,8 +11,13 @@ from belated.history.layout import Layout
 from belated.tables.dates import read_date
 
 _OF_OUTCOMES = "row", "decision", "days", "moment", "by_subject", "value"
-_FEW_BLANKS = 0.01  # of the silent rows; either reading of so few moves a rate by under 1%
-_MANY_ZEROS, _FEWEST_ZEROS = 0.05, 5  # a share and a count; trials lose fewer on the first day
+# If under this share of the rows with no outcome have a blank duration, the blanks are missing
+# values and not "never". Either reading of so few moves a rate by under 1%.
+_FEW_BLANKS = 0.01
+# If this share of those rows end at 0, there is a warning. Real trials lose fewer on the first day.
+_MANY_ZEROS = 0.05
+_MOSTLY_ZEROS = 0.5  # from this share on, 0 is how the log writes "never"
+_FEWEST_ZEROS = 5  # the least count for that warning, so that a tiny log brings none
 _DAYS, _EVENT, _DECISION = pl.col("days"), pl.col("event"), pl.col("decision")
 
 
@@ -39,7 +44,7 @@ def as_of(choices: pl.DataFrame, reports: pl.DataFrame, layout: Layout) -> float
     return cast(float | None, max(found, default=None))
 
 
-def watched(
+def follow_up_days(
     decisions: pl.DataFrame,
     reports: pl.DataFrame,
     choices: pl.DataFrame,
@@ -47,7 +52,7 @@ def watched(
     warnings: list[str],
 ) -> pl.Series:
     """Return the days until each decision's last contact, or infinity where none is given."""
-    silent = _silences(reports, layout, warnings)
+    silent = _last_reports(reports, layout, warnings)
     ends = [silent] if len(silent) else []
     if layout.separate and ends:
         _check_follow_ups(decisions, reports, layout)
@@ -71,17 +76,17 @@ def watched(
     return rows.select(_DAYS.fill_null(unknown)).to_series()
 
 
-def _silences(reports: pl.DataFrame, layout: Layout, warnings: list[str]) -> pl.DataFrame:
+def _last_reports(reports: pl.DataFrame, layout: Layout, warnings: list[str]) -> pl.DataFrame:
     """Return the `days` of each decision's last report that no outcome had come.
 
-    Databases write 0, as they write a blank or −1, for the delay of what never came. To censor
-    those rows at 0 is to leave them out, which raises the rates.
+    Databases often write 0 for the delay of an outcome that never came. Censoring those rows at 0
+    would leave them out, and raise the rates.
     """
     silent = reports.filter(~_EVENT, _DAYS >= 0).group_by("decision").agg(_DAYS.max())
     paid = _DECISION.is_in(reports.filter(_EVENT)["decision"].implode())
     unpaid = silent.filter(~paid)
     zeros = unpaid.filter(_DAYS == 0)["decision"]
-    if 2 * len(zeros) >= len(unpaid):
+    if len(zeros) >= _MOSTLY_ZEROS * len(unpaid):
         return silent.filter(_DAYS > 0)
     if len(zeros) >= max(_MANY_ZEROS * len(unpaid), _FEWEST_ZEROS):
         remedy = "add --never 0" if layout.duration else "empty those cells"
@@ -93,7 +98,7 @@ def _silences(reports: pl.DataFrame, layout: Layout, warnings: list[str]) -> pl.
 
 
 def _last_contacts(decisions: pl.DataFrame, choices: pl.DataFrame) -> pl.DataFrame:
-    """Any row of a subject, or else of a decision, may hold its latest date."""
+    """Return the days to each decision's last contact, which any row of its subject may hold."""
     whose = pl.col("decision").cast(pl.String)
     whose = pl.coalesce(pl.lit("+") + pl.col("subject"), whose) if "subject" in choices else whose
     seen = choices.select(*times.parts("seen"), whose=whose).drop_nulls("seen")
@@ -103,7 +108,7 @@ def _last_contacts(decisions: pl.DataFrame, choices: pl.DataFrame) -> pl.DataFra
 
 
 def _check_follow_ups(decisions: pl.DataFrame, reports: pl.DataFrame, layout: Layout) -> None:
-    """A table of follow-ups has a row for nearly every decision. One of orders does not."""
+    """Refuse a table of orders that was given as follow-ups, which cover most decisions."""
     if 2 * reports["decision"].n_unique() < len(decisions):
         raise BelatedError(
             f"--event {layout.event} says that some outcome rows are a last contact with no "

@@ -1,4 +1,7 @@
-"""What a log's names, codes and unused columns suggest about its shape. They change no number."""
+"""Hints at a flag that seems to be missing, from a log's names, codes and unused columns.
+
+They only add warnings, and change no estimate.
+"""
 
 import re
 import shlex
@@ -8,14 +11,14 @@ from itertools import chain, islice
 import polars as pl
 
 from belated.core.errors import quote
-from belated.history import repeats, times
+from belated.history import duplicates, times
 from belated.history.layout import Layout
 from belated.history.rows import Rows
 from belated.tables.names import listed, plain
 
-_DISTINCT = 0.1  # of a column's cells, at the least, if it names people or decisions
-_NEARLY_ALL = 0.9
-_FEWEST = 3  # coincidences
+_DISTINCT = 0.1  # the least share of distinct values in a column that names people or decisions
+_NEARLY_ALL = 0.9  # the share at which a pattern is taken to be the rule, despite untidy rows
+_FEWEST = 3  # matching rows that may still be a coincidence
 _LAST_CONTACT = re.compile(r"(?i)last.?(?:seen|contact|visit|follow|known|alive)|censor")
 _NAMES_PEOPLE = re.compile(
     r"(?i:(?:^|[^a-z])id$|uu?id|user|customer|client|visitor|e-?mail|patient|subj|person)|I[Dd]$"
@@ -25,10 +28,10 @@ _FINAL = re.compile(r"(?i)won\b|lost\b|close|cancel|refund|fail|reject|declin|ex
 _KEY, _PAID = pl.col("key"), pl.col("paid")
 
 
-def linking(others: pl.DataFrame, lost: pl.Series) -> str | None:
-    """Return a column in which each lost row has the value of one row that is kept."""
+def linking_column(others: pl.DataFrame, lost: pl.Series) -> str | None:
+    """Return an unused column that ties each left-out row to one kept row, as an id would."""
     lost = lost[: len(others)]
-    for column in _keys(others):
+    for column in _id_columns(others):
         kept = column.filter(~lost)
         linked = column.filter(lost).is_in(kept.implode())
         if kept.n_unique() > _NEARLY_ALL * len(kept) and linked.sum() > _NEARLY_ALL * len(linked):
@@ -36,8 +39,8 @@ def linking(others: pl.DataFrame, lost: pl.Series) -> str | None:
     return None
 
 
-def about_event(layout: Layout, codes: list[str]) -> Iterator[str]:
-    """Yield a warning if --event may be inverted, or if some `codes` that censor may be final."""
+def event_warnings(layout: Layout, codes: list[str]) -> Iterator[str]:
+    """Yield a warning if --event may be inverted, or if `codes` that censor may be final."""
     if not layout.event:
         return
     if _CENSORED.fullmatch(layout.event):
@@ -58,10 +61,10 @@ def about_event(layout: Layout, codes: list[str]) -> Iterator[str]:
         )
 
 
-def about_others(
+def missing_flag_warnings(
     choices: pl.DataFrame, reports: pl.DataFrame, layout: Layout, others: pl.DataFrame
 ) -> Iterator[str]:
-    """Yield a warning for each flag that the log seems to need."""
+    """Yield a warning for each flag that the unused columns suggest is missing."""
     if layout.decided and layout.outcome_at and not (layout.last_seen or layout.event):
         for name in [*filter(_LAST_CONTACT.search, others.columns)][:1]:
             yield (
@@ -78,14 +81,18 @@ def about_others(
     if rows["paid"].sum() > _NEARLY_ALL * len(rows):
         return
     yield from islice(
-        chain(_about_joins(rows, choices, layout, others), _about_ids(rows, others)), 1
+        chain(
+            _fan_out_warnings(rows, choices, layout, others), _repeated_id_warnings(rows, others)
+        ),
+        1,
     )
 
 
-def _about_joins(
+def _fan_out_warnings(
     rows: pl.DataFrame, choices: pl.DataFrame, layout: Layout, others: pl.DataFrame
 ) -> Iterator[str]:
-    keys = [(column, shlex.quote(column.name)) for column in _keys(others)]
+    """Yield a warning where a SQL join seems to have repeated decisions or outcomes."""
+    keys = [(column, shlex.quote(column.name)) for column in _id_columns(others)]
     if layout.decided and not choices.select(times.is_bare("decided").all()).item():
         keys.append((rows["decided"], "COLUMN"))
     for column, name in keys:
@@ -102,10 +109,11 @@ def _about_joins(
             )
 
 
-def _about_ids(rows: pl.DataFrame, others: pl.DataFrame) -> Iterator[str]:
-    for column in _people(others):
+def _repeated_id_warnings(rows: pl.DataFrame, others: pl.DataFrame) -> Iterator[str]:
+    """Yield a warning where people recur with the same action, as exposures do."""
+    for column in _person_columns(others):
         keyed = rows.with_columns(key=column).filter(pl.col("reason").is_null())
-        if len(kept := repeats.keeping_their_action(repeats.recurring(keyed), keyed)):
+        if len(kept := duplicates.keeping_their_action(duplicates.recurring(keyed), keyed)):
             yield (
                 f"Rows repeat a value of {quote(column.name)} with the same action, from row "
                 f"{kept.min()!r}, and each was counted as a decision; if they are one, add --id "
@@ -113,12 +121,12 @@ def _about_ids(rows: pl.DataFrame, others: pl.DataFrame) -> Iterator[str]:
             )
 
 
-def about_join(reports: pl.DataFrame, layout: Layout, rows: Rows) -> Iterator[str]:
+def join_warnings(reports: pl.DataFrame, layout: Layout, rows: Rows) -> Iterator[str]:
     """Yield a warning if ids join different people, as when each file numbers its own rows."""
     if layout.outcomes is None or "subject" in reports:
         return
     ours, theirs = rows.context.others, rows.reports_others
-    named = {plain(column.name): column for column in _people(ours)}
+    named = {plain(column.name): column for column in _person_columns(ours)}
     for other in theirs:
         if (own := named.get(plain(other.name))) is None:
             continue
@@ -139,12 +147,12 @@ def about_join(reports: pl.DataFrame, layout: Layout, rows: Rows) -> Iterator[st
             return
 
 
-def _people(others: pl.DataFrame) -> Iterator[pl.Series]:
-    return (column for column in _keys(others) if _NAMES_PEOPLE.search(column.name))
+def _person_columns(others: pl.DataFrame) -> Iterator[pl.Series]:
+    return (column for column in _id_columns(others) if _NAMES_PEOPLE.search(column.name))
 
 
-def _keys(others: pl.DataFrame) -> Iterator[pl.Series]:
-    """Yield the columns that are filled, and varied enough to be ids."""
+def _id_columns(others: pl.DataFrame) -> Iterator[pl.Series]:
+    """Yield the columns that are filled and varied enough to be ids."""
     for column in others:
         if column.count() > _NEARLY_ALL * len(column) and (
             column.n_unique() > _DISTINCT * len(column)
@@ -153,10 +161,13 @@ def _keys(others: pl.DataFrame) -> Iterator[pl.Series]:
 
 
 def _repeated_decision(rows: pl.DataFrame) -> int | None:
-    """Rows that are alike by chance do not all have outcomes. Those that a join made do."""
+    """Return the first row that a join repeated for each of its outcomes, if there is one.
+
+    Rows that are alike by chance do not all have outcomes, but those that a join made do.
+    """
     alike = rows.filter(pl.struct("key", "choice").is_duplicated())
     if (
-        _has_silence(rows)
+        _varies_without_outcome(rows)
         and len(alike) > _FEWEST
         and alike["paid"].sum() > _NEARLY_ALL * len(alike)
     ):
@@ -165,16 +176,16 @@ def _repeated_decision(rows: pl.DataFrame) -> int | None:
 
 
 def _repeated_outcome(rows: pl.DataFrame) -> int | None:
-    """After a join, a person with several decisions has each outcome beside all of them."""
+    """Return the first row whose outcome stands beside several of one person's decisions."""
     several = rows.filter(pl.col("choice").n_unique().over("key") > 1)
     paid = several.filter(_PAID, pl.col("moment").is_not_null())
     shared = paid.filter(pl.col("choice").n_unique().over("key", "moment") > 1)
-    if _has_silence(rows) and len(shared) > max(_FEWEST, _NEARLY_ALL * len(paid)):
+    if _varies_without_outcome(rows) and len(shared) > max(_FEWEST, _NEARLY_ALL * len(paid)):
         return int(shared["row"][0])
     return None
 
 
-def _has_silence(rows: pl.DataFrame) -> bool:
-    """A column that varies only among the rows with outcomes describes those, and names nobody."""
+def _varies_without_outcome(rows: pl.DataFrame) -> bool:
+    """Say whether the key varies among the rows with no outcome, as a person's id would."""
     silent = rows.filter(~_PAID)["key"]
     return silent.n_unique() > max(_DISTINCT * len(silent), 1)

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from belated.core.errors import BelatedError
-from belated.history.cautions import about_log
+from belated.history.diagnostics import log_warnings
 from belated.history.layout import Layout
 from belated.history.reading import read_log
 
@@ -80,7 +80,7 @@ def test_a_placeholder_in_every_silent_row_stops_the_reading():
 
 
 def said(rows, **flags):
-    return " ".join(about_log(read_log(rows, Layout("arm", **flags))))
+    return " ".join(log_warnings(read_log(rows, Layout("arm", **flags))))
 
 
 def test_events_that_are_read_as_decisions_are_pointed_out():
@@ -142,7 +142,7 @@ def test_outcomes_that_all_match_nothing_are_refused_with_an_example():
 )
 def test_outcomes_of_a_shorter_period_than_the_decisions_are_pointed_out(first, last, flag):
     orders = [row for row in shop() if sold(row) and first <= int(row["done"][-2:]) <= last]
-    said = [*about_log(two_files(orders))]
+    said = [*log_warnings(two_files(orders))]
     assert [flag in one for one in said] == ([True] if flag else [])
 
 

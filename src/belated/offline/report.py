@@ -1,4 +1,4 @@
-"""What a rehearsal and an evaluation both say: how the log was read, and the form of the answer."""
+"""The report that an evaluation or a rehearsal returns, and the text that the two share."""
 
 import textwrap
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -19,10 +19,10 @@ if TYPE_CHECKING:
 
 Figures = Mapping[str, Callable[[], "Figure"]]  # by file name; the first is the main one
 
-_WIDTH = 100
+_WIDTH = 100  # characters in a line of text
 
 
-class Account:
+class Report:
     """The report that `belated.evaluate` or `belated.rehearse` returns.
 
     It prints as the command does.
@@ -82,8 +82,10 @@ class Account:
         return figure
 
 
-def make_folder(folder: StrPath) -> None:
-    """Make the figures' folder, so that a bad one is refused before the work and not after."""
+def make_folder(folder: StrPath | None) -> None:
+    """Make the figures' folder, if one is given, so that a bad one fails before the work."""
+    if folder is None:
+        return
     try:
         Path(folder).mkdir(parents=True, exist_ok=True)
     except OSError as error:
@@ -92,8 +94,8 @@ def make_folder(folder: StrPath) -> None:
         ) from None
 
 
-def about_reading(log: Log, proposed: float | None) -> Iterator[str]:
-    """Say which rows were used, and what window was proposed."""
+def reading_notes(log: Log, proposed: float | None) -> Iterator[str]:
+    """Yield sentences on the rows that were used, the proposed window and the context."""
     taken = "" if log.as_of is None else f", as of {written(log.as_of)}"
     accounted = len(log.decisions) + sum(one.total for one in log.skipped.values())
     if log.separate or accounted < log.rows:
@@ -113,7 +115,7 @@ def about_reading(log: Log, proposed: float | None) -> Iterator[str]:
 
 
 def paragraphs(texts: Iterable[str]) -> str:
-    """Wrap each text for a terminal."""
+    """Return the texts wrapped for a terminal, each starting on a new line."""
     return "\n".join(
         textwrap.fill(text, _WIDTH, break_long_words=False, break_on_hyphens=False)
         for text in texts

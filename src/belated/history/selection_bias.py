@@ -1,4 +1,4 @@
-"""Stop where the rows that are left out would bias a rate, and name the flag that reads them."""
+"""Check that leaving out unusable rows does not bias a rate, and name a flag to read them."""
 
 import math
 import shlex
@@ -8,7 +8,7 @@ from typing import NamedTuple
 import polars as pl
 
 from belated.core.errors import BelatedError, quote
-from belated.history import clues
+from belated.history import hints
 from belated.history.layout import Layout
 from belated.history.log import Skipped
 from belated.history.rows import Rows
@@ -20,17 +20,19 @@ NO_DURATION, NO_OUTCOME_DATE, NO_FLAG = "no duration", "no outcome date", "no ev
 NEGATIVE, EARLY = "negative duration", "outcome before decision"
 FAULTS = NO_DURATION, NO_OUTCOME_DATE, NEGATIVE, EARLY, NO_FLAG
 
-# To lose a share of the outcomes, and none of the rest, lowers a small rate by that share.
-_STOPS, _WARNS = 0.1, 0.02  # by how much a group's share of lost rows exceeds that of the rest
-_SURE = 3.0  # standard errors, so that rows lost at random stop nothing
-_FEWEST = 5  # rows; a handful are slips, which are listed anyway
-_MANY = 0.05  # of the rows; fewer can move a rate by only a few points
+# A group's share of left-out rows may exceed the rest's by this much before the command stops.
+# Losing a share of the outcomes, and none of the other rows, lowers a small rate by that share.
+_ERROR_GAP = 0.1
+_WARNING_GAP = 0.02  # the same excess, from which there is a warning
+_Z = 3.0  # standard errors that the excess must reach, so that random losses stop nothing
+_FEWEST = 5  # left-out rows; a handful are typing slips, which the output lists anyway
+_MANY = 0.05  # share of the rows left out that brings a warning; fewer move a rate only a little
 _MOST_NAMED = 10  # actions, in an example of --only
 _LOST = pl.col("reason").is_not_null()
 
 
 class _Group(NamedTuple):
-    """Some rows, and how many of them and of the rest are lost."""
+    """A group of rows, with how many of them and of the other rows are left out."""
 
     name: str
     member: pl.Expr
@@ -44,20 +46,23 @@ class _Group(NamedTuple):
         return self.lost / self.rows - self.other_lost / max(self.other_rows, 1)
 
     @property
-    def is_sure(self) -> bool:
+    def is_significant(self) -> bool:
         share = (self.lost + self.other_lost) / (self.rows + self.other_rows)
         error = math.sqrt(share * (1 - share) * (1 / self.rows + 1 / max(self.other_rows, 1)))
-        return self.lost >= _FEWEST and self.other_rows > 0 and self.excess > _SURE * error
+        return self.lost >= _FEWEST and self.other_rows > 0 and self.excess > _Z * error
 
 
 def check(choices: pl.DataFrame, reports: pl.DataFrame, layout: Layout, rows: Rows) -> list[str]:
-    """Raise if many rows are lost from one side of the outcome or one action. Return warnings."""
+    """Raise if far more rows are left out of one group than of the rest. Return warnings.
+
+    The groups are the rows with an outcome, those without, and each action's.
+    """
     path, warnings = rows.context.path, list[str]()
     if layout.separate:
         paid = pl.col("decision").is_in(reports.filter("event")["decision"].implode())
         choices = choices.with_columns(paid=paid.fill_null(False))
         warnings += _check_outcome_rows(reports, layout, rows.reports_path)
-        warnings += _about_keyless(choices, reports)
+        warnings += _keyless_warnings(choices, reports)
     by_flag = [one for one in choices["reason"].unique().drop_nulls() if "--" in one]
     choices = choices.with_columns(meant=pl.col("reason").is_in(by_flag).fill_null(False))
     table = choices.select("row", "action", "paid", "reason", "meant").filter(~pl.col("meant"))
@@ -68,13 +73,15 @@ def check(choices: pl.DataFrame, reports: pl.DataFrame, layout: Layout, rows: Ro
         return _remedy(reason, choices, reports.filter(pl.col("fault") == reason), layout, rows)
 
     early = table.filter(pl.col("reason").is_in([EARLY, NEGATIVE]))
-    if table["paid"].all() and len(early) >= max(_STOPS * len(table), _FEWEST):
-        reason = early["reason"][0]  # there is no other side to compare with: these rows are it
+    if table["paid"].all() and len(early) >= max(_ERROR_GAP * len(table), _FEWEST):
+        reason = early["reason"][0]  # no row without an outcome is left to compare with
         raise BelatedError(
             f"{path}: {len(early):,} of the {len(table):,} rows cannot be used ({reason}, from row "
             f"{early['row'][0]}), and all the rest have an outcome; {remedy(reason)}"
         )
-    if groups := [group for group in _groups(table) if group.is_sure and group.excess >= _WARNS]:
+    if groups := [
+        group for group in _groups(table) if group.is_significant and group.excess >= _WARNING_GAP
+    ]:
         worst = max(groups, key=lambda group: group.excess)
         lost = table.filter(worst.member, _LOST)
         reason = lost["reason"].mode().sort()[0]
@@ -84,7 +91,7 @@ def check(choices: pl.DataFrame, reports: pl.DataFrame, layout: Layout, rows: Ro
             f"{worst.lost:,} of the {worst.rows:,} rows {worst.name} cannot be used, against "
             f"{others}, and leaving them out biases the rates ({reason}, from row {first[0]})"
         )
-        if worst.excess >= _STOPS:
+        if worst.excess >= _ERROR_GAP:
             raise BelatedError(f"{path}: {facts}; {remedy(reason)}")
         return [*warnings, f"{facts}; {remedy(reason)}."]
     counts = table.drop_nulls("reason")["reason"].value_counts().sort("reason")
@@ -97,7 +104,7 @@ def check(choices: pl.DataFrame, reports: pl.DataFrame, layout: Layout, rows: Ro
 
 
 def _groups(table: pl.DataFrame) -> Iterator[_Group]:
-    """Yield each side of the outcome, and each action that lost rows."""
+    """Yield the rows with an outcome, those without, and each action's, where several are lost."""
     for column in ("paid", "action"):
         counts = table.drop_nulls(column).group_by(column).agg(rows=pl.len(), lost=_LOST.sum())
         rows, lost = int(counts["rows"].sum()), int(counts["lost"].sum())
@@ -108,24 +115,30 @@ def _groups(table: pl.DataFrame) -> Iterator[_Group]:
 
 
 def _check_outcome_rows(reports: pl.DataFrame, layout: Layout, path: str) -> Iterator[str]:
-    """In rows of their own, whatever is lost is an outcome."""
+    """Check a separate table of outcomes, in which every row that is lost lowers the rates."""
     faulty = reports.drop_nulls("fault")
-    if len(faulty) < _WARNS * (count := int(reports["event"].fill_null(True).sum())) or not count:
+    if (
+        len(faulty) < _WARNING_GAP * (count := int(reports["event"].fill_null(True).sum()))
+        or not count
+    ):
         return
     reason = faulty["fault"].mode().sort()[0]
     faulty = faulty.filter(pl.col("fault") == reason)
-    remedy = _for_outcomes(reason, faulty, layout)
+    remedy = _outcome_remedy(reason, faulty, layout)
     facts = (
         f"{len(faulty):,} of the {count:,} outcomes cannot be used, and leaving them out lowers "
         f"the rates ({reason}, from row {faulty['row'][0]}); {remedy}"
     )
-    if len(faulty) >= max(_STOPS * count, _FEWEST):
+    if len(faulty) >= max(_ERROR_GAP * count, _FEWEST):
         raise BelatedError(f"{path}: {facts}")
     yield f"In {path}, {facts}."
 
 
-def _about_keyless(choices: pl.DataFrame, reports: pl.DataFrame) -> Iterator[str]:
-    """They are kept, since a visitor who never signs in has often bought nothing."""
+def _keyless_warnings(choices: pl.DataFrame, reports: pl.DataFrame) -> Iterator[str]:
+    """Warn of decisions with no key to join by.
+
+    They are kept, since a visitor who never signs in has often bought nothing.
+    """
     keys = [name for name in ("id", "subject") if name in reports]
     keyless = pl.all_horizontal(pl.col("reason", *keys).is_null())
     if len(found := choices.select(pl.col("row").filter(keyless))["row"]):
@@ -138,14 +151,15 @@ def _about_keyless(choices: pl.DataFrame, reports: pl.DataFrame) -> Iterator[str
 def _remedy(
     reason: str, choices: pl.DataFrame, faulty: pl.DataFrame, layout: Layout, rows: Rows
 ) -> str:
+    """Return advice on how to read the rows that were left out for a reason."""
     if reason in FAULTS:
-        return _for_outcomes(reason, faulty, layout)
+        return _outcome_remedy(reason, faulty, layout)
     if reason == SEEN_EARLY:
         return "check that --last-seen and --decided name the right columns"
     remedies = []
     if not (layout.id or layout.separate):
         lost = (choices["reason"] == reason).fill_null(False)
-        column = shlex.quote(clues.linking(rows.context.others, lost) or "COLUMN")
+        column = shlex.quote(hints.linking_column(rows.context.others, lost) or "COLUMN")
         remedies.append(f"if they are further rows of other decisions, add --id {column}")
     if reason == NO_DATE:
         return "; ".join([*remedies, "otherwise fill in their dates"]).removeprefix("otherwise ")
@@ -154,7 +168,7 @@ def _remedy(
     return "; ".join([*remedies, f"if they are no decisions, say so with --only {some}"])
 
 
-def _for_outcomes(reason: str, faulty: pl.DataFrame, layout: Layout) -> str:
+def _outcome_remedy(reason: str, faulty: pl.DataFrame, layout: Layout) -> str:
     if reason == NO_FLAG:
         return f"if a blank means no, give the code for yes, as in --event {layout.event}=1"
     if reason in (NO_DURATION, NO_OUTCOME_DATE):
@@ -174,10 +188,10 @@ def _for_outcomes(reason: str, faulty: pl.DataFrame, layout: Layout) -> str:
     )
 
 
-def about_unmatched(
+def check_unmatched(
     unmatched: pl.DataFrame, reports: pl.DataFrame, choices: pl.DataFrame, path: str
 ) -> Iterator[str]:
-    """Say how many outcomes match no decision, and what may be behind it."""
+    """Yield a warning if many outcomes match no decision. Raise if no key is known at all."""
     count, total = len(unmatched), int(reports["event"].sum())
     first = Skipped.of(unmatched["row"]).first_rows[0]
     key = next(name for name in ("subject", "id") if name in unmatched)
@@ -189,7 +203,7 @@ def about_unmatched(
             f"{quote(unmatched[key][0])}, and the decisions' like {quote(choices[key][0])}; "
             f"check --{key}"
         )
-    if count < _WARNS * total:
+    if count < _WARNING_GAP * total:
         return
     text = f"{count:,} of the {total:,} outcomes match no decision, from row {first} of {path}: "
     text += f"{len(strangers):,} have an unknown {key}"

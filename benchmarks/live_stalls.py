@@ -155,9 +155,7 @@ def horizon(address):
             started = time.perf_counter()
             learner.decide(ACTIONS, context)
             times.append(time.perf_counter() - started)
-        steps = sum(
-            one.informed for one in learner._engine._models._slots["default"].serving.models
-        )
+        steps = sum(one.informed for one in learner._engine._models._fits["default"].serving.models)
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
     print(
         f"  longest decision {1000 * max(times):.0f} ms; peak {peak:.0f} MB; {steps} steps learned"

@@ -32,8 +32,8 @@ if TYPE_CHECKING:
     from belated.lab.study.run import run as run
     from belated.lab.study.tuning import tune as tune
     from belated.lab.training.loop import train as train
-    from belated.live.answers import Decision as Decision
-    from belated.live.answers import Ranking as Ranking
+    from belated.live.api.answers import Decision as Decision
+    from belated.live.api.answers import Ranking as Ranking
     from belated.live.client.client import Client as Client
     from belated.live.learner import Learner as Learner
     from belated.logs import evaluate as evaluate
@@ -48,7 +48,7 @@ _HOMES = {
     "Client": "live.client.client",
     "DPSRL": "continuing.agents.dpsrl",
     "DUCRL2": "continuing.agents.ducrl2",
-    "Decision": "live.answers",
+    "Decision": "live.api.answers",
     "DeepLPSVI": "episodic.agents.deep_lpsvi",
     "DelayedAction": "delays.wrappers",
     "DelayedEpisodes": "delays.episodes",
@@ -61,7 +61,7 @@ _HOMES = {
     "PSLB": "bandit.agents.pslb",
     "PSVI": "episodic.agents.psvi",
     "Policy": "episodic.types",
-    "Ranking": "live.answers",
+    "Ranking": "live.api.answers",
     "RayExecutor": "parallel.cluster",
     "Results": "lab.study.results",
     "UCBVI": "episodic.agents.ucbvi",

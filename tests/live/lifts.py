@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from belated.live.model.arms import CLOSED, GROUPS, SO_FAR
-from belated.live.reports.lift import lift
+from belated.live.counts.lift import CLOSED, GROUPS, SO_FAR, lift
 
 WINDOW, EVERY = 8400, 100  # in decisions, of which 50 come in an hour
 NULLS = {

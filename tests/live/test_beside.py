@@ -11,11 +11,11 @@ import pytest
 
 from belated import Learner
 from belated.live import engine as engines
+from belated.live.counts.tallies import Tallies
 from belated.live.engine import Engine
 from belated.live.entries import Ask, Report
 from belated.live.model import counter, models
 from belated.live.model.fitter import Fitter
-from belated.live.model.tallies import Tallies
 from belated.live.requests import Decide, Reward, Settings
 from tests.live.trials.witness import until
 from tests.live.worlds import Clock, chance_of, teach
@@ -26,7 +26,7 @@ ASK = Decide(actions=AB)
 
 @pytest.fixture(autouse=True)
 def brisk(monkeypatch):
-    monkeypatch.setattr(engines, "TICK", 0.05)
+    monkeypatch.setattr(engines, "HOUSEKEEPING_INTERVAL", 0.05)
 
 
 @pytest.fixture
@@ -125,8 +125,8 @@ def test_idle_learners_leave_memory_and_come_back_as_they_were(sqlite, monkeypat
         learner.status()
         engine = learner._engine
         with monkeypatch.context() as patch:
-            patch.setattr(engines, "IDLE", 0)
-            until(lambda: not engine._models._slots and not engine._counters)
+            patch.setattr(engines, "IDLE_TIMEOUT", 0)
+            until(lambda: not engine._models._fits and not engine._counters)
         assert chance_of(learner, "b", AB) > 0.9
 
 
@@ -137,7 +137,7 @@ def test_samples_past_the_room_for_them_are_freed_and_their_models_stay(sqlite, 
             engine.open(name, Settings(window=60))
             engine.decide_many(name, AB, [{}] * 100, None, None, None)
             engine.submit(name, Ask.of(ASK)).result()
-        slots = engine._models._slots.values()
+        slots = engine._models._fits.values()
         assert [(one.fitter.rows, bool(one.serving)) for one in slots] == [(0, True), (100, True)]
 
 
@@ -164,7 +164,7 @@ def test_a_learner_that_is_dropped_ends_its_threads(sqlite):
 
 INTERRUPTED = """
 import signal, sys, belated
-from belated.live.model.tallies import Tallies
+from belated.live.counts.tallies import Tallies
 from belated.live.rules.batch import Batch
 
 signal.signal(signal.SIGTERM, lambda *_: (learner.close(), sys.exit()))

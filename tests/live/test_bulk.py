@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 from belated import BelatedError, Decision, Learner
 from belated.live import bulk, facts
 from belated.live.errors import ConflictError, UnavailableError
-from belated.live.writer import Writer
+from belated.live.writing.writer import Writer
 from tests.live.worlds import HOUR, Clock, exported
 
 AB = ["a", "b"]
@@ -107,7 +107,7 @@ def test_others_get_their_turn_between_chunks(learner, monkeypatch):
 
 def test_a_row_that_contradicts_the_log_is_named_and_nothing_is_stored(learner, monkeypatch):
     monkeypatch.setattr(bulk, "_PAGE", 7)
-    monkeypatch.setattr("belated.live.frames._PAGE", 7)
+    monkeypatch.setattr("belated.live.api.frames._PAGE", 7)
     learner.reward(learner.decide(AB, id="d499").id, 1)
     ids = [f"d{row}" for row in range(500)]
     with pytest.raises(ConflictError, match="row 499: the id 'd499' was used for another request"):

@@ -9,9 +9,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from belated import BelatedError, Learner
+from belated.live.counts.tallies import Tallies
 from belated.live.entries import Ask, Report
 from belated.live.errors import ConflictError, NotFoundError
-from belated.live.model.tallies import Tallies
 from belated.live.requests import Decide, parse
 from tests.live.worlds import HOUR, Clock, committed, exported, together
 from tests.rewards import worlds

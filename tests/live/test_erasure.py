@@ -17,12 +17,12 @@ from hypothesis import strategies as st
 
 from belated import BelatedError, Learner
 from belated.live import engine as engines
-from belated.live import erasure
 from belated.live.engine import Engine
 from belated.live.errors import NotFoundError
 from belated.live.model import counter
 from belated.live.store.log import EventLog
 from belated.live.store.sqlite import SQLite
+from belated.live.writing import erasure
 from tests.live.trials.witness import until
 from tests.live.worlds import HOUR, Clock, chance_of, exported, teach, together
 
@@ -220,7 +220,7 @@ def test_retention_shorter_than_the_window_is_refused(sqlite):
 
 
 def test_retention_needs_no_request_and_distrusts_a_clock_that_jumps(database, monkeypatch):
-    monkeypatch.setattr(engines, "TICK", 0.05)
+    monkeypatch.setattr(engines, "HOUSEKEEPING_INTERVAL", 0.05)
     with Learner(database, "long", "1h", retention="1d") as long:
         long.decide(AB)
         with Learner(database, "brief", 0.1, retention=0.2) as brief:

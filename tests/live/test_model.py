@@ -11,9 +11,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from belated import Learner
+from belated.live.counts.tallies import Tallies
 from belated.live.errors import ConflictError
 from belated.live.model import counter, journeys, sampler
-from belated.live.model.tallies import Tallies
 from belated.live.store.log import EventLog
 from belated.rewards import encoding
 from tests.live.worlds import HOUR, OFFERS, Clock, chance_of, run_shop, stray_prices, together
@@ -64,7 +64,7 @@ def test_the_sample_and_tallies_are_those_of_the_log_whatever_the_batching(
         log, tallies = engine._counter("default").count(clock.now)
         list((rebuilt := Tallies(HOUR)).follow(log, clock.now))
         records = [record for page in log.pages() for record in page]
-        samplers = engine._models._slots["default"].fitter._sampler, sampler.Sampler(log)
+        samplers = engine._models._fits["default"].fitter._sampler, sampler.Sampler(log)
         samples = [one.decisions(log) for one in samplers]
     for contexts, _, times, rewards, _ in samples:
         assert times.tolist() == [record.row.at for record in records]

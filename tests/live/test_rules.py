@@ -100,7 +100,7 @@ def test_a_correction_to_the_current_value_is_remembered(learner, clock):
 
 
 def test_confirming_a_value_leaves_room_to_change_it(learner, clock, monkeypatch):
-    monkeypatch.setattr(rewards, "_ROOM_TO_CONFIRM", 3)
+    monkeypatch.setattr(rewards, "_MOST_CONFIRMATIONS", 3)
     monkeypatch.setattr(rewards, "MOST_REWARDS", 5)
     learner.decide(AB, id="d")
     for second, value in enumerate([5] * 9 + [0]):

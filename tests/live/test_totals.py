@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from belated import BelatedError, Learner
-from belated.live.reports.period_words import verdict
+from belated.live.reports.wording import period_verdict
 from belated.live.store.log import EventLog
 from belated.live.store.periods import PeriodTables
 from belated.live.totals.history import MOST_STATES
@@ -261,9 +261,9 @@ def test_the_status_goes_by_the_latest_offers_and_costs(stored, clock):
         stored.decide(ADS, taken=ADS[day // 2 % 3])
         clock.now += DAY
         stored.total(100 + day % 5 / 9 + 9 * (day // 2 % 3 == 1), at=clock.now - DAY)
-    assert verdict(stored.status())[0] == "'radio' is clearly above the average action."
+    assert period_verdict(stored.status())[0] == "'radio' is clearly above the average action."
     stored.decide(["none", "podcast"], taken="none")
-    assert verdict(stored.status())[1].endswith("It is no longer offered.")
+    assert period_verdict(stored.status())[1].endswith("It is no longer offered.")
     stored.decide(["none", {"id": "radio", "cost": 50}, "podcast"], taken="none")
     assert stored.status()["actions"][-1]["action"] == "radio"
 

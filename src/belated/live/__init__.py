@@ -1,1 +1,4 @@
-"""Live decisions: the durable learner, its store, and the HTTP service."""
+"""Live decisions: the durable learner, its store, its HTTP service, and that service's client.
+
+Start at `engine.py`, which `Learner`, the service and the commands all call.
+"""

@@ -1,4 +1,4 @@
-"""Work beside the requests: threads that end with their owner, and share Python's lock."""
+"""Background threads that end with their owner, and leave the GIL to the requests."""
 
 import logging
 import os
@@ -9,18 +9,20 @@ from concurrent.futures import Future
 from contextlib import contextmanager
 from typing import TypeVar
 
-# A request lets go of the interpreter's lock at every call to the database. Beside a busy thread,
-# it would by default wait 5 ms each time to get it back.
+# A request releases the GIL at every call to the database. Beside a busy thread, it would by
+# default wait 5 ms each time to get the GIL back.
 _SWITCH_INTERVAL = 1e-4  # seconds
-_FORK_PATIENCE = 60.0  # seconds
+_FORK_TIMEOUT = 60.0  # seconds that a fork waits for jobs, which is enough to compile the kernels
 
 logger = logging.getLogger("belated")
 _T = TypeVar("_T")
 
 
-class _Sharing:
+class _LongJobs:
+    """Tracks the threads that are in a long job. Use it as `with long_job():`."""
+
     def __init__(self) -> None:
-        self._changed, self._jobs, self._usual = threading.Condition(), list[int](), 0.0
+        self._changed, self._jobs, self._usual_interval = threading.Condition(), list[int](), 0.0
         if hasattr(os, "register_at_fork"):
             os.register_at_fork(
                 before=self._before_fork,
@@ -30,11 +32,11 @@ class _Sharing:
 
     @contextmanager
     def __call__(self) -> Iterator[None]:
-        """Let other threads interrupt a long job promptly, and make a fork wait for it."""
+        """Shorten the GIL's switch interval during a job, and make any fork wait for the job."""
         with self._changed:
             if not self._jobs:
-                self._usual = sys.getswitchinterval()
-                sys.setswitchinterval(min(self._usual, _SWITCH_INTERVAL))
+                self._usual_interval = sys.getswitchinterval()
+                sys.setswitchinterval(min(self._usual_interval, _SWITCH_INTERVAL))
             (jobs := self._jobs).append(threading.get_ident())
         try:
             yield
@@ -42,32 +44,33 @@ class _Sharing:
             with self._changed:
                 jobs.remove(threading.get_ident())
                 if not self._jobs:
-                    sys.setswitchinterval(self._usual)
+                    sys.setswitchinterval(self._usual_interval)
                     self._changed.notify_all()
 
     @property
     def is_here(self) -> bool:
-        """Whether this thread is in the middle of such a job."""
+        """Whether the calling thread is inside a long job."""
         return threading.get_ident() in self._jobs
 
     def _before_fork(self) -> None:
-        """A child would inherit a job's locks, of imports and of SQLite, and never get them."""
+        """Wait for the jobs: a child would inherit their import and SQLite locks, held for ever."""
         self._changed.acquire()
-        self._changed.wait_for(lambda: not self._jobs or self.is_here, _FORK_PATIENCE)
+        self._changed.wait_for(lambda: not self._jobs or self.is_here, _FORK_TIMEOUT)
 
     def _leave_parent(self) -> None:
         if self._jobs:
-            sys.setswitchinterval(self._usual)
+            sys.setswitchinterval(self._usual_interval)
         self._changed, self._jobs = threading.Condition(), []
 
 
-sharing = _Sharing()
+long_job = _LongJobs()
 
 
 class Threads:
-    """Runs each job in a thread of its own.
+    """Runs each job in a daemon thread of its own.
 
-    Python would wait for a pool's threads before it closes the learners that could stop them.
+    A `ThreadPoolExecutor` would not do: at exit, Python waits for a pool's threads before it closes
+    the learners that could stop them.
     """
 
     def __init__(self) -> None:
@@ -79,7 +82,7 @@ class Threads:
 
         def run() -> None:
             try:
-                with sharing():
+                with long_job():
                     future.set_result(job())
             except Exception as error:
                 future.set_exception(error)

@@ -1,4 +1,4 @@
-"""Many decisions or rewards in one call: checked whole, and then committed in chunks."""
+"""Bulk calls: many decisions or rewards, checked as a whole and then committed in chunks."""
 
 import os
 import time
@@ -9,27 +9,31 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from belated.core.errors import quote
-from belated.live.choosing import UNMADE
+from belated.live.api.frames import distinct, ids_of, rows_of
 from belated.live.entries import Ask, Entry, Report, action_set, stored_request
 from belated.live.errors import RefusalError
 from belated.live.facts import facts
-from belated.live.frames import distinct, ids_of, rows_of
 from belated.live.model.fitter import Fit
 from belated.live.requests import Decide, RewardRow, parse
 from belated.live.rules.batch import Batch
+from belated.live.rules.choosing import UNMADE
 from belated.live.store.backend import UNSTORABLE
 from belated.live.store.database import Database
 from belated.live.store.log import EventLog
 from belated.live.store.rows import ActionSet
-from belated.live.writer import Writer
+from belated.live.writing.writer import Writer
 
-MOST_ROWS, MOST_SIZE = 5_000_000, 2_000_000_000  # of a call; the second in characters of JSON
-_CHUNK_TIME = 0.05  # seconds, for which a chunk should keep other requests waiting
-_FEWEST_ROWS, _MOST_ROWS, _CHUNK_SIZE = 100, 10_000, 4_000_000  # of a chunk
-_PAGE = 2000  # rows that are looked up at a time
+# A whole call is held in memory, so it is bounded.
+MOST_ROWS = 5_000_000
+MOST_SIZE = 2_000_000_000  # characters of its contexts, as JSON
+_CHUNK_TIME = 0.05  # seconds for which one chunk should keep other requests waiting
+_FEWEST_ROWS, _MOST_ROWS = 100, 10_000  # of a chunk
+_MOST_GROWTH = 8  # times as many rows as the last chunk had, since one timing is noisy
+_CHUNK_SIZE = 4_000_000  # characters of a chunk's requests
+_PAGE = 2000  # rows that are checked against the log at a time
 
 
-class Mailing(NamedTuple):
+class BulkDecisions(NamedTuple):
     """Checked requests for decisions among the same actions, in columns."""
 
     offered: ActionSet
@@ -40,8 +44,10 @@ class Mailing(NamedTuple):
     has_own_ids: bool
 
     @classmethod
-    def of(cls, actions: Any, contexts: Any, ids: Any, subjects: Any, default: Any) -> "Mailing":
-        """Check every row, or name the first that is wrong."""
+    def of(
+        cls, actions: Any, contexts: Any, ids: Any, subjects: Any, default: Any
+    ) -> "BulkDecisions":
+        """Return the checked call, or refuse it and name the first row that is wrong."""
         offered = action_set(parse(Decide, {"actions": actions, "default": default}))
         count, rows = _rows("contexts", contexts)
         people = ids_of("subject", subjects, count, optional=True)
@@ -60,7 +66,7 @@ class Mailing(NamedTuple):
         return cls(offered, default, requests, people, ids, given)
 
     def entries(self, places: Iterable[int]) -> Iterator[Ask]:
-        """Yield some rows."""
+        """Yield the entries of the rows at these positions."""
         offered, default, requests, subjects, ids, _ = self
         return (Ask(ids[at], offered, requests[at], subjects[at], None, default) for at in places)
 
@@ -77,7 +83,7 @@ class Mailing(NamedTuple):
 
 
 def reports_of(rows: Any) -> list[Report]:
-    """Check every row of rewards, or name the first that is wrong."""
+    """Return an entry for each row of rewards, or refuse the first row that is wrong."""
     reports = []
     for place, row in enumerate(_rows("rows", rows)[1]):
         if isinstance(row, Mapping):  # a frame has a cell for each field that some row gives
@@ -106,7 +112,7 @@ def check_reports(log: EventLog, clock: float, reports: list[Report]) -> None:
 
 
 def check_text(database: Database, texts: Iterable[str], name: Callable[[int], str]) -> None:
-    """Refuse texts that the database cannot store, by the `name` of the first one's place."""
+    """Refuse texts that the database cannot store. `name` describes one by its position."""
     if character := database.unstorable(texts):
         place = next(place for place, text in enumerate(texts) if character in text)
         raise RefusalError(
@@ -117,7 +123,10 @@ def check_text(database: Database, texts: Iterable[str], name: Callable[[int], s
 def commit(
     writer: Writer, name: str, entries: Iterable[Entry], fit: Fit | None = None
 ) -> Iterator[list[Any]]:
-    """Yield each chunk's answers. Chunks are sized by how long they take."""
+    """Commit entries in chunks, and yield each chunk's answers.
+
+    Each chunk is sized from the time that the last one took, to take about `_CHUNK_TIME`.
+    """
     entries, rows, done = iter(entries), _FEWEST_ROWS, 0
     while chunk := _chunk(entries, rows):
         started = time.perf_counter()
@@ -129,7 +138,7 @@ def commit(
                     "so other rows are stored; mend the row, and repeat the call"
                 )
         pace = _CHUNK_TIME / (time.perf_counter() - started)
-        rows = int(min(max(len(chunk) * min(pace, 8), _FEWEST_ROWS), _MOST_ROWS))
+        rows = int(min(max(len(chunk) * min(pace, _MOST_GROWTH), _FEWEST_ROWS), _MOST_ROWS))
         done += len(chunk)
         yield answers
 
@@ -144,6 +153,7 @@ def _chunk(entries: Iterator[Entry], rows: int) -> list[Entry]:
 
 
 def _dry_run(log: EventLog, clock: float, places: list[int], entries: Sequence[Entry]) -> None:
+    """Apply entries without storing them, and raise the first refusal with its row."""
     batch = Batch(log, clock, entries, lambda questions: [UNMADE] * len(questions), {})
     if refused := batch.refusal:
         place, error = refused
@@ -151,7 +161,7 @@ def _dry_run(log: EventLog, clock: float, places: list[int], entries: Sequence[E
 
 
 def _rows(what: str, frame: Any) -> tuple[int, Iterable[Any]]:
-    """Return the length of a frame, and its rows, which are made as they are needed."""
+    """Return the length of a frame, and its rows, which are made lazily."""
     rows = rows_of(what, frame)
     if len(frame) > MOST_ROWS:
         raise RefusalError(f"{what} has over {MOST_ROWS:,} rows; split the call")
@@ -159,7 +169,7 @@ def _rows(what: str, frame: Any) -> tuple[int, Iterable[Any]]:
 
 
 def _new_ids(count: int) -> list[str]:
-    """Return random UUIDs in order, so that each chunk touches few pages of their index."""
+    """Return random UUIDs, sorted so that each chunk touches few pages of their index."""
     octets = np.frombuffer(os.urandom(16 * count), np.uint8).reshape(count, 16).copy()
     octets[:, 6], octets[:, 8] = octets[:, 6] & 0x0F | 0x40, octets[:, 8] & 0x3F | 0x80
     octets = octets[octets.view(">u8")[:, 0].argsort()]

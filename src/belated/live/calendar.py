@@ -6,13 +6,15 @@ from zoneinfo import ZoneInfo
 
 from belated.live.fields import DAY
 
-_MONDAY = datetime(1970, 1, 5)  # period 0 starts here, by the zone's own clock
-# Periods up to an hour keep the zone's offset of one fixed day, or summer time would merge two.
-_HOUR, _FIXED_DAY = 3600, datetime(2025, 1, 1, tzinfo=UTC).timestamp()
+_MONDAY = datetime(1970, 1, 5)  # period 0 starts here, in the zone's local time
+_HOUR = 3600
+# Periods of up to an hour use the zone's offset on this day. Otherwise the end of summer time would
+# merge two of them.
+_FIXED_DAY = datetime(2025, 1, 1, tzinfo=UTC).timestamp()
 
 
 class Calendar(NamedTuple):
-    """A `period` in seconds, which is whole days or divides one, and the name of a zone."""
+    """Numbers the periods in a time zone. `period`, in seconds, is whole days or divides a day."""
 
     period: float
     timezone: str
@@ -24,7 +26,7 @@ class Calendar(NamedTuple):
         return at
 
     def number(self, at: float) -> int:
-        """Return the period that holds a time.
+        """Return the number of the period that holds a time.
 
         >>> berlin = Calendar(DAY, "Europe/Berlin")
         >>> berlin.label(berlin.number(datetime(2026, 7, 1, 22, 30, tzinfo=UTC).timestamp()))
@@ -34,14 +36,14 @@ class Calendar(NamedTuple):
         return round(1e6 * since) // round(1e6 * self.period)  # in whole microseconds, to be exact
 
     def start(self, number: int) -> float:
-        """Return when a period begins."""
+        """Return the time at which a period begins."""
         clock = _MONDAY + timedelta(seconds=number * self.period)
         if self.period > _HOUR:
             return self.seconds(clock)
         return (at := clock.replace(tzinfo=UTC).timestamp()) - self._offset(at)
 
     def label(self, number: int) -> str:
-        """Write a period's start in this zone: a date, or under a day a time with its offset."""
+        """Format a period's start: a date, or for periods under a day a time with its offset."""
         start = datetime.fromtimestamp(self.start(number), self._zone)
         return (start if self.period < DAY else start.date()).isoformat()
 

@@ -1,31 +1,28 @@
-"""Checked requests, in the light form in which they wait for a commit."""
+"""Checked requests as plain tuples, which wait in the writer's queue for a commit."""
 
 from collections.abc import Mapping, Sequence
 from datetime import datetime
-from functools import lru_cache
 from typing import Any, NamedTuple
 
-from belated.live.answers import default_ranking
+from belated.live.api.answers import default_ranking
 from belated.live.names import id_of
 from belated.live.requests import Action, Decide, Predict, Rank, Reward, Total
 from belated.live.store.rows import ActionSet, encoded
 from belated.live.totals.history import ALL
 
-_FEW = 64  # plain names, whose set is worth remembering
-
 
 class Ask(NamedTuple):
-    """A request for a decision."""
+    """A request for a decision or a ranking."""
 
     id: str | None
     offered: ActionSet
-    request: str  # as the log keeps it
+    request: str  # as JSON, from `stored_request`
     subject: str | None = None
     journey: str | None = None
     default: str | tuple[str, ...] | None = None  # a ranking's has an action for each slot
     taken: str | None = None
-    at: float | None = None  # of a decision from a past log, as is the next
-    probability: float | None = None
+    at: float | None = None  # when an imported decision was made
+    probability: float | None = None  # its logged propensity
     deferred: bool = False
     slots: tuple[tuple[str, ...], ...] = ()  # of a ranking: the actions that each may not take
     state: str | None = None  # where the learner has a period
@@ -40,9 +37,10 @@ class Ask(NamedTuple):
 
     @classmethod
     def of_ranking(cls, body: Rank, places: Sequence[dict[str, Any]] = ()) -> "Ask":
-        """Likewise. `places` may give each slot an `id`, `features`, and actions `excluded`.
+        """Return the entry for a ranking's body.
 
-        Those must leave each slot some action, whatever the slots above it take.
+        `places` may give each slot an `id`, `features`, and `excluded` actions. The exclusions must
+        leave each slot some action, whatever the slots above it take.
         """
         default = body.default and tuple(default_ranking(body.default, body.names, body.slots))
         fields = body.subject, None, default or None
@@ -73,12 +71,12 @@ class Report(NamedTuple):
 
     @classmethod
     def of_subject(cls, subject: str, body: Reward) -> "Report":
-        """Likewise, where it has a key."""
+        """Return the entry for a reward by subject, whose body has a key."""
         subject = id_of("the subject", subject)
         return cls(None, body.value, body.key, body.at, body.replace, body.action, subject)
 
     def stored(self) -> dict[str, Any]:
-        """Return the request as the log keeps it: less what was left out, or has a column."""
+        """Return the request as the log stores it: the value, and any key, time or replace."""
         given = zip(self._fields[1:5], self[1:5], strict=True)
         return {name: value for name, value in given if value is not None and value is not False}
 
@@ -121,7 +119,7 @@ class Statement(NamedTuple):
 
 
 class Usage(NamedTuple):
-    """The actions that a past log gives a state in a period, with their decisions if known."""
+    """The actions that a state had in an imported period, with their decisions where known."""
 
     actions: Mapping[str, int | None]
     at: float | datetime
@@ -133,19 +131,12 @@ Entry = Ask | Report | Mark | Finish | Statement | Usage
 
 def action_set(body: Predict) -> ActionSet:
     """Return the actions of a request's body."""
-    if len(body.actions) <= _FEW and {*map(type, body.actions)} == {str}:
-        return _named(*body.actions)
     return ActionSet([one if isinstance(one, str) else _stored(one) for one in body.actions])
 
 
 def _stored(action: Action) -> dict[str, Any]:
     cost = {"cost": action.cost} if action.cost else {}
     return {"id": action.id, "features": action.features} | cost
-
-
-@lru_cache(maxsize=256)
-def _named(*names: str) -> ActionSet:
-    return ActionSet([*names])
 
 
 def stored_request(
@@ -159,7 +150,7 @@ def stored_request(
     slots: int | list[dict[str, Any]] = 0,
     state: str | None = None,
 ) -> str:
-    """Return a decision's request as the log keeps it: without its id, actions or empty fields."""
+    """Return a decision's request as stored JSON, without its id, actions or empty fields."""
     fields: dict[str, Any] = {"context": context} if context else {}
     if journey:
         fields["journey"] = journey

@@ -1,6 +1,8 @@
-"""Why a request was refused. Each kind has the code and status that the service answers with."""
+"""The errors of a live learner. Each has the code and HTTP status that the service answers with."""
 
 from belated.core.errors import BelatedError
+
+CLOSED = "the learner has been closed; open it again, and retry"
 
 
 class RefusalError(BelatedError):
@@ -10,25 +12,25 @@ class RefusalError(BelatedError):
 
 
 class NotFoundError(RefusalError):
-    """It names a learner or a journey that does not exist."""
+    """The request names a learner, decision or journey that does not exist."""
 
     code, status = "not_found", 404
 
 
 class ConflictError(RefusalError):
-    """It contradicts what is stored."""
+    """The request contradicts what is stored."""
 
     code, status = "conflict", 409
 
 
 class TooManyError(RefusalError):
-    """It would pass a limit on what is held."""
+    """The request would pass a limit on what is stored."""
 
     code, status = "too_many", 429
 
 
 class UnavailableError(RefusalError):
-    """It may or may not have been stored. Retry it with the same id."""
+    """The request may or may not have been stored. Retry it with the same id."""
 
     code, status = "unavailable", 503
 

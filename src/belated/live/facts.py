@@ -1,4 +1,4 @@
-"""A context, or an action's features: checked, and put in the form that the log keeps."""
+"""Checks a context, or an action's features, and returns it in the form that the log stores."""
 
 import math
 import numbers
@@ -14,18 +14,23 @@ from belated.core.options import LARGEST_VALUE
 from belated.live.fields import amount, checked_by, text
 from belated.live.names import LONGEST_KEY
 
-LONGEST_TEXT = 1024  # characters
+# These limits bound the time that one request can take from the others.
+LONGEST_TEXT = 1024  # characters of a value
 MOST_KEYS = 256  # of one object, and items of a list that is not all numbers
-LONGEST_EMBEDDING = 1024
+LONGEST_EMBEDDING = 1024  # numbers
 DEEPEST = 8  # objects and lists inside each other, the outermost included
-MOST_VALUES, MOST_LISTED = 1024, 8192  # in all: outside lists of numbers, and inside them
+MOST_VALUES = 1024  # in a whole context, outside its lists of numbers
+MOST_LISTED = 8192  # numbers in all of its lists
 _PLAIN = str, float, int, bool
 
 Path = tuple[Any, ...]  # of keys and places, down to a value
 
 
 def facts(value: Any) -> dict[str, Any]:
-    """Return the facts, or raise a `ValueError`. A list is numbered, and a null or NaN left out."""
+    """Return a checked context, or raise a `ValueError`.
+
+    None and NaN are left out. A list as the whole context gets its positions as keys.
+    """
     if type(value) is dict and len(value) <= MOST_KEYS and (flat := _flat(value)) is not None:
         return flat
     if _is_list(value):
@@ -42,7 +47,7 @@ def facts(value: Any) -> dict[str, Any]:
 
 
 def _flat(value: dict[Any, Any]) -> dict[str, Any] | None:
-    """Return the commonest kind of object, of plainly sound values, ten times as fast."""
+    """Return a flat context of plainly valid values, or else None. This is the quick path."""
     read = {}
     for key, one in value.items():
         if type(key) is not str or not 0 < len(key) <= LONGEST_KEY or not key.isprintable():
@@ -60,7 +65,7 @@ def _flat(value: dict[Any, Any]) -> dict[str, Any] | None:
 
 
 def too_many(objects: Iterable[Any], most_values: int, most_listed: int) -> str | None:
-    """Say what some unchecked objects hold too many of, if anything. It stops at the limit."""
+    """Return which limit some unchecked contexts pass, if any. Counting stops at the limit."""
     values = listed = 0
     for whole in objects:
         unread = [whole]

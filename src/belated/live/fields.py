@@ -1,4 +1,4 @@
-"""The kinds of value in a request. Nothing is coerced: "3" is not a number, and true is not 1."""
+"""The types of a request's fields. Nothing is coerced: "3" is not a number, and true is not 1."""
 
 import math
 import numbers
@@ -16,17 +16,17 @@ from pydantic import PlainValidator
 
 from belated.core.errors import BelatedError, quote, suggest
 from belated.core.options import LARGEST_VALUE
-from belated.history.spans import LONGEST, read_span
+from belated.history.spans import LONGEST, read_span, span
 from belated.live.names import LONGEST_KEY, MOST_SLOTS, identifier
 
-LONGEST_HORIZON = 100
+LONGEST_HORIZON = 100  # steps, each of which has a model of its own
 DAY = 86_400  # seconds
-_DIGITS = 9  # so that processes agree, though their sums were rounded in different orders
-_SHORTEST_SPAN = 0.001
+LAST_MOMENT = 253_402_214_400  # the end of the year 9999, where `datetime` ends
+SHORTEST_SPAN = 0.001  # seconds
 _LONGEST_PERIOD = 364  # days
-LAST_MOMENT = 253_402_214_400  # the end of the year 9999
-_LEAP = re.compile(r"(?<=\d\d:\d\d):60")
-_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
+_DIGITS = 9  # of an estimate, so that processes agree though they summed in different orders
+_LEAP_SECOND = re.compile(r"(?<=\d\d:\d\d):60")
+_UNSTORABLE = re.compile("[\0\ud800-\udfff]")  # PostgreSQL refuses NUL, and UTF-8 lone surrogates
 
 
 def text(value: Any, longest: int = LONGEST_KEY, shortest: int = 1) -> str:
@@ -75,7 +75,7 @@ def _span(value: Any) -> float:
             seconds = round(DAY * read_span(re.sub(r"(?<=\d) ?m$", "min", value), "s"), 6)
         else:
             seconds = value.total_seconds() if isinstance(value, timedelta) else amount(value)
-        if _SHORTEST_SPAN <= seconds <= DAY * LONGEST:
+        if SHORTEST_SPAN <= seconds <= DAY * LONGEST:
             return seconds
     raise ValueError(
         f"should be a length of time from 1ms to 1000y, such as 30s, 15min, 12h, 7d or a number of "
@@ -87,7 +87,7 @@ def _moment(value: Any) -> float:
     with suppress(ValueError, OverflowError):
         time = value
         if isinstance(value, str):  # as in POSIX, a leap second is the first of the next minute
-            usual, leaps = _LEAP.subn(":59", value.upper())
+            usual, leaps = _LEAP_SECOND.subn(":59", value.upper())
             time = datetime.fromisoformat(usual) + timedelta(seconds=leaps)
         aware = isinstance(time, datetime) and time.utcoffset() is not None
         if 0 <= (seconds := time.timestamp() if aware else amount(time)) <= LAST_MOMENT:
@@ -99,7 +99,7 @@ def _moment(value: Any) -> float:
 
 
 def _local_moment(value: Any) -> float | datetime:
-    """Return seconds since the epoch, or with no offset a time that awaits the learner's zone."""
+    """Return seconds since the epoch, or a naive `datetime` to read in the learner's zone."""
     with suppress(ValueError, OverflowError):
         return _moment(value)
     with suppress(ValueError):
@@ -142,17 +142,22 @@ def _state(value: Any) -> str:
 
 
 def rfc3339(seconds: float) -> str:
-    """Write a time in UTC."""
+    """Format seconds since the epoch as RFC 3339 text in UTC."""
     return datetime.fromtimestamp(seconds, UTC).isoformat().replace("+00:00", "Z")
 
 
+def format_span(seconds: float) -> str:
+    """Format a length of time as a setting would give it, such as "7d"."""
+    return span(seconds / DAY)
+
+
 def rounded(value: float) -> float | None:
-    """Write an estimate. What is not known yet is NaN, and becomes null."""
+    """Round an estimate for an answer. NaN, for one that is not known yet, becomes None."""
     return None if math.isnan(value) else float(f"{value:.{_DIGITS}g}")
 
 
 def checked_by(check: Callable[[Any], Any], shown: Any) -> PlainValidator:
-    """Return a field's validator, which the OpenAPI file shows as another type."""
+    """Return a Pydantic validator that calls `check`. The OpenAPI file shows the type `shown`."""
     return PlainValidator(lambda value: check(value), json_schema_input_type=shown)
 
 

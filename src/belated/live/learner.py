@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING, Any, Self
 
 from belated.core.files import StrPath
 from belated.core.options import Seed, checked
-from belated.live.answers import Decision, Ranking
+from belated.live.api.answers import Decision, Ranking
 from belated.live.engine import Engine
 from belated.live.entries import Ask, Finish, Mark, Report, Statement
+from belated.live.fields import SHORTEST_SPAN
 from belated.live.names import name_of
 from belated.live.requests import (
     Change,
@@ -98,10 +99,12 @@ class Learner:
         self.name = name_of("the learner's name", name)
         given = _given(window=window, horizon=horizon, holdout=holdout, half_life=half_life)
         given |= _given(retention=retention, explore=explore, period=period, timezone=timezone)
-        # Before a file is made. A stored learner may have the period that its zone needs.
+        # Check the settings before a file is made, with stand-ins for those that may be stored.
         parse(
             Settings,
-            {"window": 0.001} | ({"period": "1d"} if timezone and not window else {}) | given,
+            {"window": SHORTEST_SPAN}
+            | ({"period": "1d"} if timezone and not window else {})
+            | given,
         )
         self._engine = engine = Engine(
             database, create=window is not None, clock=clock, seed=seed, defer_vacuum=defer_vacuum

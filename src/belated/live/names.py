@@ -1,4 +1,4 @@
-"""The rules for names, ids and lists of actions. The client shares them, so this stays light."""
+"""The rules for names, ids and lists of actions. The client shares them, so imports stay light."""
 
 import numbers
 import re
@@ -9,9 +9,9 @@ from belated.core.errors import quote
 from belated.live.errors import RefusalError
 
 LONGEST_KEY = 256  # characters of an id, key or action, which are indexed or kept in memory
-MOST_ACTIONS, MOST_SLOTS = 1000, 50
-NAME = r"[A-Za-z0-9][A-Za-z0-9_.:@-]{0,127}"
-_NAME = re.compile(NAME)
+MOST_ACTIONS = 1000  # of one request
+MOST_SLOTS = 50  # of a ranking
+_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.:@-]{0,127}")
 _DOT_SEGMENTS = (".", "..")  # clients drop these from a URL, even when they are percent-encoded
 
 
@@ -34,36 +34,29 @@ def is_id(value: Any) -> bool:
     )
 
 
-def learner_name(value: Any) -> str:
-    """Return a learner's name, or raise a `ValueError`."""
-    if is_name(value):
-        return str(value)
-    raise _unfit(value, "up to 128 letters, digits and _.:@- that start with a letter or digit")
-
-
 def identifier(value: Any) -> str:
     """Return the id of a decision, journey or subject, or raise a `ValueError`."""
     if is_id(value):
         return str(value)
-    raise _unfit(value, f"1 to {LONGEST_KEY} printable characters, other than . and ..")
+    raise _invalid(value, f"1 to {LONGEST_KEY} printable characters, other than . and ..")
 
 
-def _unfit(value: Any, rule: str) -> ValueError:
+def _invalid(value: Any, rule: str) -> ValueError:
     if isinstance(value, numbers.Integral):
         return ValueError(f"should be text, not {quote(value)}; put it in quotation marks")
     return ValueError(f"should be {rule}, not {quote(value)}")
 
 
 def name_of(what: str, given: Any) -> str:
-    """Return the checked name of a learner."""
-    try:
-        return learner_name(given)
-    except ValueError as error:
-        raise RefusalError(f"{what} {error}") from None
+    """Return a learner's name, or refuse it in a message that starts with `what`."""
+    if is_name(given):
+        return str(given)
+    rule = "up to 128 letters, digits and _.:@- that start with a letter or digit"
+    raise RefusalError(f"{what} {_invalid(given, rule)}")
 
 
 def id_of(what: str, given: Any) -> str:
-    """Return the checked id of a decision, journey or subject."""
+    """Return an `identifier`, or refuse it in a message that starts with `what`."""
     try:
         return identifier(given)
     except ValueError as error:

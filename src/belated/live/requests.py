@@ -1,4 +1,7 @@
-"""What can be asked of a learner, checked before any of it reaches the store."""
+"""The bodies of requests, checked before any of them reaches the store.
+
+The classes' names and docstrings appear in `/openapi.json`.
+"""
 
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import islice
@@ -7,12 +10,10 @@ from typing import Annotated, Any, Self, TypeVar
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from belated.core.errors import quote, suggest
-from belated.history.spans import span
 from belated.live.calendar import Calendar
 from belated.live.errors import RefusalError
 from belated.live.facts import Facts, too_many
 from belated.live.fields import (
-    DAY,
     Amount,
     Flag,
     Id,
@@ -27,13 +28,16 @@ from belated.live.fields import (
     Text,
     Zone,
     checked_by,
+    format_span,
     text,
 )
 from belated.live.names import MOST_ACTIONS, check_offered, check_once, check_room
 from belated.live.totals.history import MOST_LAGS
 from belated.rewards.model import EXPLORE
 
-MOST_VALUES, MOST_LISTED = 20_000, 400_000  # of all the actions' features, as for one in `facts`
+# These bound the features of all of a request's actions together.
+MOST_VALUES = 20_000  # outside lists of numbers
+MOST_LISTED = 400_000  # numbers in lists
 
 _R = TypeVar("_R", bound="Request")
 
@@ -58,7 +62,7 @@ class Settings(Request):
 
     @property
     def calendar(self) -> Calendar:
-        """The periods, if there are any."""
+        """The calendar of a learner that has a period."""
         assert self.period
         return Calendar(self.period, self.timezone)
 
@@ -79,8 +83,8 @@ class Settings(Request):
             )
         elif self.window > MOST_LAGS * self.period:
             raise ValueError(
-                f"a window of {span(self.window / DAY)} is over {MOST_LAGS} periods of "
-                f"{span(self.period / DAY)}; shorten it, or lengthen the period"
+                f"a window of {format_span(self.window)} is over {MOST_LAGS} periods of "
+                f"{format_span(self.period)}; shorten it, or lengthen the period"
             )
         return self
 
@@ -88,8 +92,8 @@ class Settings(Request):
     def _retains_the_window(self) -> Self:
         if self.retention and self.retention < self.window:
             raise ValueError(
-                f"a retention of {span(self.retention / DAY)} is shorter than the window of "
-                f"{span(self.window / DAY)}, so rewards would miss their decisions; lengthen it"
+                f"a retention of {format_span(self.retention)} is shorter than the window of "
+                f"{format_span(self.window)}, so rewards would miss their decisions; lengthen it"
             )
         return self
 
@@ -113,7 +117,7 @@ class Action(Request):
 
 
 class Predict(Request):
-    """What would these actions earn?"""
+    """The actions to estimate, and their context."""
 
     actions: Annotated[list[Text | Action], Field(min_length=1, max_length=MOST_ACTIONS)]
     context: Facts = {}
@@ -145,7 +149,7 @@ class Predict(Request):
 
 
 class Decide(Predict):
-    """Which of these actions?"""
+    """The actions to choose among, and their context."""
 
     id: Id | None = None
     journey: Id | None = None
@@ -175,7 +179,7 @@ def _texts(value: Any) -> list[str]:
 
 
 class Rank(Predict):
-    """Which of these actions for each slot? Slots that `default` lacks follow the order offered."""
+    """The actions to fill slots with. Slots that `default` lacks follow the order offered."""
 
     slots: Slots
     id: Id | None = None
@@ -211,7 +215,7 @@ class Total(Request):
 
 
 class SubjectReward(Reward):
-    """What a subject brought. `key` tells that subject's rewards apart."""
+    """A reward for a subject's latest decision. `key` tells that subject's rewards apart."""
 
     key: Text
 
@@ -255,7 +259,7 @@ class RewardMany(Request):
 
 
 def parse(kind: type[_R], content: Any) -> _R:
-    """Return a request, or say what is wrong with it."""
+    """Return the content as a request of this kind, or refuse it and name the faulty field."""
     try:
         return kind.model_validate(content)
     except ValidationError as error:

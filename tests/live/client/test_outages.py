@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from belated.live.answers import FallbackDecision, FallbackRanking
+from belated.live.api.answers import FallbackDecision, FallbackRanking
 from belated.live.client import withdrawals
 from belated.live.errors import ConflictError, NotFoundError, RefusalError, UnavailableError
 from tests.live.client.proxy import forward, hold, reply
@@ -178,7 +178,7 @@ def test_an_id_that_another_had_answered_stands_unless_this_call_was_sent(client
 
 
 def test_what_cannot_be_delivered_is_logged(client, proxy, monkeypatch, caplog):
-    monkeypatch.setattr(withdrawals, "MOST_OWED", 10)
+    monkeypatch.setattr(withdrawals, "MOST_PENDING", 10)
     proxy.always = reply(503, Retry_After=600)
     ids = [client.decide(ACTIONS, default="a").id for _ in range(11)]
     assert len(client._withdrawals) == 9

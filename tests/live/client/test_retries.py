@@ -122,7 +122,7 @@ def test_a_long_call_outlasts_the_timeout_while_the_service_is_alive(client, pro
 
 
 def test_an_export_that_fails_leaves_the_old_file(client, proxy, direct, tmp_path, monkeypatch):
-    monkeypatch.setattr(connection, "_LEAST_PATIENCE", 0.1)
+    monkeypatch.setattr(connection, "_HEALTH_TIMEOUT", 0.1)
     direct.decide(ACTIONS, id="one")
     (folder := tmp_path / "out").mkdir()
     (file := folder / "log.parquet").write_text("old")

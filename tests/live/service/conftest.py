@@ -7,8 +7,7 @@ import pytest
 
 from belated.live.engine import Engine
 from belated.live.service.guard import Guard
-from belated.live.service.listener import listen, url_of
-from belated.live.service.server import server_for
+from belated.live.service.server import listen, server_for, url_of
 
 
 @dataclass

@@ -78,7 +78,7 @@ def test_a_caller_that_hangs_up_or_stalls_leaves_no_file(client, folder, monkeyp
 
     monkeypatch.setattr(export, "export", large)
     monkeypatch.setattr(download, "_exported", noted)
-    monkeypatch.setattr(download, "_PATIENCE", 600 if hangs_up else 0.1)
+    monkeypatch.setattr(download, "_CHUNK_TIMEOUT", 600 if hangs_up else 0.1)
     with socket.create_connection(("127.0.0.1", client.base_url.port)) as caller:
         caller.sendall(f"GET {SHOP}/export HTTP/1.1\r\nHost: localhost\r\n\r\n".encode())
         assert caller.recv(12) == b"HTTP/1.1 200"

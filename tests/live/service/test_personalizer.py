@@ -7,8 +7,7 @@ from azure.core.credentials import AzureKeyCredential
 from azure.core.exceptions import ClientAuthenticationError, HttpResponseError
 
 from belated.live.errors import UnavailableError
-from belated.live.service.personalizer.features import features
-from belated.live.service.personalizer.requests import reserving
+from belated.live.service.personalizer.requests import features, reserving
 from tests.live.service.calls import stored
 
 SHOP = "/v1/learners/shop"

@@ -65,7 +65,7 @@ def test_a_chunked_body_is_taken_up_to_the_limit_and_no_further(client):
 
 
 def test_a_body_that_stalls_is_given_up_on(client, monkeypatch):
-    monkeypatch.setattr(bodies, "_PATIENCE", 0.05)
+    monkeypatch.setattr(bodies, "_BODY_TIMEOUT", 0.05)
     head = f"PUT {SHOP} HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/json\r\n"
     with socket.create_connection(("127.0.0.1", client.base_url.port), timeout=30) as connection:
         connection.sendall(f"{head}Content-Length: 9\r\n\r\n{{".encode())

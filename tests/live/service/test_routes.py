@@ -146,8 +146,8 @@ def test_head_answers_as_get_does_with_no_body(client):
 def test_a_scrape_fits_nothing_and_answers_from_what_is_known(client, monkeypatch):
     client.post(f"{SHOP}/decisions", json={"actions": ["a"], "taken": "a"})
     assert samples(client)["belated_decisions", "shop"] == 1
-    assert not client.engine._models._slots
-    monkeypatch.setattr(metrics, "_CATCHING_UP", 0.05)
+    assert not client.engine._models._fits
+    monkeypatch.setattr(metrics, "_COUNT_TIMEOUT", 0.05)
     client.post(f"{SHOP}/decisions", json={"actions": ["a"]})
     with client.engine._counter("shop").lock:
         seen = samples(client)

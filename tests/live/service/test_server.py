@@ -13,8 +13,7 @@ import pytest
 from belated import BelatedError
 from belated.cli import serve as command
 from belated.live.engine import Engine
-from belated.live.service.listener import listen
-from belated.live.service.server import serve
+from belated.live.service.server import listen, serve
 from tests.live.service.process import serving
 
 SHOP = "/v1/learners/shop"

@@ -184,7 +184,7 @@ def test_a_sqlite_writer_that_never_rests_lets_another_in(sqlite):
 
 
 def test_a_frozen_sqlite_reader_fails_a_commit_whole(sqlite, monkeypatch):
-    monkeypatch.setattr(sqlite_backend, "PATIENCE", 0.2)
+    monkeypatch.setattr(sqlite_backend, "LOCK_TIMEOUT", 0.2)
     with Database(sqlite) as store:
         with store.reading() as reader:
             reader.run("SELECT * FROM snapshots")
@@ -220,7 +220,7 @@ def test_a_client_frozen_inside_a_statement_loses_its_lock(postgresql, monkeypat
         with frozen.writing() as connection:
             connection.run("SELECT * FROM snapshots FOR UPDATE")
             with connection._cursor.copy("COPY snapshots FROM STDIN"):  # as a batch of rows is sent
-                monkeypatch.setattr(postgresql_backend, "IDLE", 0.5)
+                monkeypatch.setattr(postgresql_backend, "IDLE_TIMEOUT", 0.5)
                 monkeypatch.setattr(postgresql_backend, "PATIENCE", 1.0)
                 time.sleep(0.6)
                 with other.writing() as second:

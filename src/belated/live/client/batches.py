@@ -1,4 +1,4 @@
-"""Bulk calls: from frames to rows, and from rows to as few requests as the service allows."""
+"""Bulk calls: frames become rows, which go in as few requests as the service allows."""
 
 import re
 import uuid
@@ -6,20 +6,20 @@ from collections.abc import Iterable, Iterator, Mapping
 from itertools import accumulate
 from typing import TYPE_CHECKING, Any
 
+from belated.live.api.frames import distinct, ids_of, rows_of
 from belated.live.client.connection import Connection
-from belated.live.client.encoding import actions_of, dumps, facts, given, moment, plain
-from belated.live.client.withdrawals import Debt, Withdrawals
+from belated.live.client.encoding import actions_of, context_of, dumps, given, moment, plain
+from belated.live.client.withdrawals import Withdrawal, WithdrawalQueue
 from belated.live.errors import RefusalError, StoreError
-from belated.live.frames import distinct, ids_of, rows_of
 
 if TYPE_CHECKING:
     import polars as pl
 
-LARGEST_BODY = 64 << 20  # bytes, as the service has it
+LARGEST_BODY = 64 << 20  # bytes; the service's limit for a bulk call
 
 
 class Batch:
-    """A call whose lists have an item for each row. One that is too large goes in parts.
+    """A bulk request, whose lists have an item for each row. One that is too large goes in parts.
 
     Attributes:
         reached: How many rows, from the first, the service may have stored.
@@ -45,6 +45,7 @@ class Batch:
         return answers
 
     def _parts(self) -> Iterator[tuple[int, int]]:
+        """Yield the start and stop of each run of rows that fits in one body."""
         room = LARGEST_BODY - len(self._body(0, 0))
         sizes = (sum(map(len, row)) + len(row) for row in zip(*self._lists.values(), strict=True))
         ends, start = [0, *accumulate(sizes)], 0
@@ -61,7 +62,7 @@ class Batch:
 
 def decide_many(
     connection: Connection,
-    withdrawals: Withdrawals,
+    withdrawals: WithdrawalQueue,
     actions: Any,
     contexts: Any,
     ids: Any,
@@ -78,19 +79,19 @@ def decide_many(
         names = sorted(str(uuid.uuid4()) for _ in range(count))
     else:  # the service would not notice a repeat in another part
         names = distinct(ids_of("id", ids, count, optional=False))
-    encoded = (facts(row, f"row {place}: context") for place, row in rows)
+    encoded = (context_of(row, f"row {place}: context") for place, row in rows)
     batch = Batch("/decision-batches", shared, contexts=encoded, ids=names, subjects=people)
     try:
         answers = batch.send(connection)
     except RefusalError:
         if ids is None:  # nobody can repeat these, or act on them
-            withdrawals.owe(Debt(names[at], people[at], True) for at in range(batch.reached))
+            withdrawals.add(Withdrawal(names[at], people[at], True) for at in range(batch.reached))
         raise
     columns = {"id": pl.String, "action": pl.String, "probability": pl.Float64}
     return pl.DataFrame({key: [one[key] for one in answers] for key in columns}, columns)
 
 
-def reward_many(connection: Connection, withdrawals: Withdrawals, rows: Any) -> list[str]:
+def reward_many(connection: Connection, withdrawals: WithdrawalQueue, rows: Any) -> list[str]:
     """Return each row's status."""
     named: dict[str, set[str]] = {"id": set(), "subject": set()}
 
@@ -105,7 +106,7 @@ def reward_many(connection: Connection, withdrawals: Withdrawals, rows: Any) -> 
 
     encoded = (reward(place, row) for place, row in enumerate(rows_of("rows", rows)))
     batch = Batch("/reward-batches", {}, rows=encoded)
-    withdrawals.settle(connection.call(is_long=True), named["id"], named["subject"])
+    withdrawals.flush(connection.call(is_long=True), named["id"], named["subject"])
     return batch.send(connection)
 
 

@@ -8,15 +8,24 @@ from typing import TYPE_CHECKING, Any, Self
 
 from belated.core.errors import BelatedError, quote
 from belated.core.files import StrPath
-from belated.live.answers import Decision, Ranking
-from belated.live.client import batches, download
-from belated.live.client.checks import segment
+from belated.live.api.answers import Decision, Ranking
+from belated.live.client import batches
 from belated.live.client.choices import Choices
 from belated.live.client.connection import Connection
-from belated.live.client.encoding import actions_of, dumps, facts, given, moment, plain, settings_of
-from belated.live.client.withdrawals import Withdrawals, logger
+from belated.live.client.encoding import (
+    actions_of,
+    context_of,
+    dumps,
+    given,
+    moment,
+    plain,
+    segment,
+    settings_of,
+)
+from belated.live.client.withdrawals import WithdrawalQueue, logger
 from belated.live.errors import NotFoundError, StoreError, UnavailableError
 from belated.live.names import id_of, name_of
+from belated.live.transfer import target
 
 if TYPE_CHECKING:
     import polars as pl
@@ -64,7 +73,7 @@ class Client:
         self.name = name_of("the learner's name", name)
         settings = given(**settings_of({"window": window} | settings))
         self._connection = Connection(url, self.name, token, _seconds(timeout), settings)
-        self._withdrawals = Withdrawals(self._connection)
+        self._withdrawals = WithdrawalQueue(self._connection)
         self._choices = Choices(self._connection, self._withdrawals)
         self._close = weakref.finalize(self, self._withdrawals.close)
         try:
@@ -150,7 +159,7 @@ class Client:
         """
         call, route = self._connection.call(), f"/decisions/{_decision(id)}/rewards"
         body = _reward(value, key, at, replace, action)
-        self._withdrawals.settle(call, ids=[id])
+        self._withdrawals.flush(call, ids=[id])
         return str(self._connection.send(call, "POST", route, body).content()["status"])
 
     def reward_subject(
@@ -166,7 +175,7 @@ class Client:
         """Reward a subject's latest active decision, as `Learner.reward_subject` does."""
         call, route = self._connection.call(), f"/subjects/{_subject(subject)}/rewards"
         body = _reward(value, key, at, replace, action)
-        self._withdrawals.settle(call, subjects=[subject])
+        self._withdrawals.flush(call, subjects=[subject])
         return str(self._connection.send(call, "POST", route, body).content()["status"])
 
     def total(
@@ -214,7 +223,7 @@ class Client:
     def forget(self, subject: str) -> None:
         """Erase a subject's decisions and rewards, as `Learner.forget` does."""
         call, route = self._connection.call(is_long=True), f"/subjects/{_subject(subject)}"
-        self._withdrawals.settle(call, subjects=[subject])  # or their ids would be stored anew
+        self._withdrawals.flush(call, subjects=[subject])  # or their ids would be stored anew
         self._choices.answers.clear()
         self._connection.send(call, "DELETE", route)
 
@@ -231,7 +240,7 @@ class Client:
     def lookup(self, id: str) -> dict[str, Any]:
         """Return what a decision offered, knew, chose and earned, as `Learner.lookup` does."""
         call, route = self._connection.call(), f"/decisions/{_decision(id)}"
-        self._withdrawals.settle(call, ids=[id])
+        self._withdrawals.flush(call, ids=[id])
         return dict(self._connection.send(call, "GET", route).content())
 
     def status(self, by: str | None = None) -> dict[str, Any]:
@@ -243,7 +252,13 @@ class Client:
 
         The file is written on this machine, and appears only once it is whole.
         """
-        return download.export(self._connection, path)
+        suffix = target.suffix_of(path)
+        with target.opened(path) as file:
+            call = self._connection.call(is_long=True)
+            reply = self._connection.send(call, "GET", f"/export?format={suffix[1:]}", sink=file)
+            if not (rows := reply.headers.get("belated-rows", "")).isdecimal():
+                raise reply.foreign()
+            return int(rows)
 
     def delete(self) -> None:
         """Delete this learner from the service, as `Learner.delete` does."""
@@ -293,7 +308,7 @@ def _subject(subject: str) -> str:
 
 
 def _question(actions: Any, context: Any) -> dict[str, Any]:
-    return {"actions": actions_of(actions), "context": facts(context)}
+    return {"actions": actions_of(actions), "context": context_of(context)}
 
 
 def _reward(value: Any, key: Any, at: Any, replace: Any, action: Any) -> bytes:

@@ -1,4 +1,4 @@
-"""The way to one learner of a service: opening it, and retrying each request until a deadline."""
+"""The connection to one learner of a service, which retries each request until a deadline."""
 
 import os
 import random
@@ -14,19 +14,20 @@ from belated.core.errors import BelatedError, quote
 from belated.core.extras import require
 from belated.live.client.encoding import dumps
 from belated.live.client.replies import LATE, NoReplyError, Reply, Request
-from belated.live.errors import NotFoundError, UnavailableError
+from belated.live.errors import CLOSED, NotFoundError, UnavailableError
 
 _FIRST_PAUSE, LONGEST_PAUSE = 0.02, 0.5  # seconds between attempts, which double
-_LAST_TRY = 0.05  # seconds that are kept for the last attempt
-_LEAST_PATIENCE = 2.0  # seconds for /healthz, since a long call keeps the service busy
-_LONGEST_CALL = 3600.0  # seconds, since behind a proxy another process may answer /healthz
+_LAST_TRY = 0.05  # seconds before the deadline that are kept for the last attempt
+_HEALTH_TIMEOUT = 2.0  # seconds at least for /healthz, since a long call keeps the service busy
+# Seconds at most for a long call. Behind a proxy, another process may be answering /healthz.
+_LONGEST_CALL = 3600.0
 _jitter = random.SystemRandom().uniform  # which leaves the application's seeded stream alone
 
 _T = TypeVar("_T")
 
 
 def started(work: Callable[[], _T]) -> Future[_T]:
-    """Do some work on a thread of its own, which a caller can abandon and no exit waits for."""
+    """Run a function in a daemon thread, which a caller can abandon, and return its future."""
     outcome = Future[_T]()
 
     def run() -> None:
@@ -47,9 +48,9 @@ class Call:
     """One request, through all of its attempts.
 
     Attributes:
-        deadline: On `time.monotonic`.
+        deadline: When to give up, on `time.monotonic`.
         is_long: Whether an attempt may outlast the deadline, while the service is alive.
-        unsure: Whether an attempt that failed may yet have been stored.
+        unsure: Whether an attempt that failed may still have been stored.
     """
 
     deadline: float
@@ -58,11 +59,11 @@ class Call:
 
 
 class Connection:
-    """Any number of threads may share it.
+    """Opens a learner, and sends requests to its routes. Any number of threads may share it.
 
     Attributes:
         is_down: Whether a decision has fallen back since a request last succeeded.
-        quiet_until: When the latest `Retry-After` ends.
+        quiet_until: When the latest `Retry-After` ends, on `time.monotonic`.
     """
 
     def __init__(
@@ -83,11 +84,11 @@ class Connection:
         return os.getpid() != self._process
 
     def call(self, *, is_long: bool = False) -> Call:
-        """Start the clock of a call."""
+        """Return a new `Call`, whose timeout starts now."""
         if self.is_inherited:
             raise BelatedError("this client was opened before a fork; open one in each process")
         if self._is_closed:
-            raise UnavailableError("the learner has been closed; open it again, and retry")
+            raise UnavailableError(CLOSED)
         return Call(time.monotonic() + self.timeout, is_long)
 
     def open(self, deadline: float) -> None:
@@ -144,13 +145,13 @@ class Connection:
             pause, is_first = min(2 * pause, LONGEST_PAUSE), False
 
     def _attempt(self, request: Request, call: Call, sent: threading.Event) -> Reply:
-        """Exchange on another thread. HTTPX times each read, but not their sum or a DNS lookup."""
+        """Try once, in another thread: HTTPX times each read, but not their sum or a DNS lookup."""
         deadline, end_by = call.deadline, call.deadline + _LONGEST_CALL * call.is_long
         outcome = started(partial(self._transport.exchange, request, deadline, end_by, sent))
         while not wait([outcome], deadline - time.monotonic()).done:
             if not call.is_long:
                 raise NoReplyError(LATE)
-            deadline = time.monotonic() + max(self.timeout, _LEAST_PATIENCE)
+            deadline = time.monotonic() + max(self.timeout, _HEALTH_TIMEOUT)
             if not self._is_alive(deadline) and not outcome.done():
                 call.unsure = True
                 raise self._unavailable("it stopped answering")

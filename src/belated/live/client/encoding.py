@@ -1,4 +1,4 @@
-"""From a caller's values to JSON that means the same. The service judges what it means.
+"""Turns a caller's values into JSON that means the same. The service does the checking.
 
 A NaN or an infinity that is not a missing value is sent as it is, and the service refuses it.
 """
@@ -7,6 +7,7 @@ import json
 import math
 import numbers
 import sys
+import urllib.parse
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from datetime import date, timedelta, tzinfo
@@ -19,7 +20,7 @@ from belated.live.errors import RefusalError
 from belated.live.names import MOST_ACTIONS
 
 _DEEPEST = 16  # more than the service takes, and enough to stop at a cycle
-_LARGEST_INTEGER = 10**300  # likewise, and short enough to write
+_LARGEST_INTEGER = 10**300  # more than the service takes, and still short enough to write
 _encode = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 
 
@@ -28,18 +29,23 @@ def dumps(content: Any) -> bytes:
     return _encode(content).encode()
 
 
+def segment(id: str) -> str:
+    """Percent-encode a checked id as one segment of a path."""
+    return urllib.parse.quote(id, safe="")
+
+
 def given(**values: Any) -> dict[str, Any]:
-    """Return the fields that are not None, made plain."""
+    """Return the fields that are not None, in JSON's types."""
     return {name: plain(value, name) for name, value in values.items() if value is not None}
 
 
-def facts(value: Any, place: str = "context") -> Any:
-    """Return a context, or an action's features, where a NaN is a missing value."""
+def context_of(value: Any, place: str = "context") -> Any:
+    """Return a context or an action's features in JSON's types, with None for NaN."""
     return plain(value, place, nan_is_missing=_is_list(value) or isinstance(value, Mapping))
 
 
 def actions_of(actions: Any) -> Any:
-    """Return the actions, which may be in any collection."""
+    """Return the actions, which may be in any collection, as a list in JSON's types."""
     if not isinstance(actions, Iterable) or isinstance(actions, str | bytes | Mapping):
         return plain(actions, "actions")
     some = enumerate(islice(actions, MOST_ACTIONS + 1))
@@ -48,7 +54,7 @@ def actions_of(actions: Any) -> Any:
 
 def _action(action: Any, place: str) -> Any:
     if isinstance(action, Mapping) and "features" in action:
-        action = {**action, "features": facts(action["features"], f"{place}.features")}
+        action = {**action, "features": context_of(action["features"], f"{place}.features")}
     return plain(action, place)
 
 

@@ -24,11 +24,11 @@ class Request(NamedTuple):
 
 
 class NoReplyError(Exception):
-    """An exchange broke off."""
+    """An exchange ended without a reply."""
 
 
 class Reply(NamedTuple):
-    """What came back, from the service or from a proxy before it."""
+    """A response, from the service or from a proxy in front of it."""
 
     status: int
     headers: Mapping[str, str]
@@ -42,7 +42,7 @@ class Reply(NamedTuple):
             raise self.foreign() from None
 
     def error(self) -> RefusalError | None:
-        """Return what a failure raises. Only an `UnavailableError` is worth a retry."""
+        """Return the error to raise, or None for a success. Only `UnavailableError` is retried."""
         if 200 <= self.status < 300:
             return None
         try:
@@ -50,8 +50,8 @@ class Reply(NamedTuple):
             code, message = str(content["code"]), str(content["message"])
         except (ValueError, KeyError, TypeError):
             code = message = ""
-        is_passing = self.status >= 500 or self.status in (408, 429)
-        if is_passing and code not in (StoreError.code, errors.TooManyError.code):
+        is_transient = self.status >= 500 or self.status in (408, 429)
+        if is_transient and code not in (StoreError.code, errors.TooManyError.code):
             return UnavailableError(f"status {self.status}: {message}".removesuffix(": "))
         if code in _KINDS:
             refusal: RefusalError = _KINDS[code](message)

@@ -1,4 +1,4 @@
-"""One exchange of HTTP. Only this file needs HTTPX."""
+"""One HTTP exchange. Only this file needs HTTPX."""
 
 import time
 from collections.abc import Mapping
@@ -31,6 +31,8 @@ class Transport:
         Unless `sent` has been set by `send_by`, no byte of the request ever leaves.
         """
 
+        # httpcore may rename its trace events, so `tests/live/test_dependencies.py` checks this
+        # one.
         def trace(step: str, _: object) -> None:
             if step.endswith("send_request_headers.started"):
                 sent.set()
@@ -73,7 +75,7 @@ def _read(response: httpx.Response, file: BinaryIO, end_by: float) -> None:
 
 
 def _checked(url: str) -> str:
-    """No message quotes the URL, since it may hold a password."""
+    """Return the service's base URL. No message quotes it, since it may hold a password."""
     try:
         parts = httpx.URL(url)
     except (httpx.InvalidURL, TypeError, ValueError):

@@ -1,4 +1,4 @@
-"""The ids that the client owes a withdrawal, and the thread that delivers them."""
+"""The withdrawals that a client has yet to deliver, and the thread that delivers them."""
 
 import logging
 import threading
@@ -11,96 +11,99 @@ from itertools import chain, islice
 from typing import NamedTuple
 
 from belated.core.errors import BelatedError
-from belated.live.client.checks import segment
 from belated.live.client.connection import LONGEST_PAUSE, Call, Connection, started
+from belated.live.client.encoding import segment
 from belated.live.errors import NotFoundError, StoreError, UnavailableError
 
-MOST_OWED = 100_000  # about 25 MB
+MOST_PENDING = 100_000  # withdrawals in memory, which take about 25 MB
 _AT_ONCE = 16  # deliveries, which is few beside what a service takes from its callers
+_RETRY_PAUSE = LONGEST_PAUSE / 2  # seconds between rounds of attempts during an outage
 _LEAST_TIMEOUT = 1.0  # seconds for a delivery in the background, where nobody waits
 _LONGEST_QUIET = 60.0  # seconds, so that a wild Retry-After cannot prolong an outage
-_LONGEST_CLOSE = 10.0  # seconds of deliveries, well within a supervisor's grace
-_SHOWN = 10  # ids in a message, of those that can do no harm
+_LONGEST_CLOSE = 10.0  # seconds of deliveries at `close`, well within a supervisor's grace
+_MOST_LOGGED = 10  # ids in a warning about withdrawals that can do no harm
 
 logger = logging.getLogger("belated")
 
 
-class Debt(NamedTuple):
-    """A decision that was not acted on.
+class Withdrawal(NamedTuple):
+    """The withdrawal of a decision that was not acted on.
 
     Attributes:
         sent: Whether the service may have stored a choice for the call that failed.
-        is_callers: Whether the caller gave the id, so that another call may have used it.
+        has_callers_id: Whether the caller gave the id, so that another call may have used it.
         is_step: Whether it is in a journey, whose subject it may have taken.
     """
 
     id: str
     subject: str | None
     sent: bool
-    is_callers: bool = False
+    has_callers_id: bool = False
     is_step: bool = False
 
 
-class Withdrawals:
-    """Those that were sent come first, since only they can teach the learner something false.
+class WithdrawalQueue:
+    """A bounded queue of withdrawals, with a thread that delivers them.
 
+    Those whose request was sent go first, since only they can teach the learner something false.
     The others keep their rewards from counting as early, or from joining a later decision.
 
     Attributes:
-        on_kept: Is told of an id that stands, because another call has had it answered.
+        on_kept: Is called with an id that is not withdrawn, because the service has answered
+            another call with it.
     """
 
     def __init__(self, connection: Connection) -> None:
         self._connection = connection
-        self._sent: dict[str, Debt] = {}
-        self._unsent: dict[str, Debt] = {}
+        self._sent: dict[str, Withdrawal] = {}
+        self._unsent: dict[str, Withdrawal] = {}
         self._lock, self._closing = threading.RLock(), threading.Event()
-        self._is_delivering = self._is_flowing = False
+        self._is_delivering = self._last_succeeded = False
         self.on_kept: Callable[[str], object] = lambda _: None
 
     def __len__(self) -> int:
         return len(self._sent) + len(self._unsent)
 
-    def owe(self, debts: Iterable[Debt]) -> None:
-        """Withdraw these in the background, as soon as the service answers."""
+    def add(self, withdrawals: Iterable[Withdrawal]) -> None:
+        """Queue withdrawals, to be delivered as soon as the service answers."""
         with self._lock:
-            for debt in debts:
-                if debt.sent:
-                    self._unsent.pop(debt.id, None)
-                if debt.id not in self._sent:
-                    (self._sent if debt.sent else self._unsent)[debt.id] = debt
+            for withdrawal in withdrawals:
+                if withdrawal.sent:
+                    self._unsent.pop(withdrawal.id, None)
+                if withdrawal.id not in self._sent:
+                    self._queue_of(withdrawal)[withdrawal.id] = withdrawal
             if self._closing.is_set():
                 self._drop(len(self), "the client is closed")
-            elif len(self) > MOST_OWED:  # a tenth more, so that the log is not flooded
-                self._drop(len(self) - MOST_OWED * 9 // 10, f"over {MOST_OWED:,} are owed")
+            elif len(self) > MOST_PENDING:  # drop a tenth at once, to spare the log
+                self._drop(len(self) - MOST_PENDING * 9 // 10, f"over {MOST_PENDING:,} are owed")
             if self and not self._is_delivering:
                 threading.Thread(target=self._run, name="belated-withdrawals", daemon=True).start()
                 self._is_delivering = True
 
-    def settle(self, call: Call, ids: Iterable[str] = (), subjects: Collection[str] = ()) -> None:
-        """Deliver now what is owed of these ids, and of these subjects' decisions."""
+    def flush(self, call: Call, ids: Iterable[str] = (), subjects: Collection[str] = ()) -> None:
+        """Deliver at once the pending withdrawals of these ids and subjects."""
         if not self:
             return
         with self._lock:
-            due = [debt for id in ids if (debt := self._sent.get(id) or self._unsent.get(id))]
+            due = [one for id in ids if (one := self._sent.get(id) or self._unsent.get(id))]
             if subjects:
                 due += [
                     one for one in self._sent.values() if one.is_step or one.subject in subjects
                 ]
-        for debt in due:
-            if self._is_owed(debt):
-                self._deliver(debt, call.deadline)
+        for withdrawal in due:
+            if self._is_pending(withdrawal):
+                self._deliver(withdrawal, call.deadline)
             if call.is_long:
                 call.deadline = time.monotonic() + self._connection.timeout
 
     def clear(self) -> None:
-        """Owe nothing, since the learner is gone."""
+        """Drop every pending withdrawal, since the learner is gone."""
         with self._lock:
             self._sent.clear()
             self._unsent.clear()
 
     def close(self) -> None:
-        """Deliver what can be, log the rest, and close the connection."""
+        """Deliver what can be delivered, log the rest, and close the connection."""
         if self._connection.is_inherited:
             return
         self._closing.set()
@@ -124,7 +127,7 @@ class Withdrawals:
                 if self._closing.is_set() or not self:
                     self._is_delivering = False
                     return
-            pause = LONGEST_PAUSE / 2
+            pause = _RETRY_PAUSE
             try:
                 self._deliver_some(time.monotonic() + max(connection.timeout, _LEAST_TIMEOUT))
                 pause = 0.0
@@ -136,32 +139,36 @@ class Withdrawals:
     def _deliver_some(self, deadline: float) -> None:
         """Deliver the first few together, so that they share a commit. In an outage, try one."""
         with self._lock:
-            owed = chain(self._sent.values(), self._unsent.values())
-            debts = [*islice(owed, _AT_ONCE if self._is_flowing else 1)]
-        self._is_flowing = False
-        outcomes = [started(partial(self._deliver, debt, deadline)) for debt in debts]
+            pending = chain(self._sent.values(), self._unsent.values())
+            withdrawals = [*islice(pending, _AT_ONCE if self._last_succeeded else 1)]
+        self._last_succeeded = False
+        outcomes = [started(partial(self._deliver, one, deadline)) for one in withdrawals]
         for outcome in wait(outcomes).done:
             outcome.result()
-        self._is_flowing = True
+        self._last_succeeded = True
 
-    def _is_owed(self, debt: Debt) -> bool:
-        return (self._sent if debt.sent else self._unsent).get(debt.id) is debt
+    def _queue_of(self, withdrawal: Withdrawal) -> dict[str, Withdrawal]:
+        return self._sent if withdrawal.sent else self._unsent
 
-    def _deliver(self, debt: Debt, deadline: float) -> None:
-        route = f"/decisions/{segment(debt.id)}"
+    def _is_pending(self, withdrawal: Withdrawal) -> bool:
+        return self._queue_of(withdrawal).get(withdrawal.id) is withdrawal
+
+    def _deliver(self, withdrawal: Withdrawal, deadline: float) -> None:
+        route = f"/decisions/{segment(withdrawal.id)}"
+        may_be_anothers = withdrawal.has_callers_id and not withdrawal.sent
         try:
-            if debt.is_callers and not debt.sent and self._is_stored(route, deadline):
-                self.on_kept(debt.id)
+            if may_be_anothers and self._is_stored(route, deadline):
+                self.on_kept(withdrawal.id)
             else:
                 self._connection.send(Call(deadline), "POST", f"{route}/withdraw")
         except (UnavailableError, StoreError):
             raise
         except BelatedError as error:
             self._connection.is_down = False  # so that callers meet the refusal too
-            _log([debt], str(error))
+            _log_dropped([withdrawal], str(error))
         with self._lock:
-            if self._is_owed(debt):
-                del (self._sent if debt.sent else self._unsent)[debt.id]
+            if self._is_pending(withdrawal):
+                del self._queue_of(withdrawal)[withdrawal.id]
 
     def _is_stored(self, route: str, deadline: float) -> bool:
         with suppress(NotFoundError):
@@ -170,21 +177,21 @@ class Withdrawals:
 
     def _drop(self, count: int, cause: str) -> None:
         dropped = [*islice(chain(self._unsent.values(), self._sent.values()), count)]
-        for debt in dropped:
-            del (self._sent if debt.sent else self._unsent)[debt.id]
-        _log(dropped, cause)
+        for withdrawal in dropped:
+            del self._queue_of(withdrawal)[withdrawal.id]
+        _log_dropped(dropped, cause)
 
 
-def _log(debts: list[Debt], cause: str) -> None:
-    if sent := [one.id for one in debts if one.sent]:
+def _log_dropped(withdrawals: list[Withdrawal], cause: str) -> None:
+    if sent := [one.id for one in withdrawals if one.sent]:
         logger.error(
             "Decisions that were not acted on may be stored, and were not withdrawn: %s. "
             "Call withdraw() for each of %r",
             *(cause, sent),
         )
-    if unsent := [one.id for one in debts if not one.sent]:
+    if unsent := [one.id for one in withdrawals if not one.sent]:
         logger.warning(
             "%d fallbacks that never reached the service were not withdrawn: %s. "
             "Their rewards will count as early. The first are %r",
-            *(len(unsent), cause, unsent[:_SHOWN]),
+            *(len(unsent), cause, unsent[:_MOST_LOGGED]),
         )

@@ -1,1 +1,1 @@
-"""What a learner believes. All of it is a function of the log and the time."""
+"""A learner's reward models, each a function of the log and the time. Start at `models.py`."""

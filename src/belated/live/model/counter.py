@@ -12,29 +12,29 @@ from contextlib import suppress
 from pydantic_core import from_json
 
 from belated.core.errors import quote
+from belated.live.counts.tallies import Tallies
 from belated.live.errors import RefusalError, StoreError
-from belated.live.model.tallies import Tallies
 from belated.live.store import snapshots
 from belated.live.store.backend import Transaction
 from belated.live.store.database import Database
 from belated.live.store.log import EventLog, learner_row
 from belated.live.store.rows import LearnerRow, Record, encoded
 
-SNAPSHOT_EVERY = 5000  # rows that a restart would have to read
-_WORTH_SAVING = 100  # likewise, before the tallies leave memory
-_RESTARTS = 3  # in a row, with nothing saved, before a count goes on despite deletions
+SNAPSHOT_EVERY = 5000  # rows, and so the most that a restart has to count again
+_WORTH_SAVING = 100  # rows since the last snapshot, from which closing stores another
+_RESTARTS = 3  # in a row with nothing saved, after which a count goes on despite deletions
 
 
-class Counter:
+class TallyCounter:
     """One learner's tallies in one process. Any thread may use it. A count holds `lock`."""
 
     def __init__(self, database: Database, name: str) -> None:
         self._database, self._name, self.lock = database, name, threading.Lock()
-        self._held: tuple[LearnerRow, Tallies] | None = None
+        self._cached: tuple[LearnerRow, Tallies] | None = None
         self._unsaved = 0
 
     def count(self, clock: float) -> tuple[EventLog, Tallies]:
-        """Return the log as it is now, and a copy of its tallies."""
+        """Bring the tallies up to date, and return the log and a copy of them."""
         with self.lock:
             restarts = 0
             while True:
@@ -49,7 +49,7 @@ class Counter:
                             whole = False
                             break
                 if whole and self._is_exact(log.learner, tallies, restarts < _RESTARTS):
-                    self._held = log.learner, tallies
+                    self._cached = log.learner, tallies
                     return log, tallies.copied()
                 restarts += 1
 
@@ -57,13 +57,16 @@ class Counter:
         """Leave a snapshot for the next start, unless a count is under way."""
         if self.lock.acquire(blocking=False):
             try:
-                if self._held and self._unsaved >= _WORTH_SAVING:
-                    self._save(*self._held)
+                if self._cached and self._unsaved >= _WORTH_SAVING:
+                    self._save(*self._cached)
             finally:
                 self.lock.release()
 
     def _is_exact(self, counted: LearnerRow, tallies: Tallies, strictly: bool) -> bool:
-        """An erasure that came during a count may show in part. Retired decisions must all show."""
+        """Say whether a count stands, given any deletions that came while it ran.
+
+        Unless `strictly`, an erasure may show only in part. Retired decisions must all show.
+        """
         with self._database.reading() as transaction:
             learner = learner_row(transaction, self._name)
             return learner.continues(counted) or (
@@ -71,11 +74,15 @@ class Counter:
             )
 
     def _resume(self, clock: float) -> tuple[EventLog, Tallies]:
-        held, self._held = self._held, None  # so that tallies that fail halfway are not used again
+        """Return the log, and the tallies to go on from: cached, a snapshot, or the retired."""
+        cached, self._cached = (
+            self._cached,
+            None,
+        )  # so that tallies that fail halfway are not used again
         with self._database.reading() as transaction:
             learner = learner_row(transaction, self._name)
-            if held and learner.continues(held[0]):
-                tallies: Tallies | None = held[1]
+            if cached and learner.continues(cached[0]):
+                tallies: Tallies | None = cached[1]
             else:
                 tallies, self._unsaved = _snapshot(transaction, learner), 0
             # Tallies that are ahead have been aged by a wrong clock.
@@ -106,10 +113,10 @@ def retired(transaction: Transaction, learner: LearnerRow) -> Tallies:
     return Tallies(learner.settings.window)
 
 
-def deleting(
+def remove_from_snapshot(
     transaction: Transaction, learner: LearnerRow, records: Sequence[Record], *, retire: bool
 ) -> None:
-    """Take decisions out of the snapshot. If they `retire`, their counts stay for good."""
+    """Take decisions out of the snapshot. With `retire`, their counts are kept for good."""
     if snapshot := _snapshot(transaction, learner):
         snapshot.remove(records)
         if retire:

@@ -1,7 +1,7 @@
 """PSVI over the latest journeys that have ended: one reward model a step, from the last back.
 
-A step's reward is what it earned, plus the next step's value. Actions differ from call to call, so
-the episodes are read from the log for each plan.
+The target at step h is r_h + Ṽ_{h+1}(next context), clipped to the range of the targets at step h +
+1. Actions differ from call to call, so the episodes are read from the log for each plan.
 """
 
 import math
@@ -12,14 +12,16 @@ from typing import NamedTuple
 import numpy as np
 
 from belated.core.arrays import Floats
-from belated.live.model.columns import decisions_of, known
+from belated.live.model.sampler import decisions_of, model_context
 from belated.live.store.log import EventLog
 from belated.live.store.rows import FINISH, Record
 from belated.rewards.columns import Decisions, of_actions, of_contexts
 from belated.rewards.model import RewardModel
 from belated.rewards.schedule import FADED, REFIT_SHARE, Expiry
 
-MOST_STEPS, MOST_SIZE = 10_000, 50_000_000  # in a plan, and the characters of their requests
+# A plan reads its steps afresh, so these bound its time and memory.
+MOST_STEPS = 10_000
+MOST_SIZE = 50_000_000  # characters of their requests
 
 
 class _Transition(NamedTuple):
@@ -58,7 +60,7 @@ def _values(
     for some in alike.values():
         steps = (transitions[place].step for place in some)
         contexts = of_contexts(
-            known(following.request, [*step.earlier, step.row.action])
+            model_context(following.request, [*step.earlier, step.row.action])
             for step, following in zip(steps, some.values(), strict=True)
         )
         offered = next(iter(some.values())).offered
@@ -75,9 +77,9 @@ def _transitions(log: EventLog, closed: float) -> Iterator[_Transition]:
     for page in log.pages(end=closed, backwards=True):
         rows = log.events("journey", {record.row.journey for record in page} - {None})
         finished = {None, *(row.journey for row in rows if row.kind == FINISH)}
-        going = {row.journey for row in rows if row.kind != FINISH and row.at >= closed}
+        ongoing = {row.journey for row in rows if row.kind != FINISH and row.at >= closed}
         for record in page:
-            if (journey := record.row.journey) not in going:
+            if (journey := record.row.journey) not in ongoing:
                 # If a journey was cut short, its last request is the best guess at the next.
                 last = None if journey in finished else record
                 if record.active:
@@ -90,7 +92,7 @@ def _transitions(log: EventLog, closed: float) -> Iterator[_Transition]:
 
 
 def _expiry(log: EventLog, now: float, steps: int) -> Expiry:
-    """A plan serves until its share of steps has closed, or has been corrected."""
+    """Return when a plan is due again: once `REFIT_SHARE` more steps have closed or changed."""
     window, enough = log.settings.window, int(REFIT_SHARE * steps)
     closing = log.dated((now - window, 0), now, enough + 1)
     until = min(

@@ -1,1 +1,1 @@
-"""What a learner tells of itself. Nothing here stores anything, or holds up a request."""
+"""The status, lookups and predictions. Nothing here stores anything, or holds up a request."""

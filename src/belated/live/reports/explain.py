@@ -1,4 +1,4 @@
-"""What the model makes of a context, and what the log holds of a decision."""
+"""Predictions for a context, and lookups of stored decisions."""
 
 import math
 from itertools import islice
@@ -12,11 +12,11 @@ from belated.live.store.log import EventLog
 from belated.live.store.rows import Record
 from belated.rewards.columns import of_actions, of_contexts
 
-PAGE_OF_SUBJECT = 50  # decisions
+PAGE_OF_SUBJECT = 50  # decisions in one answer about a subject
 
 
 def predict(fit: Fit, settings: Settings, request: Predict) -> list[dict[str, Any]]:
-    """Return each action's expected reward less its cost, and its chance of being chosen."""
+    """Return each action's expected reward less its cost, its interval and its probability."""
     offered, contexts = action_set(request), of_contexts([request.context])
     estimates = fit.models[0].estimates(contexts, of_actions(offered.actions))
     chance = chances(fit, settings, request)
@@ -50,8 +50,8 @@ def of_subject(log: EventLog, subject: str, before: Record | None) -> list[Recor
     return [one for page in log.decisions([row.decision for row in rows]) for one in page]
 
 
-def described(record: Record, now: float) -> dict[str, Any]:
-    """Return what was offered, known, chosen and rewarded."""
+def lookup(record: Record, now: float) -> dict[str, Any]:
+    """Return what a decision offered, knew, chose and earned."""
     row, request = record.row, record.request
     ranking = [{"action": action, "probability": chance} for action, chance in row.slots]
     return {

@@ -1,4 +1,4 @@
-"""A learner's latest decisions, and what its model makes of them."""
+"""A learner's latest decisions, and the model's estimates and drivers over their contexts."""
 
 import math
 from collections import Counter
@@ -9,18 +9,22 @@ import numpy as np
 
 from belated.core.arrays import Floats
 from belated.live.fields import rounded
-from belated.live.model.columns import known
 from belated.live.model.fitter import Fit
+from belated.live.model.sampler import model_context
 from belated.live.store.log import PAGE, EventLog
 from belated.live.store.rows import Record
 from belated.rewards import drivers
 from belated.rewards.columns import SHORTEST_EMBEDDING, Values, of_actions, of_contexts
 
+# These bound the cost of a status, whatever the size of the log.
+_CONTEXTS = 200  # latest decisions, over whose contexts the status averages its estimates
 _MOST_SIZE = 20_000_000  # characters of their requests
-_CONTEXTS = 200  # of the status's estimates
-_MOST_CONTEXTS, _MOST_PAIRS = 1000, 20_000  # of any estimate, and of those with an action
-_RIVALS = 20  # the most shown actions, among which a key may change the choice
-_NOTHING, _LEAST_DRIVER = 0.005, 0.02  # of the best reward that keys decide; a key's share of it
+_MOST_CONTEXTS = 1000  # in any one estimate
+_MOST_PAIRS = 20_000  # of a context and an action, in any one estimate
+_RIVALS = 20  # most shown actions, among which the drivers are measured
+# Below these, an importance is noise.
+_LEAST_LOSS = 0.005  # what shuffling the keys loses in all, as a share of the mean reward
+_LEAST_DRIVER = 0.02  # one key's share of that loss
 
 
 class Latest(NamedTuple):
@@ -44,7 +48,7 @@ class Latest(NamedTuple):
         return cls(records, [one.request for one in records])
 
     def take(self, places: Sequence[int]) -> "Latest":
-        """Return some of them."""
+        """Return the decisions at these positions."""
         return Latest([self.records[at] for at in places], [self.requests[at] for at in places])
 
     def shown(self) -> Counter[str]:
@@ -59,13 +63,14 @@ class Latest(NamedTuple):
         return actions
 
     def estimates(self, fit: Fit, costs: Mapping[str, float]) -> list[dict[str, float | None]]:
-        """Estimate some actions' net rewards on the same contexts, so that they compare.
+        """Return each action's net reward and interval, averaged over the same contexts.
 
-        `costs` has their names, each with its cost in case none of these decisions offered it.
+        `costs` has the actions' names, each with the cost to use if none of these decisions offered
+        it.
         """
         if not costs:
             return []
-        some = self._spread(min(_MOST_PAIRS // len(costs), _MOST_CONTEXTS))
+        some = self._thinned(min(_MOST_PAIRS // len(costs), _MOST_CONTEXTS))
         gross = fit.models[0].averages(some._contexts(), self._actions(fit, [*costs]))
         rows = np.subtract(gross, some._costs(costs).mean(axis=0)).T
         return [
@@ -73,7 +78,10 @@ class Latest(NamedTuple):
         ]
 
     def drivers(self, fit: Fit, costs: Mapping[str, float]) -> list[dict[str, Any]]:
-        """Return the keys that decide among some actions, which come from the most shown down."""
+        """Return the keys that drive the choice, with their permutation importances.
+
+        `costs` lists the actions from the most shown down.
+        """
         offered, model = self.offered(), fit.models[0]
         names = [name for name in costs if name in offered][:_RIVALS]
         if len(names) < 2 or not model.informed:
@@ -82,24 +90,24 @@ class Latest(NamedTuple):
         paid = self._costs({name: costs[name] for name in names})
         losses = drivers.drivers(model, contexts, actions, np.random.default_rng(0), paid)
         total, size = sum(losses.values()), np.abs(model.estimates(contexts, actions).means).mean()
-        ranked = sorted(losses, key=lambda key: -losses[key]) if total > _NOTHING * size else []
+        ranked = sorted(losses, key=lambda key: -losses[key]) if total > _LEAST_LOSS * size else []
         return [
             {"key": key.removeprefix("."), "importance": rounded(losses[key] / total)}
             for key in ranked
             if losses[key] > _LEAST_DRIVER * total
         ]
 
-    def _spread(self, most: int) -> "Latest":
+    def _thinned(self, most: int) -> "Latest":
         count = len(self.records)
         return self.take(range(0, count, math.ceil(count / most) or 1))
 
     def _contexts(self) -> Values:
         return of_contexts(
-            [*map(known, self.requests, (one.earlier for one in self.records))] or [{}]
+            [*map(model_context, self.requests, (one.earlier for one in self.records))] or [{}]
         )
 
     def _costs(self, otherwise: Mapping[str, float]) -> Floats:
-        """Return each action's cost in each decision, or its mean where it was not offered."""
+        """Return each action's cost in each decision, or its mean cost where not offered."""
         sets = [one.offered for one in self.records]
         by_set = {
             one: [one.cost(name) if name in one.by_name else np.nan for name in otherwise]
@@ -119,7 +127,7 @@ class Latest(NamedTuple):
 
 
 def flattened(value: Any, path: tuple[Any, ...] = ()) -> Iterator[tuple[tuple[Any, ...], Any]]:
-    """Yield a context's plain values with their paths. Tags are one, and embeddings none."""
+    """Yield a context's values with their paths. A list of tags is one; embeddings are left out."""
     if isinstance(value, dict):
         for key, part in value.items():
             yield from flattened(part, (*path, key))

@@ -7,10 +7,9 @@ from typing import TYPE_CHECKING, Any
 
 from belated.core.errors import quote
 from belated.live.calendar import Calendar
-from belated.live.erasure import owes_vacuum
 from belated.live.errors import RefusalError
 from belated.live.fields import rounded
-from belated.live.model.periods import PeriodFit
+from belated.live.model.fitter import PeriodFit
 from belated.live.reports import warnings
 from belated.live.store.log import EventLog
 from belated.live.store.periods import PeriodTables
@@ -19,10 +18,10 @@ from belated.live.totals.history import ALL, MEMORY, Exposure, History
 if TYPE_CHECKING:
     from belated.live.totals.model import TotalsModel
 
-STATE = "state"  # the one key by which such a status is split
-SHOWN = 400  # the latest periods, of the fit and the schedule
+STATE = "state"  # the only key by which such a status can be segmented
+SHOWN = 400  # latest periods in the status's fit and schedule: over a year of days
 _OVERDUE = 7  # periods with no total, past the usual wait, after which the feed is in doubt
-_EARLY = -0.25  # the age, in periods, under which a total may lack much of its period
+_EARLY = -0.25  # periods after a period's end; a total sent earlier than this may be partial
 
 
 def status(log: EventLog, fit: PeriodFit, clock: float, by: str | None) -> dict[str, Any]:
@@ -38,8 +37,7 @@ def status(log: EventLog, fit: PeriodFit, clock: float, by: str | None) -> dict[
         exposures=exposures, offered={state: one.offered for state, one in holds.items() if one}
     )
     model = fit.model.offering(history.offered)
-    with log.reading() as transaction:
-        unvacuumed = owes_vacuum(transaction)
+    unvacuumed = log.owes_vacuum()
     found = {
         "name": log.learner.name,
         **dict(log.settings),
@@ -152,7 +150,7 @@ def _missing(history: History) -> int:
 
 
 def _about_feed(history: History, calendar: Calendar) -> Iterator[str]:
-    """Yield signs that totals have stopped, are partial, or name other states than decisions."""
+    """Yield warnings that totals have stopped, are partial, or name unknown states."""
     exposures, totals, now = history.exposures, history.totals, history.now
     if exposures:
         last = totals[-1].period if totals else exposures[0].period - 1
@@ -169,24 +167,24 @@ def _about_feed(history: History, calendar: Calendar) -> Iterator[str]:
         waited = {state for state, first in decided.items() if now - first > _OVERDUE}
         if unpaid := sorted(one or "(no state)" for one in waited - summed):
             yield (
-                f"Decisions name {warnings.some(unpaid)}, and no total does, so what they earn is "
+                f"Decisions name {warnings.named(unpaid)}, and no total does, so what they earn is "
                 "unknown. Check that decide and total name states alike."
             )
         if (unnamed := sorted(summed - decided.keys())) and waited:
             yield (
-                f"Totals name {warnings.some(unnamed)}, and no decision does, so they teach "
+                f"Totals name {warnings.named(unnamed)}, and no decision does, so they teach "
                 "nothing. Check that decide and total name states alike."
             )
     early = sorted({one.period for one in totals if one.age < _EARLY and one.period < now - 1})
     if early and 2 * len(early) < len({one.period for one in totals}):
         yield (
-            f"The totals for {warnings.some([*map(calendar.label, early[::-1])])} were last sent "
+            f"The totals for {warnings.named([*map(calendar.label, early[::-1])])} were last sent "
             "well before the period ended, unlike the rest. If they are partial, send them again."
         )
 
 
 def _about_holds(history: History) -> Iterator[str]:
-    """Yield a sign that visitors who cannot have the held action keep displacing it."""
+    """Yield a warning if visitors who are not offered the held action keep displacing it."""
     recent = (one[:2] for one in history.exposures if one.period > history.now - _OVERDUE)
     mixed = Counter(state for (_, state), actions in Counter(recent).items() if actions > 1)
     if any(2 * periods > _OVERDUE for state, periods in mixed.items() if state in history.offered):
@@ -197,7 +195,7 @@ def _about_holds(history: History) -> Iterator[str]:
 
 
 def _about_age(history: History, tables: PeriodTables, model: "TotalsModel") -> Iterator[str]:
-    """Yield why a learner with old totals knows nothing."""
+    """Yield a warning if the model knows nothing because every total is too old."""
     if not model.informed and tables.has_totals_before(history.now - MEMORY):
         yield (
             f"The model reads the latest {MEMORY:,} periods, and the totals are older. Send newer "

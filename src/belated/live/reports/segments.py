@@ -12,13 +12,16 @@ from belated.live.model.fitter import Fit
 from belated.live.reports.latest import Latest, flattened, key_of
 from belated.tables.names import listed
 
+# These keep a status quick to make, and short enough to read.
 DECISIONS = 10_000  # the latest, which segments cover
-_MOST_SEGMENTS, _MOST_ACTIONS = 30, 50  # the busiest
-_BANDS, _FEW_NUMBERS = 5, 10  # up to the second, each number is a segment
+_MOST_SEGMENTS = 30  # the busiest
+_MOST_ACTIONS = 50  # of a segment, the most shown
+_FEW_NUMBERS = 10  # distinct values, up to which a number is taken for a code, each a segment
+_BANDS = 5  # of equal traffic, into which any other number is cut
 
 
 def segments(latest: Latest, fit: Fit, key: str) -> list[dict[str, Any]]:
-    """Return bands from the lowest up, and then other values from the busiest down."""
+    """Return a key's segments: bands from the lowest up, then values from the busiest down."""
     members = _members(latest, key)
     return [_segment(value, latest.take(places), fit) for value, places in members[:_MOST_SEGMENTS]]
 
@@ -50,16 +53,18 @@ def _bands(numbers: dict[int, float]) -> list[tuple[Any, list[int]]]:
     ends = np.unique(np.quantile(values, np.arange(1, _BANDS + 1) / _BANDS, method="lower"))
     bands = [(values > low) & (values <= high) for low, high in pairwise([-np.inf, *ends])]
     edges = [(float(values[band].min()), float(values[band].max())) for band in bands]
-    digits = next((n for n in range(3, 17) if _apart([*np.unique(edges)], n)), 17)
-    labels = (" to ".join(dict.fromkeys(_written(end, digits) for end in both)) for both in edges)
+    digits = next((n for n in range(3, 17) if _are_distinct([*np.unique(edges)], n)), 17)
+    labels = (
+        " to ".join(dict.fromkeys(_format_edge(end, digits) for end in both)) for both in edges
+    )
     return [(label, places[band].tolist()) for label, band in zip(labels, bands, strict=True)]
 
 
-def _apart(edges: list[float], digits: int) -> bool:
-    return len({_written(edge, digits) for edge in edges}) == len(edges)
+def _are_distinct(edges: list[float], digits: int) -> bool:
+    return len({_format_edge(edge, digits) for edge in edges}) == len(edges)
 
 
-def _written(number: float, digits: int) -> str:
+def _format_edge(number: float, digits: int) -> str:
     whole = number.is_integer() or abs(number) >= 10**digits
     return f"{number:,.0f}" if whole and abs(number) < 1e15 else f"{number:,.{digits}g}"
 
@@ -86,5 +91,6 @@ def _segment(value: Any, some: Latest, fit: Fit) -> dict[str, Any]:
 
 
 def _is_ahead(best: dict[str, Any], rival: dict[str, Any]) -> bool:
-    doubt = np.hypot(best["estimate"] - best["low"], rival["high"] - rival["estimate"])
-    return bool(best["estimate"] - rival["estimate"] > doubt)
+    """Say whether the best action leads by more than the two half-intervals in quadrature."""
+    margin = np.hypot(best["estimate"] - best["low"], rival["high"] - rival["estimate"])
+    return bool(best["estimate"] - rival["estimate"] > margin)

@@ -1,4 +1,4 @@
-"""A status, a decision and predictions, for a terminal."""
+"""Formats a status, a lookup and predictions for a terminal."""
 
 import textwrap
 from collections.abc import Iterator, Mapping, Sequence
@@ -6,13 +6,11 @@ from typing import Any
 
 from belated.core.errors import quote
 from belated.display.table import estimate, render, rounded
-from belated.history.spans import span
-from belated.live.fields import DAY
-from belated.live.reports import period_words, verdict
+from belated.live.fields import format_span
+from belated.live.reports import wording
 from belated.live.reports.explain import PAGE_OF_SUBJECT
 from belated.live.reports.latest import flattened, key_of
-from belated.live.reports.status import COUNTS
-from belated.live.reports.wording import moment, plain, share
+from belated.live.reports.wording import COUNTS, moment, plain, share
 
 Found = Mapping[str, Any]
 
@@ -28,9 +26,13 @@ def status(found: Found, by: str | None) -> Iterator[str]:
 
 
 def _of_totals(found: Found) -> Iterator[str]:
-    period, window, counts = _span(found["period"]), _span(found["window"]), period_words.COUNTS
+    period, window, counts = (
+        format_span(found["period"]),
+        format_span(found["window"]),
+        wording.PERIOD_COUNTS,
+    )
     yield f"{found['name']}: period {period} ({found['timezone']}), window {window}"
-    yield textwrap.fill(" ".join(period_words.verdict(found)), _WIDTH)
+    yield textwrap.fill(" ".join(wording.period_verdict(found)), _WIDTH)
     yield render(list(counts), [[f"{found[key]:,}" for key in counts]], left=0)
     if rows := [_effect(one) for one in found["actions"]]:
         yield render(_EFFECT, rows, left=1)
@@ -38,7 +40,7 @@ def _of_totals(found: Found) -> Iterator[str]:
     if rows := [[state["value"], *_effect(one)] for state in segments for one in state["actions"]]:
         yield render(["state", *_EFFECT], rows, left=2)
     if found["lag"]:
-        yield period_words.lag(found)
+        yield wording.lag(found)
     if rows := [[one["state"] or "all", one["action"], one["until"]] for one in found["held"]]:
         yield render(["state", "holds", "chooses again"], rows, left=3)
 
@@ -48,19 +50,19 @@ def _effect(one: Found) -> list[str]:
 
 
 def _of_rewards(found: Found, by: str | None) -> Iterator[str]:
-    settings = [f"window {_span(found['window'])}"]
+    settings = [f"window {format_span(found['window'])}"]
     settings += [f"horizon {found['horizon']}"] * bool(found["horizon"])
     settings += [f"holdout {share(found['holdout'])}"] * bool(found["holdout"])
     lengths = (key for key in ("half_life", "retention") if found[key])
-    settings += [f"{key.replace('_', '-')} {_span(found[key])}" for key in lengths]
+    settings += [f"{key.replace('_', '-')} {format_span(found[key])}" for key in lengths]
     yield f"{found['name']}: {', '.join(settings)}"
-    yield textwrap.fill(" ".join(verdict.verdict(found)), _WIDTH)
+    yield textwrap.fill(" ".join(wording.verdict(found)), _WIDTH)
     yield render(list(COUNTS), [[f"{found[key]:,}" for key in COUNTS]], left=0)
     if actions := found["actions"]:
         rows = [[one["action"], f"{one['decisions']:,}", *_cells(one)] for one in actions]
         yield render(["action", "decisions", *_ESTIMATE], rows, left=1)
         if actions[0]["estimate"] is None:
-            yield verdict.awaited(found)
+            yield wording.awaited(found)
         elif found["provisional"]:
             yield "No window has closed yet, so estimates cover only the ages seen so far."
     if found["drivers"]:
@@ -71,7 +73,7 @@ def _of_rewards(found: Found, by: str | None) -> Iterator[str]:
     if by is not None:
         yield _segments(by, found["segments"])
     if delays := [one for one in found["delays"] if one["rewards"]]:
-        rows = [[_span(one["up_to"]), f"{one['rewards']:,}"] for one in delays]
+        rows = [[format_span(one["up_to"]), f"{one['rewards']:,}"] for one in delays]
         yield render(["delay up to", "rewards"], rows, left=1)
     if lift := found["lift"]:
         value, interval = _cells(lift, "lift")
@@ -81,7 +83,7 @@ def _of_rewards(found: Found, by: str | None) -> Iterator[str]:
             f"holdout {estimate(lift['holdout'])}."
         ) + " Provisional: most decisions can still earn more." * lift["provisional"]
     if found["stopped"]:
-        yield f"Warning: {verdict.stopped(found)}"
+        yield f"Warning: {wording.stopped(found)}"
 
 
 def decision(found: Found) -> str:
@@ -151,7 +153,3 @@ def _cells(of: Found, middle: str = "estimate") -> list[str]:
         return [estimate(of[middle]), "–"]
     value, low, high = (rounded(of[key], of["high"] - of["low"]) for key in (middle, "low", "high"))
     return [value, f"{low} to {high}"]
-
-
-def _span(seconds: float) -> str:
-    return span(seconds / DAY)

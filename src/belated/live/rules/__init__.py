@@ -1,1 +1,1 @@
-"""What each kind of request adds to a learner's log, decided under its lock. Start at `batch`."""
+"""What each kind of request adds to a learner's log, under its lock. Start at `batch.py`."""

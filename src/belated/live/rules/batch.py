@@ -1,11 +1,11 @@
-"""Some entries, applied in order in one transaction."""
+"""Applies some entries to a learner's log, in order and in one transaction."""
 
 from collections.abc import Sequence
 from typing import Any
 
 from belated.live.entries import Ask, Entry, Finish, Mark, Report, Statement, Usage
 from belated.live.errors import ConflictError, NotFoundError, RefusalError, TooManyError
-from belated.live.rules import kinds, marks, periods, rewards, subjects
+from belated.live.rules import decisions, kinds, periods, rewards
 from belated.live.rules.decisions import Choose, Decider
 from belated.live.rules.draft import Draft
 from belated.live.store.backend import Transaction
@@ -15,13 +15,13 @@ from belated.live.totals.history import ALL
 
 
 class Batch:
-    """An entry that is refused adds no event.
+    """The outcome of some entries, ready to `write`. An entry that is refused adds no event.
 
-    `set_ids` has those of some stored sets of actions, by digest. The batch adds to it.
+    `set_ids` caches the ids of stored sets of actions, by digest. The batch adds to it.
 
     Attributes:
-        answers: For each entry, a decision's id, action and probability, or a `Ranking`, or a
-            reward's or a total's status, or None, or the refusal.
+        answers: For each entry, a decision's id, action and probability as a tuple, a `Ranking`, a
+            reward's or a total's status, None, or the refusal.
     """
 
     def __init__(
@@ -47,19 +47,20 @@ class Batch:
                         periods.admit(draft, entry.state or ALL)
                     decider.ask(place, entry)
                     continue
+                # Its id or journey may be pending, and a reward by subject may go to any decision.
                 if isinstance(entry, Report | Mark | Finish) and (
-                    not entry[0] or entry[0] in decider.open
+                    not entry[0] or entry[0] in decider.pending
                 ):
-                    decider.settle()
+                    decider.flush()
                 self.answers[place] = _apply(draft, entry)
             except (ConflictError, NotFoundError, TooManyError) as refusal:
                 self.answers[place] = refusal
-        decider.settle()
-        subjects.credit_held(draft)
+        decider.flush()
+        rewards.credit_unmatched(draft)
 
     @property
     def refusal(self) -> tuple[int, RefusalError] | None:
-        """The place of the first entry that was refused, and why."""
+        """The position of the first entry that was refused, and its error."""
         refused = (one for one in enumerate(self.answers) if isinstance(one[1], RefusalError))
         return next(refused, None)
 
@@ -76,9 +77,9 @@ def _apply(draft: Draft, entry: Report | Mark | Finish | Statement | Usage) -> s
     if isinstance(entry, Usage):
         return periods.record_usage(draft, entry)
     if isinstance(entry, Report):
-        return rewards.record(draft, entry) if entry.id else subjects.record(draft, entry)
+        return rewards.record(draft, entry) if entry.id else rewards.record_by_subject(draft, entry)
     if isinstance(entry, Mark):
-        marks.mark(draft, entry)
+        decisions.mark(draft, entry)
     else:
-        marks.finish(draft, entry.journey)
+        decisions.finish(draft, entry.journey)
     return None

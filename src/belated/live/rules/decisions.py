@@ -1,4 +1,4 @@
-"""Decisions and rankings: retries, the steps of journeys, and the new events."""
+"""Decisions and rankings: their retries, journeys, activations and withdrawals."""
 
 import uuid
 from collections.abc import Callable, Sequence
@@ -7,35 +7,49 @@ from typing import Any
 from pydantic_core import from_json
 
 from belated.core.errors import quote
-from belated.live.answers import Ranking
-from belated.live.choosing import Choice, Question
-from belated.live.entries import Ask
-from belated.live.errors import ConflictError
+from belated.live.api.answers import Ranking
+from belated.live.entries import Ask, Mark
+from belated.live.errors import ConflictError, NotFoundError
+from belated.live.fields import format_span
+from belated.live.rules.choosing import Choice, PendingChoice
 from belated.live.rules.draft import Draft
-from belated.live.store.rows import DECISION, FINISH, REWARD, Event, earlier_of, encoded
+from belated.live.store.rows import (
+    ACTIVATION,
+    DECISION,
+    FINISH,
+    REWARD,
+    WITHDRAWAL,
+    Event,
+    earlier_of,
+    encoded,
+    is_active,
+    is_withdrawn,
+)
 
-MOST_STEPS = 1000  # of a journey, where there is no horizon
+MOST_STEPS = 1000  # of a journey with no horizon, since each step reads all the earlier ones
 
-Choose = Callable[[Sequence[Question]], Sequence[Choice]]
+Choose = Callable[[Sequence[PendingChoice]], Sequence[Choice]]
 
 
 class Decider:
-    """Makes choices together, until an entry comes that depends on one of them.
+    """Collects decisions, so that one call of the model can choose for many.
+
+    `flush` must come before any entry that depends on one of them.
 
     Attributes:
-        open: The ids and journeys of the choices that are yet to be made.
+        pending: The ids and journeys of the decisions that have not been chosen yet.
     """
 
     def __init__(self, draft: Draft, choose: Choose, answers: list[Any]) -> None:
         self._draft, self._choose, self._answers = draft, choose, answers
         self._asked: dict[str, Ask] = {}  # the new decisions, by id
-        self._questions: dict[int, Question] = {}  # by the entry's place
-        self.open: set[str | None] = set()
+        self._questions: dict[int, PendingChoice] = {}  # by the entry's place
+        self.pending: set[str | None] = set()
 
     def ask(self, place: int, ask: Ask) -> None:
-        """Ask for a choice, or repeat the answer that this id had."""
-        if ask.id in self.open or ask.journey in self.open:
-            self.settle()
+        """Queue a decision, or repeat the first answer if its id is known."""
+        if ask.id in self.pending or ask.journey in self.pending:
+            self.flush()
         draft, id = self._draft, ask.id or str(uuid.uuid4())
         if draft.by_id.setdefault(id, ()) and (first := draft.decision(id)):
             if not self._is_same(ask, first):
@@ -50,14 +64,14 @@ class Decider:
                 "use one without"
             )
         steps, earlier = self._steps(ask.journey) if ask.journey else ((), ())
-        self._questions[place] = Question(id, ask, steps, earlier)
+        self._questions[place] = PendingChoice(id, ask, steps, earlier)
         self._asked[id] = ask
-        self.open.add(id)
+        self.pending.add(id)
         if ask.journey:
-            self.open.add(ask.journey)
+            self.pending.add(ask.journey)
 
-    def settle(self) -> None:
-        """Make the open choices, and append their events."""
+    def flush(self) -> None:
+        """Choose for the pending decisions, and append their events."""
         if not self._questions:
             return
         draft = self._draft
@@ -85,10 +99,10 @@ class Decider:
             if ask.journey:
                 draft.by_journey.setdefault(ask.journey, []).append(event)
             self._answers[place] = _answer(event)
-        self._questions, self.open = {}, set()
+        self._questions, self.pending = {}, set()
 
     def _is_same(self, ask: Ask, first: Event) -> bool:
-        """Say whether a request is a decision's own. Keys may be in any order, and 1 is 1.0."""
+        """Say whether a request repeats a stored one. Keys may be in any order, and 1 is 1.0."""
         same_set = first.action_set and first.action_set == self._draft.stored_set_id(ask.offered)
         if same_set and ask.request == first.request:
             return True
@@ -97,12 +111,12 @@ class Decider:
         elif record := self._draft.log.record(first.decision):
             request, actions = record.request, record.offered.actions
         else:
-            return True  # a dry run has met an erasure, and the real one will judge
-        request.pop("actions", None)  # as format 1 has them
+            return True  # it was erased during a dry run; the real commit checks again
+        request.pop("actions", None)  # format 1 stored them in the request
         return bool(request == from_json(ask.request) and actions == ask.offered.actions)
 
     def _steps(self, journey: str) -> tuple[Sequence[Event], Sequence[str]]:
-        """Return the steps of a journey that can take another, and with a horizon their actions."""
+        """Return a journey's steps and, with a horizon, their actions. Refuse one that ended."""
         draft = self._draft
         steps, horizon = draft.by_journey.get(journey, []), draft.log.settings.horizon
         # The last step knows of the first ones, which retention may have deleted.
@@ -127,3 +141,32 @@ def _answer(event: Event) -> Any:
 
 def _subject_of(steps: Sequence[Event]) -> str | None:
     return next((step.subject for step in steps if step.subject), None)
+
+
+def mark(draft: Draft, entry: Mark) -> None:
+    """Record that a decision was shown, or was not acted on. A repeat changes nothing."""
+    id, kind = entry
+    events, decision = draft.by_id[id], draft.decision(id)
+    if kind == WITHDRAWAL:
+        # The request for an unknown decision may still be on its way, so the withdrawal waits.
+        if not is_withdrawn(events):
+            draft.append(WITHDRAWAL, decision=id, early=None if decision else True)
+    elif is_withdrawn(events):
+        raise ConflictError(f"{quote(id)} was withdrawn, which is final; make a new decision")
+    elif not decision:
+        raise NotFoundError(f"there is no decision {quote(id)}; activate one that was deferred")
+    elif not is_active(decision, events):
+        if draft.stamp - decision.at > draft.window:
+            raise ConflictError(
+                f"the window of {quote(id)}, {format_span(draft.window)}, has closed, so it cannot "
+                "be activated; make a new decision"
+            )
+        draft.append(ACTIVATION, decision=id)
+
+
+def finish(draft: Draft, journey: str) -> None:
+    """Record that a journey has terminated. A repeat changes nothing."""
+    if not (events := draft.by_journey.get(journey)):
+        raise NotFoundError(f"there is no journey {quote(journey)}; finish one that has a step")
+    if not any(event.kind == FINISH for event in events):
+        events.append(draft.append(FINISH, journey=journey))

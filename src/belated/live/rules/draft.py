@@ -10,11 +10,17 @@ from belated.live.store.rows import DECISION, REWARD, ActionSet, Event, LearnerR
 
 
 class Draft:
-    """Nothing is stored until `write`.
+    """The events that a batch has read, and those that it adds. Nothing is stored until `write`.
 
     Attributes:
-        by_id: The events of each decision that has been loaded, in order. So too `by_journey`.
-        joined: The decision that each early event, by number, has now found.
+        clock: The raw reading of the clock.
+        stamp: The learner's time, which new events are stamped with.
+        new: The events to insert.
+        by_id: The events of each decision that has been loaded, in order.
+        by_journey: The same, for each journey.
+        joined: The id of the decision that each early event, by number, has now found.
+        duplicates: How many repeated rewards or totals the batch has seen.
+        reports: How many totals and usages it has stored, which are not events.
     """
 
     def __init__(self, log: EventLog, clock: float, set_ids: dict[str, int]) -> None:
@@ -24,12 +30,12 @@ class Draft:
         self.by_id: dict[str, tuple[Event, ...]] = {}
         self.by_journey: dict[str | None, list[Event]] = {}
         self.joined: dict[int, str] = {}
-        self.duplicates = self.reports = 0  # the second counts those that are not events
+        self.duplicates = self.reports = 0
         self._set_ids, self._new_sets = set_ids, list[tuple[int, int, str, str]]()
         self._by_subject, self._sorted = defaultdict[str | None, list[Event]](list), 0
 
     def load(self, ids: Iterable[str]) -> None:
-        """Read the events of some decisions, unless they are here."""
+        """Read the events of those of these decisions that are not loaded yet."""
         wanted = [id for id in ids if id not in self.by_id]
         self.by_id |= dict.fromkeys(wanted, ())
         for event in self.log.events("decision", wanted):
@@ -41,7 +47,7 @@ class Draft:
             self.by_journey.setdefault(event.journey, []).append(event)
 
     def decision(self, id: str) -> Event | None:
-        """Return a loaded decision's own event."""
+        """Return the event that made a loaded decision, or None if it has not come."""
         return next((event for event in self.by_id[id] if event.kind == DECISION), None)
 
     def new_of(self, subject: str) -> list[Event]:

@@ -1,4 +1,4 @@
-"""A learner takes either rewards or, with a period, totals. Each refuses the other's calls."""
+"""A learner takes either rewards or, with a period, totals. Each kind refuses the other's calls."""
 
 from pydantic_core import from_json
 

@@ -1,4 +1,4 @@
-"""A learner with a period: its totals and their corrections, and the sums of its decisions."""
+"""The rules of a learner with a period: its totals, and the counts of its decisions and moves."""
 
 import math
 from collections import Counter
@@ -12,12 +12,12 @@ from belated.live.store.rows import DECISION, Event, is_active
 from belated.live.totals.history import ALL, MOST_STATES
 
 MOST_VALUES = 2000  # of one total, which leaves room to restate a day's every minute
-_EARLIEST = 364 * 86_400  # seconds; a date that is written as a number comes before this
-_AHEAD = 60.0  # seconds, by which a caller's clock may be fast
+_EARLIEST = 364 * 86_400  # seconds; a date given as a number, such as 20260131, comes before this
+_CLOCK_TOLERANCE = 60.0  # seconds by which a caller's clock may be fast
 
 
 def admit(draft: Draft, state: str) -> None:
-    """Add a state if it is new, and there is room."""
+    """Add a state if it is new. Refuse it if the learner has too many."""
     if not (tables := PeriodTables(draft.log)).has_state(state):
         if state and len(tables.states().keys() - {ALL}) >= MOST_STATES:
             raise TooManyError(
@@ -54,7 +54,7 @@ def record_total(draft: Draft, entry: Statement) -> str:
 
 
 def record_usage(draft: Draft, entry: Usage) -> str:
-    """Likewise, of the actions that a past log says a period had."""
+    """Store the actions that an imported period had, and return a status as for a total."""
     tables = PeriodTables(draft.log)
     period = _period(draft, tables, entry)
     used = tables.used(period, entry.state)
@@ -88,7 +88,7 @@ def count_decisions(draft: Draft) -> None:
 
 
 def _moves(draft: Draft) -> Counter[tuple[str, str, str]]:
-    """Count where subjects have turned up, after the last action that each was shown."""
+    """Count the moves (state, action, next state) between each subject's decisions."""
     moves, latest = Counter[tuple[str, str, str]](), dict[str, Event]()
     for event in draft.new:
         if event.kind == DECISION and event.subject and event.state:
@@ -102,9 +102,10 @@ def _moves(draft: Draft) -> Counter[tuple[str, str, str]]:
 
 
 def _period(draft: Draft, tables: PeriodTables, entry: Statement | Usage) -> int:
+    """Return the period of an entry. Refuse a time that is in the future, or before 1971."""
     calendar = tables.calendar
     period = calendar.number(at := calendar.seconds(entry.at))
-    if at > draft.stamp + min(draft.learner.skew, _AHEAD):
+    if at > draft.stamp + min(draft.learner.skew, _CLOCK_TOLERANCE):
         raise RefusalError(
             f"at is in the future, in the period from {calendar.label(period)} "
             f"({calendar.timezone}); call total once that time has come, or check at and the clock"

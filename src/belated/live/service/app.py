@@ -1,4 +1,4 @@
-"""The application: every route, behind one middleware that guards, times and answers failures."""
+"""The ASGI application: the routes, behind a middleware that guards, times and answers errors."""
 
 import asyncio
 import time
@@ -81,7 +81,7 @@ class _Middleware:
 
         answered = False
 
-        async def noting(message: Message) -> None:
+        async def observed(message: Message) -> None:
             nonlocal answered
             if message["type"] == "http.response.start":
                 answered = True
@@ -91,19 +91,19 @@ class _Middleware:
 
         try:
             self.guard.check(scope)
-            await self.app(scope, receive, noting)
+            await self.app(scope, receive, observed)
         except Exception as error:
             if answered:  # a download, which can only be cut short
                 raise
-            await _answer(error, scope)(scope, receive, noting)
+            await _answer(error, scope)(scope, receive, observed)
         except asyncio.CancelledError:  # the time allowed for a stop has run out
             stopped = UnavailableError("the service has stopped; retry with the same id")
             if not answered:
-                await answer_to(stopped, path)(scope, receive, noting)
+                await answer_to(stopped, path)(scope, receive, observed)
 
 
 def _answer(error: Exception, scope: Scope) -> Response:
-    """A browser that asks for the page gets its failures as a page too."""
+    """Return the response to an error. A browser that asked for the page gets a page."""
     request = Request(scope)
     if scope["path"] != "/" or "text/html" not in request.headers.get("accept", ""):
         return answer_to(error, scope["path"])

@@ -1,4 +1,4 @@
-"""From a request's bytes to a checked request."""
+"""Reads a request's body, within limits of size and time, and parses it."""
 
 import asyncio
 import json
@@ -9,21 +9,24 @@ from typing import Any, TypeVar
 from fastapi import Request
 
 from belated.live import requests
-from belated.live.background import sharing
+from belated.live.background import long_job
 from belated.live.service.refusals import MalformedError, TooLargeError, TooSlowError
-from belated.live.service.waiting import changing
+from belated.live.service.waiting import in_write_pool
 
 LARGEST_BODY = 1 << 20  # bytes: room for 1,000 actions with 20 features each
-LARGEST_BULK = 64 << 20
-_BULK = re.compile(r"/v1/learners/[^/]+/(decision|reward)-batches")
+LARGEST_BULK = 64 << 20  # bytes of a bulk call, which may take ten times as much memory
 # Seconds for a body to come, so that a stalled client cannot hold up a stop, or other bulk calls.
-_PATIENCE, _BULK_PATIENCE = 10, 120
+_BODY_TIMEOUT, _BULK_TIMEOUT = 10, 120
+_BULK = re.compile(r"/v1/learners/[^/]+/(decision|reward)-batches")
 
 _R = TypeVar("_R", bound=requests.Request)
 
 
-class _Constant:
-    """NaN or Infinity, which JSON lacks. No field takes it, though Python's NaN may be missing."""
+class _NonFinite:
+    """Stands for NaN or Infinity, which JSON lacks, so that every field refuses it.
+
+    A float would not do, since a NaN from Python counts as a missing value.
+    """
 
     def __init__(self, name: str) -> None:
         self._name = name
@@ -32,20 +35,20 @@ class _Constant:
         return repr(float(self._name))
 
 
-_DECODER = json.JSONDecoder(parse_constant=_Constant)
-# Python's parser holds the interpreter's lock until it ends, unless it has a function to call.
-_YIELDING_DECODER = json.JSONDecoder(parse_constant=_Constant, object_hook=lambda one: one)
+_DECODER = json.JSONDecoder(parse_constant=_NonFinite)
+# Python's parser holds the GIL until it ends, unless it has a function to call.
+_YIELDING_DECODER = json.JSONDecoder(parse_constant=_NonFinite, object_hook=lambda one: one)
 
 
 async def read(kind: type[_R], request: Request) -> _R:
     """Return the body as a request of this kind, or refuse it."""
-    return _parsed(kind, await _receive(request, _PATIENCE), _DECODER.decode)
+    return _parsed(kind, await _receive(request, _BODY_TIMEOUT), _DECODER.decode)
 
 
 async def read_bulk(kind: type[_R], request: Request) -> _R:
-    """Likewise, of a large body, which is parsed beside the other requests."""
-    body = await _receive(request, _BULK_PATIENCE)
-    return await changing(sharing()(_parsed), kind, body, _YIELDING_DECODER.decode)
+    """Return a bulk call's body as a request. It is parsed in a thread, as it is large."""
+    body = await _receive(request, _BULK_TIMEOUT)
+    return await in_write_pool(long_job()(_parsed), kind, body, _YIELDING_DECODER.decode)
 
 
 def check_length(path: str, length: int) -> None:
@@ -58,10 +61,10 @@ def check_length(path: str, length: int) -> None:
         raise TooLargeError(f"the body is over {LARGEST_BULK:,} bytes; split it into several")
 
 
-async def _receive(request: Request, patience: float) -> bytearray:
+async def _receive(request: Request, timeout: float) -> bytearray:
     body, more = bytearray(), True
     try:
-        async with asyncio.timeout(patience):
+        async with asyncio.timeout(timeout):
             while more:
                 if (message := await request.receive())["type"] != "http.request":
                     raise TimeoutError  # the client has gone
@@ -69,7 +72,7 @@ async def _receive(request: Request, patience: float) -> bytearray:
                 check_length(request.scope["path"], len(body))
                 more = message.get("more_body", False)
     except TimeoutError:
-        raise TooSlowError(f"the body did not all come in {patience} s; send it again") from None
+        raise TooSlowError(f"the body did not all come in {timeout} s; send it again") from None
     return body
 
 
@@ -81,7 +84,7 @@ def _parsed(kind: type[_R], body: bytearray, decode: Callable[[str], Any]) -> _R
 
 
 def _decode(body: bytearray, decode: Callable[[str], Any]) -> Any:
-    """NaN and lone surrogates pass, so that the field that holds them can be named."""
+    """Return a body's JSON. NaN and lone surrogates pass, so that their field can be named."""
     if not body:
         raise MalformedError("the body is empty; send a JSON object")
     try:

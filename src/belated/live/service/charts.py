@@ -1,5 +1,6 @@
-"""Where the status page's marks go. Every chart is 100 wide and 100 high, and is stretched."""
+"""The geometry of the status page's charts. Each is 100 by 100, and the browser stretches it."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -7,13 +8,16 @@ from typing import Any
 
 import numpy as np
 
+from belated.live.counts import traffic as tally
 from belated.live.fields import DAY, LAST_MOMENT
-from belated.live.model import traffic as tally
 
 COLOURS = 7  # Okabe and Ito's, which colour-blind readers can tell apart; the rest are grey
 RANGES = [*tally.RANGES, "all"]
-_LONG, _MOSTLY = 90 * DAY, 0.95  # a log past which a recent range is shown, and what that must hold
-_LABEL = 40  # characters
+# On a log longer than this, such as an import, the chart opens on the shortest range that holds
+# this share of the last month's traffic. Otherwise recent traffic would be a sliver.
+_LONG_LOG, _RANGE_SHARE = 90 * DAY, 0.95
+_LONGEST_LABEL = 40  # characters
+Found = Mapping[str, Any]
 
 
 @dataclass(frozen=True)
@@ -31,15 +35,15 @@ class Traffic:
 
 
 def range_of(status: Mapping[str, Any], asked: str | None) -> str:
-    """Return the range to show. By default, recent traffic is not lost at the end of a long log."""
+    """Return the range of time to show: the one that was asked for, or else a fitting one."""
     if asked in RANGES:
         return str(asked)
     whole = status["traffic"]
     made = {key: sum(map(sum, one["counts"].values())) for key, one in status["ranges"].items()}
     length = whole["step"] * len(next(iter(whole["counts"].values()), ()))
-    if length < _LONG or not made["month"]:
+    if length < _LONG_LOG or not made["month"]:
         return "all"
-    return next(key for key in RANGES if made[key] >= _MOSTLY * made["month"])
+    return next(key for key in RANGES if made[key] >= _RANGE_SHARE * made["month"])
 
 
 def traffic(status: Mapping[str, Any], asked: str | None = None) -> Traffic | None:
@@ -50,11 +54,8 @@ def traffic(status: Mapping[str, Any], asked: str | None = None) -> Traffic | No
     if not totals:
         return None
     # In order of name, so that two actions keep their colours when one overtakes the other.
-    named = sorted(
-        sorted(totals.keys() - {tally.OTHERS}, key=lambda action: (-totals[action], action))[
-            :COLOURS
-        ]
-    )
+    busiest = sorted(totals.keys() - {tally.OTHERS}, key=lambda action: (-totals[action], action))
+    named = sorted(busiest[:COLOURS])
     volume = np.sum(list(counts.values()), axis=0)
     stacked = np.reshape([counts[action] for action in named], (-1, len(volume))).cumsum(axis=0)
     tops = 100 * stacked / np.maximum(volume, 1)
@@ -77,12 +78,15 @@ def traffic(status: Mapping[str, Any], asked: str | None = None) -> Traffic | No
 
 def _labels(names: list[str]) -> dict[str, str]:
     """Leave out the middle of long names, unless that would make two of them alike."""
-    half = _LABEL // 2
-    short = [name if len(name) <= _LABEL else f"{name[:half]}…{name[-half:]}" for name in names]
+    half = _LONGEST_LABEL // 2
+    short = [
+        name if len(name) <= _LONGEST_LABEL else f"{name[:half]}…{name[-half:]}" for name in names
+    ]
     return dict(zip(names, short if len(set(short)) == len(short) else names, strict=True))
 
 
 def _steps(heights: Any) -> str:
+    """Return the SVG path of the area under a step function."""
     width = 100 / len(heights)
     sides = (f"V{100 - top:.1f}H{width * place:.2f}" for place, top in enumerate(heights, 1))
     return f"M0 100{''.join(sides)}V100Z"
@@ -115,3 +119,71 @@ def heights(delays: Sequence[Mapping[str, Any]]) -> list[float]:
     """Return the height of each bucket's bar."""
     most = max([1, *(bucket["rewards"] for bucket in delays)])
     return [round(100 * bucket["rewards"] / most, 1) for bucket in delays]
+
+
+@dataclass(frozen=True)
+class Totals:
+    """SVG paths of the totals, the estimate and its band, between two values."""
+
+    points: str
+    line: str
+    band: str
+    low: float
+    high: float
+
+
+@dataclass(frozen=True)
+class Schedule:
+    """For each state, its runs with their left edges and widths. `end` is the period after them."""
+
+    rows: dict[str | None, list[tuple[Found, float, float]]]
+    start: str
+    end: str
+
+
+def colours(status: Found) -> dict[str, int]:
+    """Return the colours of the most used actions, in order of name so that they stay."""
+    used = sorted(status["actions"], key=lambda one: (-one["periods"], one["action"]))[:COLOURS]
+    return {name: place for place, name in enumerate(sorted(one["action"] for one in used))}
+
+
+def totals(status: Found) -> Totals | None:
+    """Return the chart of the totals beside the fit, if there are any."""
+    rows, keys = status["fit"], ("total", "estimate", "low", "high")
+    if not (values := [row[key] for row in rows for key in keys if row[key] is not None]):
+        return None
+    low, high = min(values), max(values)
+
+    def places(key: str) -> list[str]:
+        return [
+            f"{100 * (place + 0.5) / len(rows):.2f} "
+            f"{97 - 94 * (row[key] - low) / (high - low) if high > low else 50:.1f}"
+            for place, row in enumerate(rows)
+            if row[key] is not None
+        ]
+
+    def path(points: list[str]) -> str:
+        return "M" * bool(points) + "L".join(points)
+
+    dots = "".join(f"M{one}h0" for one in places("total"))
+    return Totals(
+        dots, path(places("estimate")), path(places("low") + places("high")[::-1]), low, high
+    )
+
+
+def schedule(status: Found) -> Schedule | None:
+    """Return the chart of what each state has had, if any has had anything."""
+    if not (runs := status["schedule"]):
+        return None
+    start, end = runs[0]["since"], max((run["until"] for run in runs), key=_seconds)
+    first, length = _seconds(start), (_seconds(end) - _seconds(start)) / 100
+    rows = defaultdict[str | None, list[tuple[Found, float, float]]](list)
+    for run in runs:
+        left, right = ((_seconds(run[key]) - first) / length for key in ("since", "until"))
+        rows[run["state"]].append((run, round(left, 2), round(right - left, 2)))
+    return Schedule(dict(sorted(rows.items(), key=lambda row: row[0] or "")), start, end)
+
+
+def _seconds(label: str) -> float:
+    time = datetime.fromisoformat(label)
+    return time.replace(tzinfo=time.tzinfo or UTC).timestamp()

@@ -11,19 +11,19 @@ from fastapi import Request, Response
 from starlette.types import Receive, Scope, Send
 
 from belated.core.errors import quote
-from belated.live.background import sharing
+from belated.live.background import long_job
 from belated.live.engine import Engine
 from belated.live.errors import RefusalError
-from belated.live.service.waiting import changing
+from belated.live.service.waiting import in_write_pool
 
 MEDIA_TYPES = {"parquet": "application/vnd.apache.parquet", "csv": "text/csv"}
 AT_ONCE = 2  # downloads, since each has a whole export on disk
 _CHUNK = 1 << 18  # bytes
-_PATIENCE = 60  # seconds for a caller to take a chunk, so that a stalled one gives up its turn
+_CHUNK_TIMEOUT = 60  # seconds for a caller to take a chunk, or else it loses its turn
 
 
 class Download(Response):
-    """Waits for one of the `turns`, and holds it until the export has been sent."""
+    """The response that streams an export. It holds one of the `turns` until it has been sent."""
 
     def __init__(self, engine: Engine, name: str, format: str, turns: asyncio.Semaphore) -> None:
         if format not in MEDIA_TYPES:
@@ -36,7 +36,7 @@ class Download(Response):
         async with self._turns:
             if await has_gone():
                 return
-            file, rows = await changing(_exported, self._engine, self._name, self._format)
+            file, rows = await in_write_pool(_exported, self._engine, self._name, self._format)
             with file, suppress(TimeoutError):
                 self.headers["Belated-Rows"] = str(rows)
                 self.headers["Content-Length"] = str(os.fstat(file.fileno()).st_size)
@@ -44,18 +44,18 @@ class Download(Response):
                     f'attachment; filename="{self._name}.{self._format}"'
                 )
                 await send(
-                    {"type": "http.response.start", "status": 200, "headers": self.raw_headers}
+                    {"type": "http.response.start", "status": 200, "headers": self.headers.raw}
                 )
                 more = True
                 while more and not await has_gone():
-                    more = bool(chunk := await changing(file.read, _CHUNK))
-                    async with asyncio.timeout(_PATIENCE):
+                    more = bool(chunk := await in_write_pool(file.read, _CHUNK))
+                    async with asyncio.timeout(_CHUNK_TIMEOUT):
                         await send({"type": "http.response.body", "body": chunk, "more_body": more})
 
 
 def _exported(engine: Engine, name: str, format: str) -> tuple[BinaryIO, int]:
     """Return an open file, which is gone once it is closed, and its number of rows."""
-    with sharing():
+    with long_job():
         from belated.live.transfer.export import export  # Polars is slow to import
 
         engine.retire(name)

@@ -1,7 +1,8 @@
-"""Who may ask: the holder of a token, and never a foreign web page."""
+"""Access control: the tokens, and the refusal of requests that a foreign web page could send."""
 
 import base64
 import hmac
+import ipaddress
 import os
 import re
 from collections.abc import Mapping
@@ -12,7 +13,6 @@ from starlette.types import Scope
 
 from belated.core.errors import BelatedError, quote
 from belated.live.service.bodies import check_length
-from belated.live.service.listener import is_loopback
 from belated.live.service.refusals import (
     ForbiddenError,
     MediaTypeError,
@@ -29,7 +29,7 @@ _READS = re.compile(
 
 
 class Guard:
-    """Judges a request by its headers. `host` is the name that the service was started on."""
+    """Checks a request by its headers. `host` is the name that the service was started on."""
 
     def __init__(
         self, token: str | None = None, host: str = "localhost", read_token: str | None = None
@@ -53,7 +53,7 @@ class Guard:
             _check_host(headers.get(b"host", b"localhost"), self._host)
         _check_site(scope, headers)
         if self._token is not None and scope["path"] != "/healthz":
-            self._check_token(f"{scope['method']} {scope['path']}", _offered(headers))
+            self._check_token(f"{scope['method']} {scope['path']}", _tokens_in(headers))
         _check_body(scope["path"], headers)
 
     def _check_token(self, asked: str, offered: list[bytes]) -> None:
@@ -71,9 +71,17 @@ class Guard:
             )
 
 
+def is_loopback(address: str) -> bool:
+    """Say whether an IP address can be reached only from this machine."""
+    try:
+        return ipaddress.ip_address(address).is_loopback
+    except ValueError:
+        return False
+
+
 @lru_cache(maxsize=16)
 def _check_host(header: bytes, own: str) -> None:
-    """A page can point its own name at 127.0.0.1, and then counts as the same origin."""
+    """Refuse a foreign Host, against DNS rebinding: a page can point its name at 127.0.0.1."""
     host = header.decode("latin-1").lower()
     name = host[1:].partition("]")[0] if host.startswith("[") else host.partition(":")[0]
     if name not in ("localhost", own) and not is_loopback(name):
@@ -84,6 +92,7 @@ def _check_host(header: bytes, own: str) -> None:
 
 
 def _check_site(scope: Scope, headers: Headers) -> None:
+    """Refuse a cross-site request, by its Origin and Sec-Fetch headers."""
     origin = headers.get(b"origin")
     foreign = origin is not None and origin.partition(b"://")[2] != headers.get(b"host")
     if headers.get(b"sec-fetch-site", b"none") not in (b"none", b"same-origin"):
@@ -94,7 +103,7 @@ def _check_site(scope: Scope, headers: Headers) -> None:
         raise ForbiddenError("another site's page may not call the service; call it from a server")
 
 
-def _offered(headers: Headers) -> list[bytes]:
+def _tokens_in(headers: Headers) -> list[bytes]:
     """Return the tokens that a request holds."""
     scheme, _, given = headers.get(b"authorization", b"").partition(b" ")
     offered = given.strip() if scheme.lower() == b"bearer" else b""
@@ -110,7 +119,7 @@ def _is_among(token: bytes | None, offered: list[bytes]) -> bool:
 
 
 def _check_body(path: str, headers: Headers) -> None:
-    """A page can send a form or plain text anywhere, but JSON only with the receiver's consent."""
+    """Refuse a body that is too large, or not JSON. Any page may send a form or plain text."""
     length = int(headers.get(b"content-length", 0))
     check_length(path, length)
     if length or b"transfer-encoding" in headers:

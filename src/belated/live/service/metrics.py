@@ -18,13 +18,14 @@ from prometheus_client.registry import Collector
 
 from belated.core.errors import BelatedError
 from belated.live.engine import Engine
-from belated.live.reports import period_words
-from belated.live.reports.status import COUNTS
-from belated.live.service.waiting import reading
+from belated.live.reports.wording import COUNTS, PERIOD_COUNTS
+from belated.live.service.waiting import in_read_pool
 
+# These bound the number of series.
 MOST_LEARNERS = 100
 MOST_ACTIONS = 20  # of each learner
-_PATIENCE, _CATCHING_UP = 5, 2  # seconds for the database, and for new counts; a scrape has 10
+# Seconds to wait for the list of learners, and for new counts. A scrape has 10 by default.
+_DATABASE_TIMEOUT, _COUNT_TIMEOUT = 5, 2
 _BUCKETS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1, 5, 30)
 
 
@@ -53,13 +54,13 @@ class Metrics:
     async def text(self, engine: Engine) -> bytes:
         """Return every metric. Learners that are slow to count are given as they were last."""
         try:
-            async with asyncio.timeout(_PATIENCE):
-                names = (await reading(engine.names))[:MOST_LEARNERS]
+            async with asyncio.timeout(_DATABASE_TIMEOUT):
+                names = (await in_read_pool(engine.names))[:MOST_LEARNERS]
         except (BelatedError, TimeoutError):
             return generate_latest(self._registry) + generate_latest(_Learners(False, []))
         if self._counting is None or self._counting.done():
             self._counting = asyncio.create_task(self._count(engine, names))
-        await asyncio.wait([self._counting], timeout=_CATCHING_UP)
+        await asyncio.wait([self._counting], timeout=_COUNT_TIMEOUT)
         self._known = {name: self._known[name] for name in names if name in self._known}
         learners = _Learners(True, [*self._known.values()])
         return generate_latest(self._registry) + generate_latest(learners)
@@ -67,7 +68,7 @@ class Metrics:
     async def _count(self, engine: Engine, names: Sequence[str]) -> None:
         for name in names:
             try:
-                counts = await reading(engine.counts, name)
+                counts = await in_read_pool(engine.counts, name)
                 self._known[name] = counts | {"actions": counts["actions"][:MOST_ACTIONS]}
             except BelatedError:  # an absent series can raise an alert, and a frozen one cannot
                 self._known.pop(name, None)
@@ -81,7 +82,7 @@ class _Learners(Collector):
     def collect(self) -> Iterator[Metric]:
         yield GaugeMetricFamily("belated_database_up", "1 if the database answered.", int(self.up))
         # Gauges, since forgetting a subject lowers them. Each kind of learner has its own.
-        for key, meaning in (period_words.COUNTS | COUNTS).items():
+        for key, meaning in (PERIOD_COUNTS | COUNTS).items():
             yield self._gauge(key, meaning, [status.get(key) for status in self.statuses])
         warnings = [len(status["warnings"]) for status in self.statuses]
         yield self._gauge("warnings", "Warnings in the status.", warnings)

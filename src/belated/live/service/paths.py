@@ -41,7 +41,7 @@ def unversioned(path: str) -> str:
 
 
 def decoded(segment: str) -> str:
-    """Return the id that a segment of that path stands for."""
+    """Return the id that a percent-encoded segment of a path stands for."""
     try:
         return unquote(segment, errors="strict")
     except UnicodeDecodeError:

@@ -1,4 +1,4 @@
-"""The refusals that only HTTP has, and the answer to every failure."""
+"""The errors that only HTTP has, and the response to every failure."""
 
 import json
 import logging
@@ -9,11 +9,25 @@ from fastapi import Response
 from belated.core.errors import BelatedError
 from belated.live.errors import RefusalError, UnavailableError
 from belated.live.service.paths import is_personalizer
-from belated.live.service.personalizer.errors import translated
 
 HEADERS = {
     401: {"WWW-Authenticate": 'Basic realm="Belated", charset="UTF-8"'},
     503: {"Retry-After": "1"},
+}
+_BY_CALL = {
+    "rank": "InvalidRankRequest",
+    "reward": "InvalidRewardRequest",
+    "activate": "InvalidEventIdToActivate",
+}
+_BY_STATUS = {
+    401: "InvalidApiAccess",
+    403: "OperationNotAllowed",
+    404: "ResourceNotFound",
+    405: "OperationNotAllowed",
+    408: "RequestTimeout",
+    413: "PayloadSizeExceeded",
+    500: "InternalServerError",
+    503: "InternalServerError",
 }
 
 
@@ -30,7 +44,7 @@ class UnauthorizedError(RefusalError):
 
 
 class ForbiddenError(RefusalError):
-    """A foreign web page could have sent it, or its token may only read."""
+    """A foreign web page could have sent the request, or its token may only read."""
 
     code, status = "forbidden", 403
 
@@ -66,7 +80,7 @@ class InternalError(RefusalError):
 
 
 def as_refusal(error: Exception) -> RefusalError:
-    """Return what a caller is told of any failure. What was not foreseen is only logged."""
+    """Return the error to tell a caller of. An unforeseen one is logged, and not shown."""
     if isinstance(error, RefusalError):
         return error
     if isinstance(error, BelatedError):  # the set-up is wrong, and the request is not
@@ -81,6 +95,14 @@ def answer_to(error: Exception, path: str) -> Response:
     status, headers = refusal.status, HEADERS.get(refusal.status, {})
     body: dict[str, Any] = {"code": refusal.code, "message": str(refusal)}
     if is_personalizer(path):
-        status, inner = translated(refusal, path)
+        status, inner = _for_personalizer(refusal, path)
         body, headers = {"error": inner}, headers | {"x-ms-error-code": inner["code"]}
     return Response(json.dumps(body, separators=(",", ":")), status, headers, "application/json")
+
+
+def _for_personalizer(refusal: RefusalError, path: str) -> tuple[int, dict[str, Any]]:
+    """Return Personalizer's nearest status and `error`. Its inner error has Belated's code."""
+    status, code = refusal.status, _BY_STATUS.get(refusal.status, "BadRequest")
+    if status in (409, 422):
+        status, code = 400, _BY_CALL.get(path.rpartition("/")[2], code)
+    return status, {"code": code, "message": str(refusal), "innererror": {"code": refusal.code}}

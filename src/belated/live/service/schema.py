@@ -1,4 +1,4 @@
-"""What /openapi.json says. The models here describe answers, and check nothing."""
+"""The OpenAPI description. The models here describe answers, and check nothing."""
 
 from collections.abc import Iterable
 from datetime import datetime
@@ -411,7 +411,11 @@ def described(
     or_else: int | None = None,
     error: type[BaseModel] = Error,
 ) -> dict[str, Any]:
-    """Return the arguments that describe a route. It reads its own body, for better messages."""
+    """Return the arguments that describe a route to FastAPI.
+
+    Routes read their own bodies, for better messages, so `body` is only for the description.
+    `or_else` is a second status of success.
+    """
     responses: dict[int | str, Any] = {
         code: {"description": meaning, "content": _json(error)}
         for code, meaning in _FAILURES.items()
@@ -426,7 +430,7 @@ def described(
 
 
 def described_file(media_types: Iterable[str]) -> dict[str, Any]:
-    """Likewise, of a route that answers with a table."""
+    """Return the arguments that describe a route which answers with an exported file."""
     arguments = described(200)
     rows = {"description": "How many rows it has.", "required": True, "schema": {"type": "integer"}}
     content: dict[str, Any] = {kind: {} for kind in media_types}
@@ -435,7 +439,7 @@ def described_file(media_types: Iterable[str]) -> dict[str, Any]:
 
 
 def _json(model: type[BaseModel], **more: Any) -> dict[str, Any]:
-    """FastAPI would give a model the route's own media type, though the page's errors are JSON."""
+    """Return an explicit JSON content. FastAPI would use the route's own media type instead."""
     return {
         "application/json": {"schema": {"$ref": _REFERENCE.format(model=model.__name__)}} | more
     }

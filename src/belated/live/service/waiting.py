@@ -1,4 +1,4 @@
-"""Waiting for the engine, without holding up other requests."""
+"""Awaits the engine's blocking calls, without holding up the event loop."""
 
 import asyncio
 from collections.abc import Callable
@@ -9,14 +9,12 @@ from typing import Any, TypeVar
 _T = TypeVar("_T")
 
 # Each kind of slow call has its own threads, so that a flood of one leaves room for the others.
-_POOLS = {
-    "reading": ThreadPoolExecutor(8),
-    "consulting": ThreadPoolExecutor(4),
-    "changing": ThreadPoolExecutor(100),  # as many erasures as this can share a vacuum
-}
+_READS = ThreadPoolExecutor(8)
+_QUICK_READS = ThreadPoolExecutor(4)
+_WRITES = ThreadPoolExecutor(100)  # as many erasures as this can share a vacuum
 
 
-async def outcome(future: Future[_T]) -> _T:
+async def result_of(future: Future[_T]) -> _T:
     """Return a future's result. Unlike `wrap_future`, this never cancels the request."""
     loop = asyncio.get_running_loop()
     done = loop.create_future()
@@ -30,16 +28,16 @@ async def outcome(future: Future[_T]) -> _T:
     return future.result()
 
 
-async def reading(call: Callable[..., _T], *arguments: Any) -> _T:
+async def in_read_pool(call: Callable[..., _T], *arguments: Any) -> _T:
     """Return the result of a blocking call that stores nothing."""
-    return await outcome(_POOLS["reading"].submit(call, *arguments))
+    return await result_of(_READS.submit(call, *arguments))
 
 
-async def consulting(call: Callable[..., _T], *arguments: Any) -> _T:
-    """Likewise, of a quick one that a decision or a reward waits for."""
-    return await outcome(_POOLS["consulting"].submit(call, *arguments))
+async def in_quick_pool(call: Callable[..., _T], *arguments: Any) -> _T:
+    """Return the result of a quick read that a decision or a reward waits for."""
+    return await result_of(_QUICK_READS.submit(call, *arguments))
 
 
-async def changing(call: Callable[..., _T], *arguments: Any) -> _T:
+async def in_write_pool(call: Callable[..., _T], *arguments: Any) -> _T:
     """Return the result of any other blocking call."""
-    return await outcome(_POOLS["changing"].submit(call, *arguments))
+    return await result_of(_WRITES.submit(call, *arguments))

@@ -1,4 +1,4 @@
-"""What the store needs of a database, which differs between SQLite and PostgreSQL."""
+"""The protocols that SQLite and PostgreSQL each implement for the store."""
 
 from collections.abc import Collection, Sequence
 from typing import Any, Literal, Protocol
@@ -14,9 +14,9 @@ UNSTORABLE = "leave out that character, or move to a database whose encoding is 
 class Transaction(Protocol):
     """Runs SQL, in which `?` stands for each parameter."""
 
-    lock: str  # ends the SELECT of a learner by name, if other writers must wait for it
-    version: str | None  # of the format, which one that writes reads as it begins
-    size: str  # the function that measures a text cheaply
+    lock: str  # the suffix that makes the SELECT of a learner by name lock out other writers
+    version: str | None  # the stored format's, which a write transaction reads as it begins
+    size: str  # the SQL function that measures a text cheaply
 
     def run(self, sql: str, *parameters: Any) -> Rows:
         """Return a statement's rows."""
@@ -39,11 +39,11 @@ class Transaction(Protocol):
         `also` is a further condition, which starts with AND.
         """
 
-    def change(self, sql: str, learner: int, numbers: Collection[int]) -> None:
-        """Run a DELETE or UPDATE of `events`, which has no WHERE, on some of a learner's."""
+    def delete_events(self, learner: int, numbers: Collection[int]) -> None:
+        """Delete a learner's events that have these numbers."""
 
     def tables(self) -> set[str]:
-        """Return the names of the tables in sight."""
+        """Return the names of the tables that are visible to this connection."""
 
     def commit(self) -> None:
         """End the transaction, durably."""
@@ -65,10 +65,10 @@ class Backend(Protocol):
         """Start a transaction. One that migrates keeps every writer out."""
 
     def remedy(self, error: Exception) -> str | None:
-        """Say how to mend a failure, or None if it may pass by itself."""
+        """Return how to mend a failure, or None if it may pass by itself."""
 
     def adopt(self, connection: Any) -> None:
-        """Make lasting settings, now that the database is known to be ours."""
+        """Apply the settings that persist, once the database is known to be Belated's."""
 
     def vacuum(self, connection: Any) -> None:
         """Remove what traces of deleted rows can be removed."""

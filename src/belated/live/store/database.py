@@ -1,6 +1,7 @@
 """Transactions on SQLite or PostgreSQL. A failure says whether to retry, or else what to mend."""
 
 import os
+import queue
 import re
 import time
 from collections.abc import Iterable, Iterator
@@ -10,30 +11,73 @@ from typing import Any, Self
 from belated.core import extras
 from belated.core.errors import BelatedError, quote
 from belated.core.files import StrPath
-from belated.live.errors import RefusalError, StoreError, UnavailableError
+from belated.live.errors import CLOSED, RefusalError, StoreError, UnavailableError
 from belated.live.store import versions
 from belated.live.store.backend import UNSTORABLE, Backend, Purpose, Transaction
-from belated.live.store.pool import Pool
 from belated.live.store.sqlite import SQLite, is_full
 
-# A pooled connection that fails within this many seconds had died while idle: another may work.
-_AT_ONCE = 1.0
-CLOSED = "the learner has been closed; open it again, and retry"
+_MOST_IDLE = 5  # connections that a process keeps: its writer's, a fit's, and a few readers'
+_POOL_TIMEOUT = 9.0  # seconds to wait while every connection is in use
+# A pooled connection that fails within this many seconds had died while idle, so another may work.
+_DEAD_WITHIN = 1.0
+
+
+class _Pool:
+    """A process's connections. SQLAlchemy's pool would add a tenth to the cost of a decision.
+
+    It lends the connection that was used last, since that has the warmest cache.
+    """
+
+    def __init__(self, backend: Backend) -> None:
+        self._backend, self._idle = backend, list[Any]()
+        self._permits = queue.SimpleQueue[None]()
+        for _ in range(backend.most_connections):
+            self._permits.put(None)
+
+    def take(self) -> Any:
+        """Return a connection, which must be given back."""
+        try:
+            self._permits.get(timeout=_POOL_TIMEOUT)
+        except queue.Empty:
+            raise UnavailableError(
+                f"every connection to {self._backend.name} is busy; retry with the same id"
+            ) from None
+        try:
+            with suppress(IndexError):
+                return self._idle.pop()
+            return self._backend.connect()
+        except BaseException:
+            self._permits.put(None)
+            raise
+
+    def give_back(self, connection: Any, *, reusable: bool) -> None:
+        """Keep a connection that is outside any transaction. Close any other, to free its locks."""
+        self._permits.put(None)
+        if reusable and len(self._idle) < _MOST_IDLE:
+            self._idle.append(connection)
+        else:
+            connection.close()
+
+    def empty(self) -> None:
+        """Close the idle connections."""
+        with suppress(IndexError):
+            while True:
+                self._idle.pop().close()
 
 
 class Database:
-    """A path, `sqlite:///path` or `postgresql://...`, brought to the current format on opening.
+    """A path, `sqlite:///path` or `postgresql://...`, migrated to the current format on opening.
 
     Any thread may use it, and so may a forked child, which makes its own connections.
 
     Attributes:
-        stopped: Once it is set, every transaction is refused, which ends any long job.
+        stopped: Once this is set, every transaction is refused, which ends any long job.
     """
 
     def __init__(self, address: StrPath, *, create: bool = True) -> None:
         backend = self._backend = _backend(address, create)
         self.name, self.is_file, self.stopped = backend.name, not backend.shared, False
-        self._pools: dict[int, Pool] = {}  # by process, since a fork's parent keeps its own
+        self._pools: dict[int, _Pool] = {}  # by process, since a fork's parent keeps its own
         try:
             self._migrate(create)
         except BaseException:
@@ -58,7 +102,7 @@ class Database:
         return is_full(error.__cause__)
 
     def time(self) -> float:
-        """Return a second opinion of the time, which setting this machine's clock leaves alone."""
+        """Return the time by a clock that setting this machine's clock does not move."""
         with self.reading() as transaction:
             return self._backend.time(transaction)
 
@@ -67,9 +111,9 @@ class Database:
         if self.is_file:
             return None
         rare = "".join(sorted({one for text in texts if not text.isascii() for one in text}))
-        if not rare or self._holds(rare):
+        if not rare or self._can_store(rare):
             return None
-        return next(one for one in rare if not one.isascii() and not self._holds(one))
+        return next(one for one in rare if not one.isascii() and not self._can_store(one))
 
     def close(self) -> None:
         """Release this process's connections."""
@@ -82,7 +126,7 @@ class Database:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _holds(self, text: str) -> bool:
+    def _can_store(self, text: str) -> bool:
         try:
             with self.reading() as transaction:
                 transaction.run("SELECT length(?)", text)
@@ -110,7 +154,7 @@ class Database:
     def _transaction(self, purpose: Purpose) -> Iterator[Transaction]:
         if self.stopped:
             raise UnavailableError(CLOSED)
-        pool, sound = self._pool(), False
+        pool, reusable = self._pool(), False
         try:
             connection, transaction = self._begin(pool, purpose)
             try:
@@ -118,34 +162,34 @@ class Database:
                     raise StoreError(versions.mismatch(self.name, transaction.version))
                 yield transaction
                 transaction.commit()
-                sound = True
+                reusable = True
             except RefusalError:  # a caller's mistake is not worth a new connection
                 with suppress(self._backend.failure):
                     connection.rollback()
-                    sound = True
+                    reusable = True
                 raise
             finally:
-                pool.give_back(connection, sound=sound and not self.stopped)
+                pool.give_back(connection, reusable=reusable and not self.stopped)
         except self._backend.failure as failure:
-            raise self._explained(failure) from failure
+            raise self._translated(failure) from failure
 
     def _begin(
-        self, pool: Pool, purpose: Purpose, *, retry: bool = True
+        self, pool: _Pool, purpose: Purpose, *, retry: bool = True
     ) -> tuple[Any, Transaction]:
         started, connection = time.monotonic(), pool.take()
         try:
             return connection, self._backend.begin(connection, purpose)
         except BaseException:
             dead = getattr(connection, "closed", False)
-            pool.give_back(connection, sound=False)
-            if not (dead and retry and time.monotonic() - started < _AT_ONCE):
+            pool.give_back(connection, reusable=False)
+            if not (dead and retry and time.monotonic() - started < _DEAD_WITHIN):
                 raise
         pool.empty()  # the other idle ones have died too
         return self._begin(pool, purpose, retry=False)
 
-    def _pool(self) -> Pool:
+    def _pool(self) -> _Pool:
         if (process := os.getpid()) not in self._pools:
-            self._pools[process] = Pool(self._backend)
+            self._pools[process] = _Pool(self._backend)
         return self._pools[process]
 
     @contextmanager
@@ -153,9 +197,9 @@ class Database:
         try:
             yield
         except self._backend.failure as failure:
-            raise self._explained(failure) from failure
+            raise self._translated(failure) from failure
 
-    def _explained(self, error: Exception) -> RefusalError:
+    def _translated(self, error: Exception) -> RefusalError:
         # The driver's first line names the cause. The rest may quote what was being stored.
         cause, remedy = str(error).strip().partition("\n")[0], self._backend.remedy(error)
         if remedy is None:

@@ -12,11 +12,13 @@ from belated.core.errors import quote
 from belated.live.errors import NotFoundError
 from belated.live.store.backend import Rows, Transaction
 from belated.live.store.database import Database
-from belated.live.store.rows import DECISION, REWARD, ActionSet, Event, LearnerRow, Record
+from belated.live.store.rows import DECISION, ERASURE, REWARD, ActionSet, Event, LearnerRow, Record
 
-PAGE, PAGE_SIZE = 250, 2_000_000  # rows, and characters of their requests and actions
+# A page is small, since on SQLite a reader holds up commits.
+PAGE = 250  # rows
+PAGE_SIZE = 2_000_000  # characters of their requests and actions
 DELETED = " "  # starts the name of a learner that is being deleted, as no other name can
-_SHORT = 2000  # characters of a request that comes with its row. Longer ones are fetched in turn
+_SHORT_REQUEST = 2000  # characters of a request that is read with its row; longer ones come later
 
 _LEARNERS = f"SELECT {', '.join(LearnerRow._fields).replace('_json', '')} FROM learners"
 _EVENT = ", ".join(Event._fields)
@@ -47,7 +49,7 @@ class EventLog:
         return nullcontext(self._within) if self._within else self.database.reading()
 
     def spans(self, after: int) -> list[tuple[int, int]]:
-        """Return the first and last number of each page of later events."""
+        """Return the first and last number of each page of the events after a number."""
         end = self.learner.last_event
         return [(first, min(first + PAGE - 1, end)) for first in range(after + 1, end + 1, PAGE)]
 
@@ -85,10 +87,13 @@ class EventLog:
     def dated(
         self, after: tuple[float, int], bound: float, count: int, *, backwards: bool = False
     ) -> list[tuple[float, int, str]]:
-        """Return the time, number and id of the next decisions after a time and a number."""
+        """Return the time, number and id of up to `count` decisions, in order of time.
+
+        They start beyond the (time, number) `after`, and stop at the time `bound`.
+        """
         onward, inside, order = ("<", ">=", "DESC") if backwards else (">", "<", "ASC")
         with self.reading() as transaction:
-            # With the bare column, a planner may go by the index of numbers and sort the whole log.
+            # Without the "+ 0", a planner may use the index of numbers and sort the whole log.
             return transaction.run(
                 "SELECT at, number, decision FROM events WHERE learner = ? AND action IS NOT NULL "
                 f"AND (at, number) {onward} (?, ?) AND at {inside} ? AND number + 0 <= ? "
@@ -97,7 +102,7 @@ class EventLog:
             )
 
     def decisions(self, ids: Collection[str]) -> Iterator[list[Record]]:
-        """Yield up to a page of decisions: in the order of a list, or else of their numbers."""
+        """Yield decisions in pages: in the order of `ids` if that is a list, else by number."""
         rewards, marks = defaultdict[str, list[Event]](list), defaultdict[str, list[Event]](list)
         rows = {}
         for one in self.events("decision", ids):
@@ -124,11 +129,14 @@ class EventLog:
         return next(self.decisions([id]), [None])[0]
 
     def events(self, key: str, values: Collection[Any], *condition: Any) -> list[Event]:
-        """Return the events of some decisions or journeys, in order, without long requests."""
+        """Return the events whose column `key` has one of the values, in order of number.
+
+        A request longer than `_SHORT_REQUEST` is None.
+        """
         if not values:
             return []
         with self.reading() as transaction:
-            columns, learner = _short(transaction.size), self.learner.id
+            columns, learner = _event_columns(transaction.size), self.learner.id
             found = transaction.select(columns, "events", learner, key, values, *condition)
         return self._checked(sorted(found, key=_number))
 
@@ -137,7 +145,7 @@ class EventLog:
     ) -> Iterator[Event]:
         """Yield a subject's decisions between two times, from the latest back.
 
-        Of those made at `end` itself, only the ones numbered `before` a number come.
+        Of those made at `end` itself, only the ones with a number below `before` are yielded.
         """
         place, count = (end, before or self.learner.last_event + 1), 2
         while True:
@@ -158,7 +166,7 @@ class EventLog:
         return self.events("subject", subjects, "AND decision IS NULL AND at >= ?", since)
 
     def count_early(self, since: float) -> tuple[int, int]:
-        """Count the rewards that have come since a time and still wait: all, and by subject."""
+        """Count the rewards since a time that await a decision: all, and those by subject."""
         with self.reading() as transaction:
             [(early, unmatched)] = transaction.run(
                 "SELECT count(value), count(subject) FROM events "
@@ -167,10 +175,15 @@ class EventLog:
             )
         return early, unmatched
 
+    def owes_vacuum(self) -> bool:
+        """Say whether erased rows, of any learner, may have left stray copies in the file."""
+        with self.reading() as transaction:
+            return bool(transaction.run("SELECT 1 FROM unvacuumed WHERE cause = ?", ERASURE))
+
     def _with_key(self, subject: str, key: str, rest: str, *parameters: Any) -> Rows:
         with self.reading() as transaction:
             return transaction.run(
-                f"SELECT {_short(transaction.size)} FROM events "
+                f"SELECT {_event_columns(transaction.size)} FROM events "
                 f"WHERE learner = ? AND subject = ? AND key = ? {rest}",
                 *(self.learner.id, subject, key, *parameters),
             )
@@ -239,9 +252,11 @@ def learner_row(transaction: Transaction, name: str, *, lock: bool = False) -> L
 
 
 @cache
-def _short(size: str) -> str:
-    """Return the columns of an event, with a null for a long request. `size` measures a text."""
-    columns = _EVENT.replace("request", f"CASE WHEN {size}(request) <= {_SHORT} THEN request END")
+def _event_columns(size: str) -> str:
+    """Return an event's columns as SQL, with NULL for a long request. `size` measures text."""
+    columns = _EVENT.replace(
+        "request", f"CASE WHEN {size}(request) <= {_SHORT_REQUEST} THEN request END"
+    )
     return columns.replace(", size", f", coalesce(size, {size}(request))")
 
 

@@ -19,7 +19,10 @@ _PERIODS_A_PAGE = 32  # so that a reader never holds up a commit for long
 
 
 class Held(NamedTuple):
-    """A state's action, from period `since` to before `until`, and the costs of those offered."""
+    """The action that a state holds from period `since` to before `until`.
+
+    `offered` has the cost of each action that was offered in that time.
+    """
 
     action: str
     probability: float
@@ -65,7 +68,7 @@ class PeriodTables:
             )
 
     def count_decisions(self, period: int, state: str, action: str, change: int) -> None:
-        """Add to an exposure, or take from it."""
+        """Add `change`, which may be negative, to an action's decisions in a period and state."""
         self._run(
             "INSERT INTO exposures VALUES (?, ?, ?, ?, ?) "
             "ON CONFLICT (learner, period, state, action) "
@@ -76,7 +79,7 @@ class PeriodTables:
             self._run(f"DELETE FROM exposures {_CELL} AND decisions <= 0", period, state)
 
     def count_move(self, state: str, action: str, successor: str, often: int) -> None:
-        """Add to a move."""
+        """Add to the count of subjects who went from a state to a successor after an action."""
         self._run(
             "INSERT INTO moves VALUES (?, ?, ?, ?, ?) "
             "ON CONFLICT (learner, state, action, successor) "
@@ -89,7 +92,7 @@ class PeriodTables:
         return dict(self._run(f"SELECT action, decisions FROM exposures {_CELL}", period, state))
 
     def use(self, period: int, state: str, actions: Mapping[str, int | None]) -> None:
-        """Replace those, each with its number of decisions."""
+        """Replace the actions that a state had in a period, with their numbers of decisions."""
         self._run(f"DELETE FROM exposures {_CELL}", period, state)
         for action, decisions in actions.items():
             self._run(
@@ -102,7 +105,7 @@ class PeriodTables:
         return [one for earlier, value in found for one in (*from_json(earlier), value)]
 
     def set_values(self, period: int, state: str, values: list[float], stamp: float) -> None:
-        """Store those, as they are at a time."""
+        """Store every value that a total has had, the present one last, as of `stamp`."""
         self._run(
             "INSERT INTO totals VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT (learner, period, state) "
             "DO UPDATE SET value = excluded.value, stamp = excluded.stamp, "
@@ -121,12 +124,12 @@ class PeriodTables:
         return bool(self._run(wanted, period))
 
     def exposures(self, first: float, last: float) -> list[Exposure]:
-        """Return those of a range of periods, in order."""
+        """Return the exposures from period `first` to `last` inclusive, in order."""
         rows = self._between("exposures", "state, action, decisions", first, last)
         return [*map(Exposure._make, sorted(rows, key=lambda row: row[:3]))]
 
     def totals(self, first: float, last: float) -> list[Total]:
-        """Likewise."""
+        """Return the totals from period `first` to `last` inclusive, in order."""
         rows = sorted(self._between("totals", "state, value, first, stamp", first, last))
         ends = {period: self.calendar.start(period + 1) for period in {row[0] for row in rows}}
         return [

@@ -16,9 +16,11 @@ from belated.live.store import versions
 from belated.live.store.backend import RESTORE, UNSTORABLE, Purpose, Rows, Transaction
 
 PATIENCE = 9.0  # seconds that the server gives a statement, its wait for locks included
-SILENCE = 10.0  # seconds without an answer, after which the server itself is taken to be frozen
-IDLE = 15.0  # seconds of silence that cost a client its locks; a busy one is never so quiet
-_LONGEST_MIGRATION = 3600.0  # seconds for one statement of it, in place of the first two
+# Seconds without an answer, after which the server is taken to be frozen. It is longer than
+# `PATIENCE`, so that a live server's own error comes first.
+SILENCE = 10.0
+IDLE_TIMEOUT = 15.0  # seconds of silence that cost a client its locks; a busy one is never so quiet
+_LONGEST_MIGRATION = 3600.0  # seconds that replace `SILENCE` during a migration
 _DEFAULTS = {"connect_timeout": "5", "application_name": "belated"}
 _SCHEMA_LOCK = int.from_bytes(b"belated")  # advisory locks are named by numbers
 
@@ -45,9 +47,10 @@ _REFUSALS = {  # of a connection, which carry no SQLSTATE
 
 
 class PostgreSQL:
-    """Nothing outlasts a transaction, so that a pooler may hand each to another session."""
+    """The backend. It keeps no state in a session, so a pooler may share sessions out."""
 
-    dialect, shared, most_connections = "postgresql+psycopg", True, 15
+    dialect, shared = "postgresql+psycopg", True
+    most_connections = 15  # so that six processes fit in the server's default of 100
     failure: type[Exception] = psycopg.Error
 
     def __init__(self, url: str) -> None:
@@ -55,23 +58,23 @@ class PostgreSQL:
         place = ":".join(given[part] for part in ("host", "port") if part in given)
         self.name = f"the database 'postgresql://{place}/{given.get('dbname', '')}'"
         self._options: dict[str, Any] = _DEFAULTS | given | {"client_encoding": "utf8"}
-        self._swept = -math.inf
+        self._stalled_checked = -math.inf
 
-    def connect(self) -> "_Impatient":
-        return _Impatient.connect(autocommit=True, prepare_threshold=None, **self._options)
+    def connect(self) -> "_Connection":
+        return _Connection.connect(autocommit=True, prepare_threshold=None, **self._options)
 
-    def begin(self, connection: "_Impatient", purpose: Purpose) -> "_Transaction":
+    def begin(self, connection: "_Connection", purpose: Purpose) -> "_Transaction":
         transaction = _Transaction(connection)
         if purpose == "migrate":
             connection.silence = _LONGEST_MIGRATION
         found = transaction.run(
-            _beginning(purpose, connection.pgconn.server_version, PATIENCE, IDLE)
+            _begin_sql(purpose, connection.info.server_version, PATIENCE, IDLE_TIMEOUT)
         )
         transaction.version = found[0][0] if found else None
-        if purpose != "read" and time.monotonic() - self._swept > PATIENCE / 2:
-            self._swept = time.monotonic()
+        if purpose != "read" and time.monotonic() - self._stalled_checked > PATIENCE / 2:
+            self._stalled_checked = time.monotonic()
             # The server does not count them as idle, so they would keep their locks for ever.
-            for (session,) in transaction.run(_STALLED, IDLE):
+            for (session,) in transaction.run(_STALLED, IDLE_TIMEOUT):
                 transaction.run("SELECT pg_terminate_backend(?)", session)
         if purpose == "migrate":
             transaction.run("SELECT pg_advisory_xact_lock(?)", _SCHEMA_LOCK)
@@ -98,15 +101,15 @@ class PostgreSQL:
 
 
 @cache
-def _beginning(purpose: Purpose, server_version: int, patience: float, idle: float) -> str:
-    """Return all that starts a transaction, for one trip. It leaves nothing to a default."""
+def _begin_sql(purpose: Purpose, server_version: int, statement_timeout: float, idle: float) -> str:
+    """Return the SQL that starts a transaction in one round trip, relying on no default."""
     # A writer must see what was committed while it waited for its learner's row.
     level = "REPEATABLE READ READ ONLY" if purpose == "read" else "READ COMMITTED READ WRITE"
     settings = {
         "synchronous_commit": "on",
         "extra_float_digits": 3,  # or numbers come back rounded
         "lock_timeout": 0,
-        "statement_timeout": 0 if purpose == "migrate" else round(patience * 1000),
+        "statement_timeout": 0 if purpose == "migrate" else round(statement_timeout * 1000),
         "idle_in_transaction_session_timeout": round(idle * 1000),
     }
     if server_version >= 170_000:
@@ -157,12 +160,14 @@ class _Transaction:
     ) -> Rows:
         if not values:
             return []
-        return self.run(_among(columns, table, key, values, also), [*values], learner, *parameters)
+        return self.run(
+            _select_among(columns, table, key, values, also), [*values], learner, *parameters
+        )
 
-    def change(self, sql: str, learner: int, numbers: Collection[int]) -> None:
+    def delete_events(self, learner: int, numbers: Collection[int]) -> None:
         if numbers:
-            places = _among("ctid AS place", "events", "number", numbers)
-            self.run(f"{sql} WHERE ctid = ANY(ARRAY({places}))", [*numbers], learner)
+            places = _select_among("ctid AS place", "events", "number", numbers)
+            self.run(f"DELETE FROM events WHERE ctid = ANY(ARRAY({places}))", [*numbers], learner)
 
     def tables(self) -> set[str]:
         visible = "SELECT tablename FROM pg_tables WHERE schemaname = ANY(current_schemas(false))"
@@ -172,10 +177,13 @@ class _Transaction:
         self._cursor.connection.commit()
 
 
-def _among(columns: str, table: str, key: str, values: Collection[Any], also: str = "") -> str:
-    """Until it has statistics on a learner, PostgreSQL would answer IN by reading all its rows.
+def _select_among(
+    columns: str, table: str, key: str, values: Collection[Any], also: str = ""
+) -> str:
+    """Return a SELECT of a learner's rows whose `key` is in an array of values.
 
-    Only the right index gives an ordered range, since sorting is discouraged.
+    Until it has statistics on a learner, PostgreSQL would answer IN by reading all of the learner's
+    rows. With sorting discouraged, only the index on `key` can give an ordered range.
     """
     kind = "text" if isinstance(next(iter(values)), str) else "bigint"
     return (
@@ -184,22 +192,29 @@ def _among(columns: str, table: str, key: str, values: Collection[Any], also: st
     )
 
 
-class _Impatient(psycopg.Connection[Any]):
-    """Hangs up on a silent server. TCP would not: a frozen server's kernel still answers."""
+class _Connection(psycopg.Connection[Any]):
+    """Hangs up on a silent server. TCP's timeouts would not: a frozen server's kernel answers.
 
-    silence: float | None = None  # in place of the usual
+    Psycopg has no public timeout for an exchange, so this overrides its undocumented `wait`.
+    `tests/live/test_dependencies.py` fails if that method changes.
+    """
+
+    silence: float | None = None  # seconds, in place of `SILENCE`
 
     def wait(self, gen: PQGen[RV], *args: Any, **kwargs: Any) -> RV:
         silence = self.silence or SILENCE
         try:
-            return super().wait(_until_silence(gen, silence), *args, **kwargs)
+            return super().wait(_with_timeout(gen, silence), *args, **kwargs)
         except TimeoutError:
             self.pgconn.finish()
             raise psycopg.OperationalError(f"no answer for {silence:g} seconds") from None
 
 
-def _until_silence(exchange: PQGen[RV], silence: float) -> PQGen[RV]:
-    """Relay psycopg's polls of its socket, which come several times a second."""
+def _with_timeout(exchange: PQGen[RV], silence: float) -> PQGen[RV]:
+    """Relay an exchange's polls of its socket, and raise once it has been silent too long.
+
+    Psycopg resumes the generator several times a second, with nothing ready, while it waits.
+    """
     heard = time.monotonic()
     try:
         wanted = next(exchange)
@@ -215,7 +230,7 @@ def _until_silence(exchange: PQGen[RV], silence: float) -> PQGen[RV]:
 
 
 def _parse(url: str) -> dict[str, str]:
-    """Read a URL as libpq does, but never quote it: a password may be anywhere in a bad one."""
+    """Read a URL as libpq does. No error quotes it: a password may be anywhere in a bad one."""
     try:
         given = {key: str(value) for key, value in conninfo_to_dict(url).items()}
     except (psycopg.Error, UnicodeError):

@@ -16,6 +16,7 @@ from belated.live.requests import Settings
 
 DECISION, REWARD, FINISH = "decision", "reward", "finish"
 ACTIVATION, WITHDRAWAL = "activation", "withdrawal"
+ERASURE, RETENTION = "erasure", "retention"  # the causes in `unvacuumed`; the first owes a vacuum
 
 # Clocks may differ by this share of the window, within these bounds in seconds. Past that, one of
 # them is wrong, and each writer goes by its own.
@@ -29,7 +30,7 @@ class LearnerRow(NamedTuple):
     name: str
     settings_json: str
     salt: str  # for the holdout's hash
-    uid: str  # tells it from a deleted learner that had its name and id
+    uid: str  # tells the learner from a deleted one that had its name and id
     last_event: int  # numbers the events, under a lock
     last_stamp: float
     reports: int  # how many rewards have come, or with a period how many totals and past usages
@@ -38,7 +39,7 @@ class LearnerRow(NamedTuple):
 
     @property
     def settings(self) -> Settings:
-        """Its settings."""
+        """The learner's settings."""
         return _settings(self.settings_json, self.name)
 
     @property
@@ -51,7 +52,7 @@ class LearnerRow(NamedTuple):
         return self.last_stamp if 0 < self.last_stamp - clock <= self.skew else clock
 
     def continues(self, earlier: "LearnerRow") -> bool:
-        """Say whether its log is an earlier one's, with nothing deleted or changed."""
+        """Say whether this row's log only extends an earlier row's, with the same settings."""
         same = (self.uid, self.generation) == (earlier.uid, earlier.generation)
         return same and self.last_event >= earlier.last_event
 
@@ -73,10 +74,9 @@ class Event(NamedTuple):
     early: bool | None = None  # true until the event's decision comes, and otherwise null
     journey: str | None = None  # of a decision or a finish
     subject: str | None = None  # of a decision, or a reward by subject
-    action: Any = (
-        None  # of a decision, as are the rest but the last; in a ranking, the first slot's
-    )
-    probability: float | None = None  # null if it was chosen elsewhere, and nobody said
+    # The rest, except `item`, belong to a decision.
+    action: Any = None  # in a ranking, the first slot's
+    probability: float | None = None  # the propensity; null if it is unknown
     held_out: bool | None = None
     holdout: float | None = None  # the share that was being held out
     earlier: str | None = None  # JSON: the journey's earlier actions, with a horizon
@@ -95,14 +95,17 @@ class Event(NamedTuple):
         )
 
     def slot_of(self, action: str | None) -> int | None:
-        """Return the slot that a reward for an action goes to. A lone one need not be named."""
+        """Return the slot that a reward for an action goes to, or None if it was not shown.
+
+        A decision with one slot needs no action to be named.
+        """
         names = [name for name, _ in self.slots]
         if action is None:
             return 0 if len(names) == 1 else None
         return names.index(action) if action in names else None
 
     def decoded(self, text: str, kind: type = dict) -> Any:
-        """Return some of its JSON, or say that the row is damaged."""
+        """Return the content of one of this row's JSON columns, or raise if it is damaged."""
         try:
             if isinstance(content := from_json(text), kind):
                 return content
@@ -133,17 +136,17 @@ class ActionSet:
 
     @cached_property
     def costs(self) -> Floats | None:
-        """Those of all the actions, if any has one."""
+        """Each action's cost, or None if none has one."""
         return np.array(costs) if any(costs := [*map(self.cost, self.names)]) else None
 
     @cached_property
     def content(self) -> str:
-        """As JSON."""
+        """The actions as JSON."""
         return encoded(self.actions)
 
     @cached_property
     def digest(self) -> str:
-        """A hash of that."""
+        """A hash of `content`."""
         return hashlib.blake2b(self.content.encode(), digest_size=16).hexdigest()
 
 
@@ -169,12 +172,12 @@ class Record(NamedTuple):
 
     @property
     def active(self) -> bool:
-        """Whether it was shown, so that it counts."""
+        """Whether the decision was shown, so that it counts."""
         return is_active(self.row, self.marks) if self.marks else not self.row.deferred
 
     @property
     def cost(self) -> float:
-        """That of all its actions."""
+        """The total cost of the actions that were shown."""
         if self.offered.costs is None:
             return 0.0
         return math.fsum(self.offered.cost(name) for name, _ in self.row.slots)
@@ -194,7 +197,7 @@ class Record(NamedTuple):
 
     @property
     def earnings(self) -> list[Earning]:
-        """Its rewards, late ones included."""
+        """The rewards after corrections, late ones included."""
         row, current = self.row, dict[tuple[str, int], Earning]()
         for one in self.rewards:
             slot = row.slot_of(one.item) if one.item or row.ranking else 0
@@ -212,7 +215,7 @@ class Record(NamedTuple):
 
     @property
     def late(self) -> list[tuple[float, float]]:
-        """Likewise, of each after it."""
+        """The age and value of each reward after the window."""
         return [one[:2] for one in self.earnings if one.age > self.window] if self.rewards else []
 
     def until(self, number: int) -> "Record":

@@ -1,4 +1,4 @@
-"""What spares a process from reading the whole log. It is only a cache, in no promised format."""
+"""Snapshots, which spare a process from reading the whole log. They are only a cache."""
 
 import zlib
 from contextlib import suppress

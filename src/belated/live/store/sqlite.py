@@ -12,8 +12,8 @@ from belated.live.errors import StoreError
 from belated.live.store import versions
 from belated.live.store.backend import RESTORE, Purpose, Rows
 
-PATIENCE = 8.0  # seconds to wait for a lock while nobody commits: its holder is frozen
-LONGEST_WAIT = 60.0  # and while others do commit
+LOCK_TIMEOUT = 8.0  # seconds to wait for a lock while nobody commits: its holder is frozen
+LONGEST_WAIT = 60.0  # seconds to wait for a lock while others do commit
 _SLOWEST_POLL, _FASTEST_POLL = 0.02, 0.001  # seconds; the slowest keeps 32 waiters off the CPU
 _BRIEF = 0.1  # seconds, within which most locks are freed
 _TURN = 0.25  # seconds between the gaps that a writer leaves for others
@@ -36,10 +36,10 @@ _REMEDIES = {
 
 
 class SQLite:
-    """It keeps the rollback journal on every version of SQLite.
+    """The backend. It uses the rollback journal on every version of SQLite.
 
-    Versions 3.7.0 to 3.51.2 are reported to corrupt a write-ahead log under concurrent
-    connections, and on any version such a log keeps copies of forgotten rows.
+    Versions 3.7.0 to 3.51.2 are reported to corrupt a write-ahead log under concurrent connections,
+    and on any version such a log keeps copies of forgotten rows.
     """
 
     dialect, shared, most_connections = "sqlite", False, 200
@@ -51,7 +51,7 @@ class SQLite:
         self.name = f"the database {path!r}"
         self._path = Path(path).absolute()
         self._turn_began = time.monotonic()
-        self._wall_less_steady = time.time() - time.monotonic()
+        self._clock_offset = time.time() - time.monotonic()
         self._touch(create)
 
     def connect(self) -> sqlite3.Connection:
@@ -65,7 +65,7 @@ class SQLite:
         except sqlite3.Error as error:
             connection.close()
             if _code(error) == sqlite3.SQLITE_NOTADB:
-                raise self._junk() from error
+                raise self._not_a_database() from error
             raise
         return connection
 
@@ -93,7 +93,7 @@ class SQLite:
 
     def time(self, transaction: object) -> float:
         """Return what the wall clock would show, had nobody set it since the file was opened."""
-        return self._wall_less_steady + time.monotonic()
+        return self._clock_offset + time.monotonic()
 
     def _touch(self, create: bool) -> None:
         """Create the file if that is allowed. Later connections never do."""
@@ -101,14 +101,14 @@ class SQLite:
             if not create and not self._path.exists():
                 raise BelatedError(f"{self.name} does not exist; check the path")
             if self._path.is_file() and self._path.stat().st_size == 1:
-                raise self._junk()  # SQLite would take it for empty, and overwrite it
+                raise self._not_a_database()  # SQLite would take it for empty, and overwrite it
             sqlite3.connect(f"{self._path.as_uri()}?mode=rwc", uri=True).close()
         except (OSError, sqlite3.Error) as error:
             raise BelatedError(
                 f"cannot open {self.name}; give a file in a folder that exists and may be written"
             ) from error
 
-    def _junk(self) -> StoreError:
+    def _not_a_database(self) -> StoreError:
         return StoreError(f"{self.name} is not a Belated database; check the path, or {RESTORE}")
 
 
@@ -125,13 +125,13 @@ class _Transaction:
             try:
                 return self._connection.execute(sql, parameters).fetchall()
             except sqlite3.OperationalError as error:
-                waits = waits or _waits(self._path)
+                waits = waits or _lock_pauses(self._path)
                 if _code(error) != sqlite3.SQLITE_BUSY or (pause := next(waits, None)) is None:
                     raise
             time.sleep(pause)
 
     def insert(self, table: str, columns: Sequence[str], rows: Sequence[Sequence[Any]]) -> None:
-        sql = f"INSERT INTO {table} ({', '.join(columns)}) VALUES ({_marks(columns)})"
+        sql = f"INSERT INTO {table} ({', '.join(columns)}) VALUES ({_placeholders(columns)})"
         self._connection.executemany(sql, rows)
 
     def select(
@@ -144,12 +144,12 @@ class _Transaction:
         also: str = "",
         *parameters: Any,
     ) -> Rows:
-        return self._among(
+        return self._run_among(
             f"SELECT {columns} FROM {table}", key, [*values], learner, also, *parameters
         )
 
-    def change(self, sql: str, learner: int, numbers: Collection[int]) -> None:
-        self._among(sql, "number", [*numbers], learner)
+    def delete_events(self, learner: int, numbers: Collection[int]) -> None:
+        self._run_among("DELETE FROM events", "number", [*numbers], learner)
 
     def tables(self) -> set[str]:
         ours = "SELECT name FROM sqlite_master WHERE type = 'table' AND name NOT GLOB 'sqlite_*'"
@@ -158,13 +158,13 @@ class _Transaction:
     def commit(self) -> None:
         self.run("COMMIT")
 
-    def _among(
+    def _run_among(
         self, sql: str, key: str, values: list[Any], learner: int, also: str = "", *parameters: Any
     ) -> Rows:
         rows = []
         for first in range(0, len(values), _MOST_VALUES):
             some = values[first : first + _MOST_VALUES]
-            where = f"WHERE learner = ? AND {key} IN ({_marks(some)})"
+            where = f"WHERE learner = ? AND {key} IN ({_placeholders(some)})"
             rows += self.run(f"{sql} {where} {also}", learner, *some, *parameters)
         return rows
 
@@ -175,16 +175,16 @@ def is_full(error: BaseException | None) -> bool:
     return isinstance(error, sqlite3.Error) and _code(error) in codes
 
 
-def _waits(path: Path) -> Iterator[float]:
-    """Yield the pauses between tries for a lock, for as long as there is hope.
+def _lock_pauses(path: Path) -> Iterator[float]:
+    """Yield the pauses between tries for a lock, until it is time to give up.
 
-    SQLite's own waiting polls ever more slowly, so that newcomers starve those who have waited
-    longest. In a crowd this polls ever faster, and it is patient while the file keeps changing.
+    SQLite's own busy handler polls ever more slowly, so that newcomers starve those who have waited
+    longest. This polls ever faster, and goes on while the file keeps changing.
     """
     jitter = random.SystemRandom()  # leaves the caller's seeded generator alone
     started = progressed = time.monotonic()
     seen = None
-    while (now := time.monotonic()) - progressed < PATIENCE and now - started < LONGEST_WAIT:
+    while (now := time.monotonic()) - progressed < LOCK_TIMEOUT and now - started < LONGEST_WAIT:
         if (modified := _modified(path)) != seen:
             seen, progressed = modified, now
         crowded = _SLOWEST_POLL / (1 + 4 * (now - started)) * (now - started > _BRIEF)
@@ -198,7 +198,7 @@ def _modified(path: Path) -> int | None:
         return None
 
 
-def _marks(values: Sequence[Any]) -> str:
+def _placeholders(values: Sequence[Any]) -> str:
     return ("?," * len(values))[:-1]
 
 

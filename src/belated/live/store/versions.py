@@ -1,4 +1,4 @@
-"""Which format a database is in, and the way to the current one."""
+"""Finds which format a database is in, and migrates it to the current one."""
 
 import threading
 from pathlib import Path
@@ -19,12 +19,12 @@ _ALEMBIC = threading.Lock()  # it keeps the running migration in global variable
 
 
 def stored(transaction: Transaction) -> str | None:
-    """Return the version that a database of ours says it has."""
+    """Return the format's version, from a database that has Belated's tables."""
     return next((found for (found,) in transaction.run(QUERY)), None)
 
 
 def examine(transaction: Transaction, name: str, *, shared: bool) -> str | None:
-    """Return a database's version, or None if it is new. Refuse one that is not ours to change."""
+    """Return a database's version, or None if it is new. Refuse a foreign or a newer one."""
     tables = transaction.tables()
     if TABLE in tables:
         if (found := stored(transaction)) not in KNOWN:
@@ -39,6 +39,7 @@ def examine(transaction: Transaction, name: str, *, shared: bool) -> str | None:
 
 
 def mismatch(name: str, found: str | None) -> str:
+    """Return the message for a database whose version is missing or too new."""
     if found is None:
         return f"{name} has lost its format version; restore it from a backup"
     return (

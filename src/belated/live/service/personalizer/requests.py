@@ -1,6 +1,9 @@
-"""The bodies that Personalizer's clients send, and what each asks of a learner."""
+"""The bodies that Personalizer's clients send, translated into a learner's requests.
 
-from collections import Counter
+Personalizer's features are a list of objects, and a learner's are one object.
+"""
+
+from collections import defaultdict
 from collections.abc import Sequence
 from functools import cache
 from typing import Annotated, Any, Self
@@ -10,21 +13,62 @@ from pydantic.alias_generators import to_camel
 
 from belated.core.errors import quote
 from belated.live.entries import Ask
-from belated.live.fields import Amount, Flag, Id, Text
-from belated.live.names import MOST_ACTIONS, MOST_SLOTS
+from belated.live.facts import facts
+from belated.live.fields import Amount, Flag, Id, Text, checked_by
+from belated.live.names import MOST_ACTIONS, MOST_SLOTS, check_once, check_room
 from belated.live.requests import Decide, Rank, Request, parse
-from belated.live.service.personalizer.features import Features
+
+
+def features(given: Any) -> dict[str, Any]:
+    """Merge a list of objects into one checked context, whatever their order.
+
+    >>> features([{"user": {"tier": "gold"}}, {"tag": "b"}, {"user": {"age": 30}, "tag": "a"}])
+    {'tag': ['a', 'b'], 'user': {'age': 30, 'tier': 'gold'}}
+    """
+    objects = [one for one in (given if isinstance(given, list) else [given]) if one is not None]
+    for one in objects:
+        if not isinstance(one, dict):
+            raise ValueError(f"should be a list of objects, but holds {quote(one)}")
+    return facts(_merged(objects))
+
+
+def _merged(objects: list[dict[str, Any]]) -> dict[str, Any]:
+    values = defaultdict[str, list[Any]](list)
+    for one in objects:
+        for key, value in one.items():
+            if value is not None:
+                values[key] += value if _is_list_of(dict, value) else [value]
+    return {key: _joined(values[key]) for key in sorted(values)}
+
+
+def _joined(values: list[Any]) -> Any:
+    """Return a key's one value, or else all of them in a fixed order."""
+    parts = [one for one in values if not isinstance(one, dict)]
+    if objects := [one for one in values if isinstance(one, dict)]:
+        parts.append(_merged(objects))
+    if len(parts) == 1 or len({*map(repr, parts)}) == 1:
+        return parts[0]
+    items = (item for one in parts for item in (one if _is_list_of(str, one) else [one]))
+    distinct = {repr(item): item for item in items}
+    return [distinct[text] for text in sorted(distinct)]
+
+
+def _is_list_of(kind: type, value: Any) -> bool:
+    return isinstance(value, list) and {*map(type, value)} == {kind}
+
+
+Features = Annotated[dict[str, Any], checked_by(features, list[dict[str, Any]])]
 
 
 class _Body(Request):
-    """Personalizer's schema allows other fields, so a caller that sends some must go on working."""
+    """Ignores unknown fields, since Personalizer's schema allows them."""
 
     model_config = ConfigDict(extra="ignore", alias_generator=to_camel)
 
     @model_validator(mode="before")
     @classmethod
     def _respelled(cls, content: Any) -> Any:
-        """Leave out nulls, and match names in any case, or such a field would be ignored too."""
+        """Drop nulls, and match names in any case, so that no known field is ignored."""
         if not isinstance(content, dict):
             return content
         names = _spellings(cls)
@@ -58,7 +102,7 @@ class _Event(_Body):
 
     @model_validator(mode="after")
     def _leaves_a_choice(self) -> Self:
-        _check_once("the action", [one.id for one in self.actions])
+        check_once([one.id for one in self.actions], "the action", "give each once")
         if not self.offered:
             raise ValueError("excludedActions holds every action; leave at least one")
         return self
@@ -73,7 +117,7 @@ class _Event(_Body):
 
 
 class RankEvent(_Event):
-    """Which of these actions? The holdout gets the first that is not excluded."""
+    """The actions to choose among. The holdout gets the first that is not excluded."""
 
     def decide(self) -> Decide:
         """Return the learner's request."""
@@ -90,20 +134,17 @@ class EventSlot(_Body):
 
 
 class RankSlots(_Event):
-    """Which of these actions for each slot?"""
+    """The actions to fill some slots with."""
 
     slots: Annotated[list[EventSlot], Field(min_length=1, max_length=MOST_SLOTS)]
 
     @model_validator(mode="after")
     def _can_be_filled(self) -> Self:
         names = {one.id for one in self.offered}
-        if len(self.slots) > len(names):
-            raise ValueError(
-                f"there are {len(self.slots)} slots and only {len(names)} actions; "
-                "offer more, or fill fewer"
-            )
-        _check_once("the slot", [slot.id for slot in self.slots])
-        _check_once("the baselineAction", [slot.baseline_action for slot in self.slots])
+        check_room(len(self.slots), [*names])
+        check_once([slot.id for slot in self.slots], "the slot", "give each once")
+        baselines = [slot.baseline_action for slot in self.slots]
+        check_once(baselines, "the baselineAction", "give each once")
         for slot in self.slots:
             if slot.baseline_action not in names.difference(slot.excluded_actions):
                 raise ValueError(
@@ -129,7 +170,8 @@ class RankSlots(_Event):
 def reserving(allowed: Sequence[set[str]], baselines: Sequence[str]) -> list[set[str]]:
     """Return what each slot may take, so that the slots above can never leave it nothing.
 
-    Where they could, they lose its baseline. That may endanger them in turn, so the last is first.
+    Where they could, its baseline is reserved for it. That narrows the slots above in turn, so the
+    slots are handled from the last up.
 
     >>> [sorted(some) for some in reserving([{"a", "b", "c"}, {"b"}], ["a", "b"])]
     [['a', 'c'], ['b']]
@@ -141,12 +183,6 @@ def reserving(allowed: Sequence[set[str]], baselines: Sequence[str]) -> list[set
             for some in rivals:
                 some.discard(baselines[slot])
     return left
-
-
-def _check_once(what: str, names: list[str]) -> None:
-    [(name, times)] = Counter(names).most_common(1)
-    if times > 1:
-        raise ValueError(f"{what} {quote(name)} is repeated; give each once")
 
 
 class EventReward(_Body):

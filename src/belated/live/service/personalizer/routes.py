@@ -22,7 +22,7 @@ from belated.live.service.personalizer.requests import (
     RankSlots,
     SlotRewards,
 )
-from belated.live.service.waiting import consulting, outcome
+from belated.live.service.waiting import in_quick_pool, result_of
 from belated.live.store.rows import ACTIVATION
 from belated.tables.names import listed
 
@@ -37,8 +37,8 @@ def add_personalizer(app: FastAPI, engine: Engine) -> None:
     async def personalizer_rank(name: str, request: Request) -> Response:
         """Choose an action, as Azure Personalizer's Rank does."""
         event = await read(RankEvent, request)
-        chances = await consulting(engine.chances, name, body := event.decide())
-        made = await outcome(engine.submit(name, Ask.of(body)))
+        chances = await in_quick_pool(engine.chances, name, body := event.decide())
+        made = await result_of(engine.submit(name, Ask.of(body)))
         ranking = _ranking(made.action, made.probability, chances)
         ranking |= {one.id: 0.0 for one in event.actions if one.id not in ranking}
         ranked = [{"id": action, "probability": chance} for action, chance in ranking.items()]
@@ -50,10 +50,10 @@ def add_personalizer(app: FastAPI, engine: Engine) -> None:
         """Report what an event earned. A second reward is dropped."""
         id, body = id_of("the eventId", decoded(id)), await read(EventReward, request)
         try:
-            await outcome(engine.submit(name, Report(id, body.value)))
+            await result_of(engine.submit(name, Report(id, body.value)))
         except ConflictError:  # it has a reward already, unless it has several slots
             with suppress(NotFoundError):
-                if len((await consulting(engine.record, name, id)).row.slots) > 1:
+                if len((await in_quick_pool(engine.record, name, id)).row.slots) > 1:
                     raise ConflictError(
                         f"{quote(id)} has several slots; reward it under multislot/events"
                     ) from None
@@ -63,7 +63,7 @@ def add_personalizer(app: FastAPI, engine: Engine) -> None:
     async def personalizer_rank_slots(name: str, request: Request) -> Response:
         """Choose an action for each slot, as Azure Personalizer's multi-slot Rank does."""
         event = await read(RankSlots, request)
-        ranking = await outcome(engine.submit(name, event.ask()))
+        ranking = await result_of(engine.submit(name, event.ask()))
         slots = [
             {"id": slot.id, "rewardActionId": action}
             for slot, action in zip(event.slots, ranking.actions, strict=True)
@@ -74,7 +74,7 @@ def add_personalizer(app: FastAPI, engine: Engine) -> None:
     async def personalizer_reward_slots(name: str, id: str, request: Request) -> Response:
         """Report what some slots earned. A slot's second reward is dropped."""
         id, body = id_of("the eventId", decoded(id)), await read(SlotRewards, request)
-        shown, values = await consulting(_shown, engine, name, id), dict[str, float]()
+        shown, values = await in_quick_pool(_shown, engine, name, id), dict[str, float]()
         for one in body.reward:
             if one.slot_id not in shown:
                 raise ConflictError(
@@ -82,7 +82,7 @@ def add_personalizer(app: FastAPI, engine: Engine) -> None:
                 )
             values.setdefault(shown[one.slot_id], one.value)
         reports = [Report(id, value, action=action) for action, value in values.items()]
-        waits = [outcome(future) for future in [engine.submit(name, one) for one in reports]]
+        waits = [result_of(future) for future in [engine.submit(name, one) for one in reports]]
         for answer in await asyncio.gather(*waits, return_exceptions=True):
             if isinstance(answer, BaseException) and not isinstance(answer, ConflictError):
                 raise answer
@@ -90,7 +90,7 @@ def add_personalizer(app: FastAPI, engine: Engine) -> None:
 
     async def activate(name: str, id: str) -> Response:
         """Say that an event with `deferActivation` has been shown."""
-        await outcome(engine.submit(name, Mark(id_of("the eventId", decoded(id)), ACTIVATION)))
+        await result_of(engine.submit(name, Mark(id_of("the eventId", decoded(id)), ACTIVATION)))
         return Response(status_code=204)
 
     for path, route in ("", "personalizer_activate"), ("/multislot", "personalizer_activate_slots"):
@@ -98,9 +98,9 @@ def add_personalizer(app: FastAPI, engine: Engine) -> None:
 
 
 def _ranking(chosen: str, probability: float, chances: Mapping[str, float]) -> dict[str, float]:
-    """Return the chosen action, and then the others from the likeliest, sharing what it leaves.
+    """Return the chosen action's probability, then the others' from the likeliest down.
 
-    The model may have changed since the choice, as it will have for a retry.
+    The others are rescaled to share the rest, since the model may have changed since the choice.
 
     >>> _ranking("a", 0.5, {"a": 0.0, "b": 0.25, "c": 0.75})
     {'a': 0.5, 'c': 0.375, 'b': 0.125}

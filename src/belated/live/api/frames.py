@@ -1,4 +1,4 @@
-"""A bulk call's frames and columns, as rows. The client shares this, so it imports neither kind."""
+"""Reads a bulk call's frames and columns as rows, without importing Polars or pandas."""
 
 from collections.abc import Iterable, Iterator, Mapping, Set
 from itertools import repeat
@@ -12,7 +12,7 @@ _PAGE = 2000  # rows that are taken from a frame at a time
 
 
 def rows_of(what: str, frame: Any) -> Iterable[Any]:
-    """Return the rows of a frame, which are made as they are needed."""
+    """Return the rows of a frame, lazily. `what` names the argument in a refusal."""
     if hasattr(frame, "iter_rows"):  # Polars
         rows: Iterable[Any] = frame.iter_rows(named=True, buffer_size=_PAGE)
         return rows
@@ -56,7 +56,7 @@ def ids_of(what: str, column: Any, count: int, *, optional: bool) -> list[Any]:
 
 
 def distinct(ids: list[str]) -> list[str]:
-    """Return the ids, unless one is repeated."""
+    """Return the ids, or refuse them if one is repeated."""
     if len(set(ids)) < len(ids):
         first: dict[str, int] = {}
         for place, id in enumerate(ids):

@@ -1,7 +1,8 @@
-"""Deleting: a subject, decisions past their retention, or a whole learner.
+"""Deleting a subject, the decisions past their retention, or a whole learner.
 
-Each is done a page to a transaction, so that requests get their turn, and can be cut short and
-done again. On SQLite, a row of `unvacuumed` records that the file may keep stray copies.
+Each deletes one page of rows in a transaction, so that requests get their turn, and each can be
+interrupted and repeated. On SQLite, a row of `unvacuumed` records that the file may keep stray
+copies of deleted rows.
 """
 
 import math
@@ -19,11 +20,10 @@ from belated.live.store import periods, snapshots
 from belated.live.store.backend import Transaction
 from belated.live.store.database import Database
 from belated.live.store.log import DELETED, PAGE, EventLog, learner_row
-from belated.live.store.rows import DECISION, FINISH
+from belated.live.store.rows import DECISION, ERASURE, FINISH, RETENTION
 
-_ERASURE, _RETENTION = "erasure", "retention"  # the causes of a vacuum; only the first owes one
 _GAP = 0.003  # seconds between transactions, in which a waiting process can take the lock
-_GATHERING = 1.0  # seconds at most that a vacuum waits for erasures that are under way
+_GATHERING = 1.0  # seconds at most that a vacuum waits for other erasures, so that they share it
 
 Step = Callable[[EventLog, Transaction], bool]  # deletes a page, and says whether to go on
 
@@ -33,7 +33,7 @@ class Eraser:
 
     def __init__(self, database: Database, defer_vacuum: bool) -> None:
         self._database, self._defer_vacuum = database, defer_vacuum
-        self._turn, self._vacuuming = threading.Lock(), threading.Lock()
+        self._page_lock, self._vacuuming = threading.Lock(), threading.Lock()
         self._erasing, self._changed = 0, threading.Condition()
 
     def forget(self, name: str, subject: str) -> None:
@@ -54,14 +54,14 @@ class Eraser:
             self.finish_deleting(hidden)
 
     def finish_deleting(self, hidden: str) -> None:
-        """Delete the rows of a learner that has lost its name."""
+        """Delete the rows of a learner that `delete` has renamed to `hidden`."""
         with suppress(NotFoundError):  # another process has finished it
             self._repeat(hidden, _delete_page)
 
     def retire(self, log: EventLog, now: float, counting: AbstractContextManager[object]) -> None:
-        """Delete the decisions, and the rewards that have none, that are past the retention.
+        """Delete the decisions and the unmatched rewards that are past the retention.
 
-        Each page waits for `counting`, since it would make a count start again.
+        Each page first takes the lock `counting`, since a deletion would make a count start again.
         """
         if log.settings.retention and any(_expired(log, now, 1)):
             self._repeat(log.learner.name, partial(_retire_page, now=now), counting)
@@ -72,16 +72,17 @@ class Eraser:
             with self._changed:
                 self._changed.wait_for(lambda: not self._erasing, _GATHERING)
             with self._database.reading() as transaction:
-                debts = transaction.run("SELECT id FROM unvacuumed")
-            if debts:
+                marks = transaction.run("SELECT id FROM unvacuumed")
+            if marks:
                 self._database.vacuum()
                 with self._database.writing() as transaction:
-                    for debt in debts:
-                        transaction.run("DELETE FROM unvacuumed WHERE id = ?", *debt)
-            return bool(debts)
+                    for mark in marks:
+                        transaction.run("DELETE FROM unvacuumed WHERE id = ?", *mark)
+            return bool(marks)
 
     @contextmanager
     def _vacuumed(self) -> Iterator[None]:
+        """Wrap an erasure, and then vacuum a SQLite file unless that is deferred."""
         with self._changed:
             self._erasing += 1
         try:
@@ -105,18 +106,14 @@ class Eraser:
     def _repeat(
         self, name: str, step: Step, turn: AbstractContextManager[object] | None = None
     ) -> None:
+        """Run `step` under the learner's lock, a transaction at a time, until it returns False."""
         while True:
-            with turn or nullcontext(), self._turn, self._database.writing() as transaction:
+            with turn or nullcontext(), self._page_lock, self._database.writing() as transaction:
                 learner = learner_row(transaction, name, lock=True)
                 more = step(EventLog(self._database, learner, transaction), transaction)
             if not more:
                 return
             time.sleep(_GAP)
-
-
-def owes_vacuum(transaction: Transaction) -> bool:
-    """Say whether erased rows may have left stray copies in the file."""
-    return bool(transaction.run("SELECT 1 FROM unvacuumed WHERE cause = ?", _ERASURE))
 
 
 def _forget_page(log: EventLog, transaction: Transaction, subject: str) -> bool:
@@ -131,25 +128,25 @@ def _forget_page(log: EventLog, transaction: Transaction, subject: str) -> bool:
     ids = anonymous[:PAGE] or [*dict.fromkeys(id for id, *_ in theirs if id)]
     finishes = [one.number for one in steps if one.kind == FINISH]
     if unmatched := [number for id, _, number in theirs if not id]:
-        _note_debt(log.database, transaction, _ERASURE)
-    transaction.change("DELETE FROM events", log.learner.id, [*finishes, *unmatched])
-    deleted = _delete_decisions(log, transaction, ids, _ERASURE)
+        _mark_unvacuumed(log.database, transaction, ERASURE)
+    transaction.delete_events(log.learner.id, [*finishes, *unmatched])
+    deleted = _delete_decisions(log, transaction, ids, ERASURE)
     return bool(anonymous) or deleted < len(ids) or len(theirs) == PAGE
 
 
 def _retire_page(log: EventLog, transaction: Transaction, now: float) -> bool:
     ids, unmatched = _expired(log, now, PAGE)
     journeys = {one.journey for one in log.events("decision", ids)} - {None}
-    _delete_decisions(log, transaction, ids, _RETENTION)
+    _delete_decisions(log, transaction, ids, RETENTION)
     left = log.events("journey", journeys)
     going = {one.journey for one in left if one.kind == DECISION}
     finishes = [one.number for one in left if one.journey not in going]
-    transaction.change("DELETE FROM events", log.learner.id, [*unmatched, *finishes])
+    transaction.delete_events(log.learner.id, [*unmatched, *finishes])
     return bool(ids or unmatched)
 
 
 def _expired(log: EventLog, now: float, most: int) -> tuple[list[str], list[int]]:
-    """Return the oldest decisions' ids, and the numbers of events that never found theirs."""
+    """Return the ids of the oldest expired decisions, and the numbers of expired early events."""
     before = now - (log.settings.retention or math.inf)
     ids = [id for *_, id in log.dated((-math.inf, 0), before, most)]
     with log.reading() as transaction:
@@ -162,23 +159,23 @@ def _expired(log: EventLog, now: float, most: int) -> tuple[list[str], list[int]
 
 
 def _delete_decisions(log: EventLog, transaction: Transaction, ids: list[str], cause: str) -> int:
-    """Delete as many of some decisions as fit a page, and return how many."""
+    """Delete as many of these decisions as fit in a page, and return how many that was."""
     if not ids:
         return 0
     learner = log.learner
     try:
         records = next(log.decisions(ids))
         events = [event for one in records for event in (one.row, *one.rewards, *one.marks)]
-        counter.deleting(transaction, learner, records, retire=cause == _RETENTION)
+        counter.remove_from_snapshot(transaction, learner, records, retire=cause == RETENTION)
     except StoreError:
-        if cause == _RETENTION:
+        if cause == RETENTION:
             raise
         events = log.events("decision", ids)  # a damaged row can be forgotten all the same
         snapshots.store(transaction, learner.id, snapshots.TALLIES, None)
-    transaction.change("DELETE FROM events", learner.id, [one.number for one in events])
+    transaction.delete_events(learner.id, [one.number for one in events])
     _drop_unused_sets(transaction, learner.id, {one.action_set for one in events if one.action_set})
     transaction.run("UPDATE learners SET generation = generation + 1 WHERE id = ?", learner.id)
-    _note_debt(log.database, transaction, cause)
+    _mark_unvacuumed(log.database, transaction, cause)
     return sum(one.kind == DECISION for one in events)
 
 
@@ -194,7 +191,7 @@ def _drop_unused_sets(transaction: Transaction, learner: int, ids: Collection[in
 
 def _delete_page(log: EventLog, transaction: Transaction) -> bool:
     learner = log.learner.id
-    _note_debt(log.database, transaction, _ERASURE)
+    _mark_unvacuumed(log.database, transaction, ERASURE)
     for table, key in (("events", "number"), ("action_sets", "id")):
         first = f"SELECT {key} FROM {table} WHERE learner = ? ORDER BY {key} LIMIT ?"
         if found := transaction.run(first, learner, 4 * PAGE):
@@ -209,8 +206,8 @@ def _delete_page(log: EventLog, transaction: Transaction) -> bool:
     return False
 
 
-def _note_debt(database: Database, transaction: Transaction, cause: str) -> None:
-    """Each deletion gives the debt a new id, so that a vacuum pays only for what came before it."""
+def _mark_unvacuumed(database: Database, transaction: Transaction, cause: str) -> None:
+    """Record a deletion under a new id, so that a vacuum already under way cannot clear it."""
     if database.is_file:
         transaction.run("DELETE FROM unvacuumed WHERE cause = ?", cause)
         transaction.run("INSERT INTO unvacuumed VALUES (?, ?)", uuid.uuid4().hex, cause)

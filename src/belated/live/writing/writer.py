@@ -1,6 +1,7 @@
-"""A process's one writer: a thread that drains a bounded queue, a batch to a commit.
+"""A process's one writer: a thread that drains a bounded queue, and commits it in batches.
 
-A request's whole path is here: lock, choose with the current model, append, commit, answer.
+A request's whole path is in `Writer._commit`: lock, choose with the current model, append, commit,
+answer.
 """
 
 import gc
@@ -16,54 +17,57 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from belated.live import choosing, holding
-from belated.live.answers import Decision
-from belated.live.choosing import NoModelError
+from belated.live.api.answers import Decision
 from belated.live.entries import Ask, Entry
-from belated.live.errors import NotFoundError, UnavailableError
+from belated.live.errors import CLOSED, NotFoundError, UnavailableError
 from belated.live.model.fitter import Fit
-from belated.live.model.models import Models
+from belated.live.model.models import ModelCache
+from belated.live.rules import choosing
 from belated.live.rules.batch import Batch
+from belated.live.rules.choosing import NoModelError
 from belated.live.rules.decisions import Choose
-from belated.live.store.database import CLOSED, Database
+from belated.live.store.database import Database
 from belated.live.store.log import EventLog, learner_row
 from belated.live.store.rows import LearnerRow
 
-MOST_WAITING = 10_000  # requests
-_MOST_TOGETHER = 1000  # requests of one commit
-_MOST_SETS = 100  # of actions whose ids are remembered, for each of as many learners
-_LINGER = 0.02  # seconds at most to wait for a fuller batch, and never longer than the last took
+MOST_WAITING = 10_000  # requests in the queue; more are refused, which bounds memory and latency
+_LARGEST_BATCH = 1000  # requests of one commit
+_MOST_SETS = 100  # sets of actions whose ids are cached for a learner, and learners with a cache
+# Seconds that the writer waits at most for a fuller batch. It never waits longer than the last
+# batch took, so waiting can at worst double a request's latency.
+_LINGER = 0.02
 
 
 class _Job(NamedTuple):
     name: str
     entries: Sequence[Entry]
-    answer: Any = None  # its future
+    answer: Any = None  # the future of its answer
     bulk: bool = False  # whether it is a chunk of a bulk call, or else one request
-    fit: Any = None  # that it has waited for
+    fit: Any = None  # the fit that it has waited for
 
 
 class Writer:
-    """Takes entries for any of a database's learners. An answer comes only after its commit.
+    """Commits entries for any of a database's learners. An answer comes only after its commit.
 
-    `wrote` is told a learner's row before and after each commit of single requests.
+    `after_commit` gets a learner's row from before and after each commit of single requests.
     """
 
     def __init__(
         self,
         database: Database,
-        models: Models,
+        models: ModelCache,
         clock: Callable[[], float],
         rng: np.random.Generator,
-        wrote: Callable[[LearnerRow, LearnerRow], None],
+        after_commit: Callable[[LearnerRow, LearnerRow], None],
     ) -> None:
         self._database, self._models, self._clock = database, models, clock
-        self._rng, self._wrote = rng, wrote
+        self._rng, self._after_commit = rng, after_commit
         self._queue = queue.SimpleQueue[_Job | None]()
         self._parked = 0  # jobs that wait for a learner's first model, while the others go on
-        self._backlog = self._callers = 0
+        self._backlog = 0  # jobs that were queued when the last batch was answered
+        self._callers = 0  # about how many callers are active, judged by the last batch
         self._set_ids: dict[str, tuple[LearnerRow, dict[str, int]]] = {}  # as of that row
-        self._working = threading.Lock()
+        self._committing = threading.Lock()
         self._caller: int | None = None  # the thread that commits its own entry
         self._lock, self._open = threading.Lock(), True
         self._thread = threading.Thread(target=self._drain, name="belated-writer", daemon=True)
@@ -71,7 +75,7 @@ class Writer:
 
     @property
     def is_here(self) -> bool:
-        """Whether this thread is one that commits."""
+        """Whether the calling thread is one that commits."""
         return threading.get_ident() in (self._caller, self._thread.ident)
 
     def submit(self, name: str, entry: Entry) -> Future[Any]:
@@ -79,16 +83,16 @@ class Writer:
         return self._put(_Job(name, (entry,), Future()))
 
     def call(self, name: str, entry: Entry) -> Any:
-        """Return one entry's answer. A lone caller commits it itself, and spares two wakings."""
+        """Return one entry's answer. A lone caller commits it itself, with no thread switch."""
         answers = None
-        if self._callers <= 1 and self._queue.empty() and self._working.acquire(blocking=False):
+        if self._callers <= 1 and self._queue.empty() and self._committing.acquire(blocking=False):
             try:
                 self._caller = threading.get_ident()
                 with suppress(NoModelError):
                     answers = self._commit([_Job(name, (entry,))]) if self._open else None
             finally:
                 self._caller = None
-                self._working.release()
+                self._committing.release()
         if answers is None:
             return self.submit(name, entry).result()
         if isinstance(answers[0], Exception):
@@ -96,16 +100,16 @@ class Writer:
         return answers[0]
 
     def submit_chunk(self, name: str, entries: Sequence[Entry], fit: Fit | None) -> Future[Any]:
-        """Return the future of `Batch.answers`. They share a commit, and are chosen by `fit`."""
+        """Return the future of `Batch.answers` for entries that share a commit and a `fit`."""
         return self._put(_Job(name, entries, Future(), True, fit))
 
     def close(self) -> None:
-        """Answer what has been accepted, and end."""
+        """Answer the entries that have been accepted, and stop the thread."""
         with self._lock:
             self._open = False
             self._queue.put(None)
         self._thread.join()
-        with self._working:  # a lone caller may be in the middle of its commit
+        with self._committing:  # a lone caller may be in the middle of its commit
             pass
 
     def _put(self, job: _Job) -> Future[Any]:
@@ -128,13 +132,13 @@ class Writer:
             for job in batch:
                 if job:
                     by_name[job.name].append(job)
-            self._callers = _MOST_TOGETHER  # so that no caller goes ahead of these
-            with self._working:
+            self._callers = _LARGEST_BATCH  # so that no caller goes ahead of these
+            with self._committing:
                 for jobs in by_name.values():
-                    self._do([job for job in jobs if not job.bulk])
+                    self._answer([job for job in jobs if not job.bulk])
                     for job in (job for job in jobs if job.bulk):
-                        with _uncollected():
-                            self._do([job])
+                        with _gc_paused():
+                            self._answer([job])
             now, self._callers = time.monotonic(), len(batch) + self._backlog
             until = now + min(now - started, _LINGER)
 
@@ -149,12 +153,13 @@ class Writer:
         """
         batch = [self._queue.get()]
         with suppress(queue.Empty):
-            while (last := batch[-1]) and not last.bulk and len(batch) < _MOST_TOGETHER:
+            while (last := batch[-1]) and not last.bulk and len(batch) < _LARGEST_BATCH:
                 expecting = len(batch) < self._callers
                 batch.append(self._queue.get(expecting, max(until - time.monotonic(), 0)))
         return batch
 
-    def _do(self, jobs: list[_Job]) -> None:
+    def _answer(self, jobs: list[_Job]) -> None:
+        """Commit one learner's jobs, and resolve their futures."""
         if not jobs:
             return
         try:
@@ -167,7 +172,7 @@ class Writer:
             shared = isinstance(error, UnavailableError | NotFoundError)
             if len(jobs) > 1 and not shared:  # find the one at fault
                 for job in jobs:
-                    self._do([job])
+                    self._answer([job])
                 return
             answers = [error] * len(jobs)
         self._backlog = self._queue.qsize()  # before any of these callers can ask again
@@ -194,7 +199,7 @@ class Writer:
         self._set_ids[learner.name] = written, set_ids
         if jobs[0].bulk:
             return [batch.answers]
-        self._wrote(learner, written)
+        self._after_commit(learner, written)
         return [Decision(*one) if type(one) is tuple else one for one in batch.answers]
 
     def _chooser(self, log: EventLog, now: float, jobs: list[_Job]) -> Choose:
@@ -202,17 +207,18 @@ class Writer:
         fit = fit if fit and fit.learner.uid == learner.uid else None
         if log.settings.period:
             fit = fit or self._models.of_totals(learner, now)
-            return partial(holding.choose, log, now, fit, self._rng)
-        if any(map(_chooses, jobs)) and not (fit := fit or self._models.serving(learner, now)):
+            return partial(choosing.choose_held, log, now, fit, self._rng)
+        if any(map(_needs_model, jobs)) and not (fit := fit or self._models.serving(learner, now)):
             raise NoModelError
         return partial(choosing.choose, learner, fit, self._rng)
 
     def _wait_for_model(self, jobs: list[_Job]) -> None:
-        if (fitted := self._models.fresh(jobs[0].name)).done():
-            self._do([job._replace(fit=fitted.result()) for job in jobs])
+        """Park the jobs that need a model until it is fitted, and commit the others."""
+        if (fitted := self._models.start_fit(jobs[0].name)).done():
+            self._answer([job._replace(fit=fitted.result()) for job in jobs])
             return
-        parked = [job for job in jobs if _chooses(job)]
-        self._do([job for job in jobs if not _chooses(job)])
+        parked = [job for job in jobs if _needs_model(job)]
+        self._answer([job for job in jobs if not _needs_model(job)])
         with self._lock:
             self._parked += len(parked)
         fitted.add_done_callback(partial(self._resume, parked))
@@ -229,8 +235,8 @@ class Writer:
 
 
 @contextmanager
-def _uncollected() -> Iterator[None]:
-    """A chunk's rows die with its commit, so collecting them meanwhile is wasted work."""
+def _gc_paused() -> Iterator[None]:
+    """Pause the garbage collector. A chunk's rows all die with its commit, without cycles."""
     enabled = gc.isenabled()
     gc.disable()
     try:
@@ -240,5 +246,5 @@ def _uncollected() -> Iterator[None]:
             gc.enable()
 
 
-def _chooses(job: _Job) -> bool:
+def _needs_model(job: _Job) -> bool:
     return any(isinstance(one, Ask) and not one.taken for one in job.entries)

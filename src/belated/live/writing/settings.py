@@ -1,7 +1,6 @@
 """Creating a learner, and changing its settings."""
 
 import uuid
-from contextlib import suppress
 from typing import Any
 
 from belated.core.errors import quote
@@ -13,23 +12,23 @@ from belated.live.store.log import EventLog, learner_row
 from belated.live.store.rows import encoded
 
 
-def create(database: Database, name: str, settings: Settings, salt: str) -> bool:
-    """Create a learner, and return False if it exists with these settings."""
-    with suppress(NotFoundError):
-        return _check_same(EventLog.find(database, name), settings)
+def create_learner(database: Database, name: str, settings: Settings, salt: str) -> bool:
+    """Create a learner, and return True; or return False if it exists with these settings."""
+    if _exists(database, name, settings):
+        return False
     counters = dict.fromkeys(("last_event", "last_stamp", "duplicates", "generation"), 0)
     row = {"name": name, "settings": encoded(dict(settings)), "salt": salt, "uid": uuid.uuid4().hex}
     try:
         with database.writing() as transaction:
             transaction.insert("learners", [*row, *counters], [[*row.values(), *counters.values()]])
     except UnavailableError:  # perhaps because another process has just created it
-        with suppress(NotFoundError):
-            return _check_same(EventLog.find(database, name), settings)
+        if _exists(database, name, settings):
+            return False
         raise
     return True
 
 
-def change(database: Database, name: str, request: Change) -> dict[str, Any]:
+def change_settings(database: Database, name: str, request: Change) -> dict[str, Any]:
     """Change some settings, and return them all."""
     changes = {field: getattr(request, field) for field in request.model_fields_set}
     if any(changes.get(field, 1) is None for field in ("window", "holdout", "explore")):
@@ -49,7 +48,12 @@ def change(database: Database, name: str, request: Change) -> dict[str, Any]:
     return after
 
 
-def _check_same(log: EventLog, settings: Settings) -> bool:
+def _exists(database: Database, name: str, settings: Settings) -> bool:
+    """Say whether the learner exists, and refuse it if its settings are not these."""
+    try:
+        log = EventLog.find(database, name)
+    except NotFoundError:
+        return False
     for field, stored in log.settings:
         if stored != getattr(settings, field):
             can_change = field in Change.model_fields
@@ -58,4 +62,4 @@ def _check_same(log: EventLog, settings: Settings) -> bool:
                 f"the learner {quote(log.learner.name)} exists with {field}={stored}, "
                 f"not {getattr(settings, field)}; give the same, or {fix}"
             )
-    return False
+    return True

@@ -7,7 +7,7 @@ from typing import Any
 
 from belated.live.store.rows import Record
 
-MOST_ACTIONS = 1000  # that are followed; those offered longest ago make way
+MOST_ACTIONS = 1000  # that are counted; the least recently offered are dropped
 # Each recent range of time, and the length of its bins, in seconds.
 RANGES = {
     "hour": (3600, 60),
@@ -16,12 +16,16 @@ RANGES = {
     "month": (2_592_000, 28_800),
 }
 OTHERS = ""  # in place of the names that a recent bin has no room for
-_BINS, _NAMES_A_BIN = 120, 200
+_BINS = 120  # of each series, which is about as many as a chart can show
+_NAMES_A_BIN = 200  # so that a snapshot stays small with many actions
 
 
 @dataclass
 class Traffic:
-    """Plain values only, since they are stored as JSON. A `sign` of −1 takes decisions out."""
+    """Counts by action and time. They are stored as JSON, so the fields are plain values.
+
+    A `sign` of −1 takes decisions out.
+    """
 
     # For each name: how often it was `offered`, the `latest` event that did, its `cost` then, and
     # its counts in `bins` of `step` seconds, which double in length as time passes.
@@ -33,7 +37,7 @@ class Traffic:
     inactive: int = 0
 
     def offer(self, records: Sequence[Record], sign: int) -> None:
-        """Count some decisions."""
+        """Count the actions that some decisions offered, and those that they showed."""
         latest = {one.offered: one.row.number for one in records}
         for offered, count in Counter(one.offered for one in records).items():
             for name in offered.names:

@@ -40,7 +40,8 @@ def share_outside_kernels(episodes=2000):
     def recorded(call):
         return lambda *args: calls.append((call, args)) or call(*args)
 
-    for pinned in (agent._model._iterate, agent._model._add, problem._evaluate, problem._walk):
+    model = agent._model
+    for pinned in (model.planner._induction, model._add, problem._evaluate, problem._walk):
         pinned.call = recorded(pinned.call)
     sum(itertools.islice(values, episodes))
     started = time.process_time()

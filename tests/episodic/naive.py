@@ -7,7 +7,8 @@ from collections import defaultdict
 
 import numpy as np
 
-from belated.episodic.policies import Tabulated
+from belated.episodic.policies import TablePolicy
+from belated.features.feature_map import domain
 
 
 class NaivePSVI:
@@ -104,4 +105,4 @@ def value(tables, horizon, policy=None):
 
 
 def tabulated(table, features):
-    return Tabulated(0, len(table), table, features._state_numbers, features._action_numbers)
+    return TablePolicy(0, len(table), table, domain(features))

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.optimize import linprog, minimize
 
 
-def optimistic_q(history, states, actions, horizon, scale, doubted, confidence):
+def optimistic_q(history, states, actions, horizon, scale, underexplored, confidence):
     """Return Q (H, S, A) of `tabular-ucb`, from pooled transitions (s, a, r, s′ or −1)."""
     paid = {(s, a): [t[2] for t in history if t[:2] == (s, a)] for s, a, _, _ in history}
     gaps = [scale.origin + scale.top - np.mean(rewards) for rewards in paid.values()]
@@ -14,8 +14,8 @@ def optimistic_q(history, states, actions, horizon, scale, doubted, confidence):
     q, value = np.empty((horizon, states, actions)), np.zeros(states + 1)
     for h in reversed(range(horizon)):
         for s, a in np.ndindex(states, actions):
-            y = [t[2] + value[t[3]] for t in history if t[:2] == (s, a)] or [scale.centre[h]]
-            mean = max(np.mean(y), scale.centre[h]) if doubted[s, a] else np.mean(y)
+            y = [t[2] + value[t[3]] for t in history if t[:2] == (s, a)] or [scale.prior_mean[h]]
+            mean = max(np.mean(y), scale.prior_mean[h]) if underexplored[s, a] else np.mean(y)
             q[h, s, a] = mean + np.sqrt(2 * np.var(y) * confidence / len(y))
             q[h, s, a] += gap * confidence / len(y)
         value[:-1] = np.minimum(q[h].max(axis=1), scale.ceiling[h])

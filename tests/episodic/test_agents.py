@@ -69,7 +69,7 @@ def test_the_default_replan_grows_with_the_problem():
 
 
 def test_a_plan_made_in_several_pieces_carries_its_values_across(monkeypatch):
-    monkeypatch.setattr("belated.episodic.models.listed._DRAWS_AT_ONCE", 150)
+    monkeypatch.setattr("belated.episodic.models.finite._DRAWS_AT_ONCE", 150)
     assert belated.run("synthetic", length=300, seeds=1).summary()["final"][0] > 11.9
 
 
@@ -147,7 +147,7 @@ def test_no_accepted_reward_makes_a_plan_infinite(make, rewards, dense):
     for _ in range(3):
         agent.learn(Episode([0, 1, 0, 0], [0, 1, 1], rewards))
         agent.plan()
-        assert np.isfinite(agent._model.chains).all()
+        assert np.isfinite(agent._model.planner.workspace.weights).all()
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 import belated
 from belated import DelayedEpisodes, Episode
 from belated.episodic.arrivals import Arrivals
-from belated.episodic.checks import Checked
+from belated.episodic.checks import CheckedEpisode
 from belated.features import Function, OneHot
 from tests.episodic.worlds import slow_successes, trial
 
@@ -30,7 +30,7 @@ def through(arrivals, delay, returns, seed=0):
         ready = [one for one in queue.due() if arrivals.receive(one)] + arrivals.release()
         learned += [(one.policy_id, now) for one in ready]
         arrivals.send(now)
-        queue.send(Checked(None, None, np.array([total]), False, now))
+        queue.send(CheckedEpisode(None, None, np.array([total]), False, now))
     return learned
 
 

@@ -16,12 +16,13 @@ from belated.episodic.agents.batched_ucb import BatchedUCB
 from belated.episodic.agents.reps import REPS
 from belated.episodic.agents.tabular_ucb import TabularUCB
 from belated.episodic.loop import play
-from belated.episodic.planning import confidence, diagonal, losses, occupancy, scales
 from belated.episodic.problems.environment import from_id
 from belated.episodic.problems.random_linear import random_linear
 from belated.episodic.problems.riverswim import riverswim
 from belated.episodic.problems.shifting import shifting
 from belated.episodic.problems.tabular import Tabular
+from belated.episodic.reps import confidence, losses, occupancy
+from belated.episodic.scales import FixedScales, choose_scales
 from belated.features import OneHot
 from tests.episodic import naive_baselines as naive
 
@@ -54,10 +55,10 @@ def test_tabular_ucb_is_greedy_for_its_twins_values(episodes):
         agent.learn(episode)
         later = [*episode.states[1:-1], -1 if episode.terminated else episode.states[-1]]
         history += zip(episode.states, episode.actions, episode.rewards, later, strict=False)
-    scale = scales.choose(scales.Given(math.nan, math.nan, False), agent._seen)
-    doubted = np.empty((16, 4), bool)
-    diagonal.doubt(agent._data, 0, scale.budget, doubted.ravel())
-    q = naive.optimistic_q(history, 16, 4, 12, scale, doubted, 0.3 * math.log(2 + episodes))
+    scale = choose_scales(FixedScales(math.nan, math.nan, False), agent._model.extremes)
+    underexplored = np.empty((16, 4), bool)
+    agent._model.statistics.mark_underexplored(0, scale.budget, underexplored.ravel())
+    q = naive.optimistic_q(history, 16, 4, 12, scale, underexplored, 0.3 * math.log(2 + episodes))
     chosen = np.take_along_axis(q, agent.plan().table[..., None], 2)
     np.testing.assert_allclose(chosen[..., 0], q.max(axis=2))
 

@@ -49,7 +49,7 @@ def plans(agent, rng, episodes):
             actions.append(policy(step, states[-1]))
             states.append(states[-1] + 0.02 * (actions[-1] - 0.5 + rng.normal(size=2)))
         agent.learn(Episode(states, actions, [state[0] for state in states[1:]]))
-        yield agent.plan()._values.known
+        yield agent.plan()._plan.known
 
 
 @pytest.mark.filterwarnings("error")

@@ -10,12 +10,13 @@ from gymnasium import spaces
 
 import belated
 from belated import BelatedError, Episode
+from belated.episodic import value_iteration
 from belated.episodic.agents.random import Random
-from belated.episodic.models import recipe, represented, sketch
-from belated.episodic.models.champion import Champion
-from belated.episodic.planning import interpolated
-from belated.episodic.policies import OnGrid
+from belated.episodic.models import prototypes, sketch
+from belated.episodic.models.best_policy import BestPolicy
+from belated.episodic.policies import GridAdvantages
 from belated.episodic.problems.random_linear import random_linear
+from belated.episodic.statistics import interpolated
 from belated.features import Function, Grid, for_env, lattice
 from belated.posterior import design
 
@@ -116,8 +117,8 @@ def test_with_few_states_a_function_plans_as_its_table_does(pooled):
         episode, _ = problem.play(lambda step, state, rng: rng.integers(3), rng)
         for agent in agents:
             agent.learn(episode)
-    listed, represented_ = (agent.plan() for agent in agents)
-    assert [[represented_(h, s) for s in range(6)] for h in range(4)] == listed.table.tolist()
+    listed, by_prototypes = (agent.plan() for agent in agents)
+    assert [[by_prototypes(h, s) for s in range(6)] for h in range(4)] == listed.table.tolist()
 
 
 def test_merging_states_bounds_the_memory_and_keeps_the_sums():
@@ -127,7 +128,7 @@ def test_merging_states_bounds_the_memory_and_keeps_the_sums():
     for path in states:
         agent.learn(Episode(path, [0] * 100, np.ones(100)))
     model = agent._model
-    assert 500 < np.count_nonzero(model._members) <= represented.REPRESENTATIVES
+    assert 500 < np.count_nonzero(model._members) <= prototypes.PROTOTYPES
     assert model._successors[0, :, 3].sum() == 4000
     np.testing.assert_allclose(model._members @ model._tables[:, 0], states.sum(axis=(0, 1)))
 
@@ -159,7 +160,7 @@ def test_the_grids_regression_is_the_formula_of_its_docstring():
         return design.Rows(np.arange(height + 1, dtype=np.uint64) * width, columns, matrix.ravel())
 
     data = interpolated.Interpolated(visits, rewards, betas, hopes, rows(starts), rows(ends), q)
-    interpolated.regress(data, 0, later, moment := np.empty(pairs), np.empty(pairs))
+    data.regress(0, later, moment := np.empty(pairs), np.empty(pairs))
     unlimited = ends @ later + betas * (q - starts @ q)
     limited = np.clip(unlimited, later.min(), later.max())
     expected = rewards + limited + hopes * np.maximum(later[:-1].max() - limited, 0)
@@ -173,7 +174,7 @@ def test_a_bad_state_is_refused_and_changes_nothing(features, states):
     agent = belated.PSVI(features, 3)
     with pytest.raises(BelatedError):
         agent.learn(Episode(states, [0], [1.0]))
-    assert agent.plan()._values.known is None
+    assert agent.plan()._plan.known is None
 
 
 @pytest.mark.parametrize(
@@ -226,7 +227,7 @@ def test_the_unit_of_the_rewards_does_not_matter_on_a_grid():
 
 
 def test_a_long_horizon_on_a_fine_grid_is_planned_in_little_memory(monkeypatch):
-    monkeypatch.setattr(recipe, "_DRAWS_AT_ONCE", 10_000)
+    monkeypatch.setattr(value_iteration, "_DRAWS_AT_ONCE", 10_000)
     agent = belated.PSVI(Grid(0, 1, 2, nodes=500), 5000, seed=0)
     agent.learn(Episode(np.linspace(0, 1, 501), [0] * 500, np.ones(500)))
     tracemalloc.start()
@@ -255,16 +256,16 @@ def test_a_plan_on_a_grid_that_memory_cannot_hold_is_refused():
 
 
 def test_while_new_plans_return_less_the_best_one_gets_most_episodes():
-    champion = Champion()
+    best = BestPolicy()
     for number, total in enumerate([5.0, 9.0, 7.0]):
-        assert champion.enter(number, f"plan {number}", 40, episodes=900) == 40
+        assert best.enter(number, f"plan {number}", 40, episodes=900) == 40
         for noise in (-0.1, 0.1) * 3:
-            champion.note(number, total + noise)
-    assert champion.enter(3, "plan 3", 40, episodes=2000) == 10
-    assert champion.replay(4) == ("plan 1", 30)
+            best.add_return(number, total + noise)
+    assert best.enter(3, "plan 3", 40, episodes=2000) == 10
+    assert best.replay(4) == ("plan 1", 30)
     for _ in range(60):  # its luck runs out
-        champion.note(4, 0.0)
-    assert (champion.enter(5, "plan 5", 40, episodes=9000), champion.replay(6)[0]) == (5, "plan 2")
+        best.add_return(4, 0.0)
+    assert (best.enter(5, "plan 5", 40, episodes=9000), best.replay(6)[0]) == (5, "plan 2")
 
 
 MAPS = [Grid(0, 1, 2, nodes=2), Function(lambda s, a: np.eye(4)[2 * int(s) + a], 4, 2)]
@@ -286,18 +287,20 @@ def test_value_goes_on_after_a_truncation_but_not_after_a_termination(features, 
 def test_the_advantages_of_a_stop_serve_from_its_own_step_on():
     advantages = np.float32([[[0, -1]], [[-1, 0]]])
     nodes, stops = np.zeros(1, np.int64), np.array([0, 2])
-    plan = OnGrid(np.zeros(0, np.int64), *lattice.of([np.zeros(1)]), nodes, stops, advantages)
+    plan = GridAdvantages(
+        np.zeros(0, np.int64), *lattice.of([np.zeros(1)]), nodes, stops, advantages
+    )
     assert [plan.best(step, np.zeros(1), 0) for step in range(4)] == [0, 0, 1, 1]
 
 
 def test_an_agent_falls_back_on_the_plan_that_returned_most_also_once_loaded(tmp_path, monkeypatch):
-    monkeypatch.setattr("belated.episodic.models.champion._FREE", 0)
+    monkeypatch.setattr("belated.episodic.models.best_policy._FULL_TRIALS", 0)
     agent = belated.PSVI(MAPS[0], horizon=1, seed=0, replan=8)
     salts = {}
     for _ in range(1 + 3 * 8):
         policy = agent.plan()
         agent.learn(Episode([0.0, 0.0], [0], [float(policy.id == 1)], policy_id=policy.id))
-        salts[policy.id] = policy._values.salt
+        salts[policy.id] = policy._plan.salt
     agent.save(tmp_path / "agent.npz")
     for one in (agent, belated.load(tmp_path / "agent.npz")):
-        assert sum(one.plan()._values.salt == salts[1] for _ in range(8)) == 7
+        assert sum(one.plan()._plan.salt == salts[1] for _ in range(8)) == 7

@@ -15,7 +15,7 @@ from scipy import stats
 
 import belated
 from belated import BelatedError, DeepLPSVI, Episode, rollout
-from belated.episodic.checks import Checked
+from belated.episodic.checks import CheckedEpisode
 from belated.episodic.deep.policies import act
 from belated.episodic.deep.replay import Replay
 from belated.episodic.deep.spaces import flatten
@@ -199,7 +199,7 @@ def test_replay_keeps_the_latest_steps_and_no_stretch_crosses_an_episodes_end():
     replay = Replay(10, 3, (1, np.float32), 2, 2)
     for first in (0, 10, 20, 30):  # the reward is 1, and only the last episode terminates
         states = np.arange(first, first + 4)[:, None]
-        replay.add(Checked(states, np.zeros((3, 1)), np.ones(3), first == 30, None))
+        replay.add(CheckedEpisode(states, np.zeros((3, 1)), np.ones(3), first == 30, None))
     found = replay.sample(np.random.default_rng(0), 500, 2, 0.5, 0.0)
     rows = np.c_[found.states, found.returns, found.discounts, found.successors]
     assert np.unique(rows, axis=0).tolist() == [
@@ -229,7 +229,7 @@ def test_replay_draws_the_newest_quarter_as_often_as_asked_once_the_ring_has_tur
     replay = Replay(1000, 99, (1, np.float32), 2, 0)
     for first in range(0, 1300, 100):
         states = np.arange(first, first + 100.0)[:, None]
-        replay.add(Checked(states, np.zeros((99, 2)), np.zeros(99), False, None, None))
+        replay.add(CheckedEpisode(states, np.zeros((99, 2)), np.zeros(99), False, None, None))
     drawn = replay.sample(np.random.default_rng(0), 20_000, 1, 1.0, 0.0, recent=recent).states
     assert drawn.min() >= 300
     assert np.mean(drawn >= 1050) == pytest.approx(share, abs=0.03)  # ends are drawn again

@@ -154,3 +154,9 @@ def test_icu_sepsis_has_its_published_optimum_and_steps_as_its_tables_say(capfd)
     assert survival == pytest.approx(problem.optimum, abs=0.045)  # chance alone has 0.78
     with pytest.warns(UserWarning, match="contradict"):
         from_id(name, horizon=50, inadmissible_action_strategy="terminate")
+
+
+def test_gymnasium_keeps_a_time_limit_where_it_is_read_from():
+    limited = gymnasium.wrappers.TimeLimit(gymnasium.make("FrozenLake-v1").unwrapped, 7)
+    found = getattr(limited, "_max_episode_steps", None)
+    assert found == 7, "Gymnasium has changed: see time_limit in episodic/problems/environment.py"

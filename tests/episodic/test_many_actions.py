@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import belated
-from belated.episodic.planning import diagonal
+from belated.episodic.statistics import diagonal
 from belated.features import OneHot
 
 
@@ -16,11 +16,11 @@ def test_noise_falls_with_the_number_of_actions_that_may_be_best(rivals, uniform
     data.counts[:] = 100  # so a mean's deviation is 0.1
     means = np.where(np.arange(10) < rivals, -0.29, -0.31)
     means[0] = 0
-    diagonal.temper(data, 0, means, np.array([uniform]), sigma)
+    diagonal.temper(data.counts[0], means, np.array([uniform]), sigma)
     np.testing.assert_allclose(sigma, share)
 
 
-def wander(agent, rng, episodes):
+def play_at_random(agent, rng, episodes):
     """Return the policies held while every action leads anywhere."""
     policies = []
     for _ in range(episodes):
@@ -33,16 +33,18 @@ def wander(agent, rng, episodes):
 def test_gathering_edges_changes_no_plan_and_a_given_replan_is_kept(monkeypatch):
     tables = []
     for cached in (10**9, 0):
-        monkeypatch.setattr("belated.episodic.models.listed._CACHED_EDGES", cached)
+        monkeypatch.setattr("belated.episodic.models.finite._CACHED_EDGES", cached)
         agent = belated.PSVI(OneHot(20, 2), 50, seed=0, replan=1)
-        tables.append([policy.table for policy in wander(agent, np.random.default_rng(0), 40)])
+        tables.append(
+            [policy.table for policy in play_at_random(agent, np.random.default_rng(0), 40)]
+        )
     np.testing.assert_array_equal(*tables)
 
 
 def test_the_default_hold_grows_with_the_outcomes_seen_and_survives_saving(monkeypatch, tmp_path):
-    monkeypatch.setattr("belated.episodic.models.listed._CACHED_EDGES", 0)
+    monkeypatch.setattr("belated.episodic.models.finite._CACHED_EDGES", 0)
     agent = belated.PSVI(OneHot(20, 2), 50, seed=0)
-    wander(agent, np.random.default_rng(0), 100)
+    play_at_random(agent, np.random.default_rng(0), 100)
     agent.save(tmp_path / "agent.npz")
     loaded = belated.load(tmp_path / "agent.npz")
     ours, theirs = ([one.plan().id for _ in range(30)] for one in (agent, loaded))

@@ -1,22 +1,24 @@
 """The default rule, on cases small enough to work out by hand."""
 
 import math
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
 import belated
 from belated import Episode
-from belated.episodic.masks import NO_MASK
-from belated.episodic.planning import dense, scales
-from belated.episodic.planning.value_iteration import EXACT, Explorer, iterate
+from belated.episodic.agents.psvi import PosteriorSampling
+from belated.episodic.scales import Extremes, FixedScales
+from belated.episodic.statistics import dense
+from belated.episodic.value_iteration import Planner, PlannerSettings
 from belated.features import OneHot
 
 
 @pytest.mark.parametrize(("terminated", "returns"), [(True, [4, 3, 0, 0]), (False, [8, 7, 4, 2])])
 def test_the_steps_after_a_termination_pay_nothing_and_after_a_cut_the_mean(terminated, returns):
-    seen = scales.nothing_seen(4, 0)
-    scales.note(seen, np.zeros(0, np.int64), np.array([1.0, 3.0]), terminated)
+    seen = Extremes.empty(4, 0)
+    seen.widen(np.zeros(0, np.int64), np.array([1.0, 3.0]), terminated)
     assert seen.best.tolist() == seen.worst.tolist() == returns
 
 
@@ -32,11 +34,14 @@ def test_an_action_is_tried_16_times_where_outcomes_vary(failures, action):
 
 @pytest.mark.parametrize(("noise", "limit"), [(-1e6, 0 - 1), (1e6, 1 + 2)])
 def test_a_value_is_clipped_a_range_below_the_rewards_seen_and_two_above(noise, limit):
-    seen = scales.nothing_seen(1, 1)
+    seen = Extremes.empty(1, 1)
     for reward in (0.0, 1.0):
-        scales.note(seen, np.zeros(1, np.int64), np.array([reward]), False)
-    data, value = dense.empty(np.ones((1, 1, 1)), 1, standardise=False), np.zeros(1)
-    how = True, scales.Given(1.0, math.nan, False), seen, Explorer(EXACT, 1.0, 1)
-    room = np.zeros((1, 2, 1)), np.empty((1, 1)), np.full((1, 1, 1), noise), np.zeros((1, 1))
-    iterate(data, *how, *room, 0, value, np.empty((1, 1), np.int32), np.empty((2, 1)), NO_MASK)
-    assert value[0] == limit
+        seen.widen(np.zeros(1, np.int64), np.array([reward]), False)
+    data = dense.empty(np.ones((1, 1, 1)), 1, standardise=False)
+    settings = PlannerSettings(
+        1, True, FixedScales(1.0, math.nan, False), PosteriorSampling(1.0, 1)
+    )
+    planner = Planner(settings, (1, 1), (1, 1), diagonal=False)
+    rng = SimpleNamespace(standard_normal=lambda shape: np.full(shape, noise))
+    next(planner.plan(data, seen, rng, [0]))
+    assert planner.workspace.value[0] == limit

@@ -15,8 +15,9 @@ from belated.episodic.agents.psvi import PSVI
 from belated.episodic.agents.random import Random
 from belated.episodic.agents.ucbvi import UCBVI
 from belated.episodic.loop import play
-from belated.episodic.planning import sparse as sums
 from belated.episodic.problems.random_linear import random_linear
+from belated.episodic.statistics import sparse as sums
+from belated.episodic.statistics.protocol import Regression
 from belated.features import Table
 from tests.episodic import naive
 
@@ -106,7 +107,7 @@ def test_chains_over_many_features_take_little_memory():
 def test_sparse_statistics_stop_growing_once_every_transition_is_met():
     agent = LPSVI(PROBLEM.features, 4, 0, replan=50)
     values(agent, PROBLEM, 2000)
-    assert len(agent._model.data.visits.links) <= 2 * (len(PROBLEM.tables.chances) + 5)
+    assert len(agent._model.statistics.visits.links) <= 2 * (len(PROBLEM.tables.chances) + 5)
 
 
 @pytest.mark.parametrize("agent", [PSVI, UCBVI, BatchedUCB])
@@ -154,10 +155,10 @@ def test_sparse_statistics_give_the_residuals_of_the_history():
     rng, phi = np.random.default_rng(0), np.eye(6, 4) + np.eye(6, 4, -2)
     pairs, successors = rng.integers(6, size=50), rng.integers(4, size=50)
     rewards, later, weights = rng.normal(size=50), rng.normal(size=4), rng.normal(size=4)
-    data = sums.with_room(sums.empty(sparse.csr_array(phi), 1, standardise=False), 50)
-    sums.add(data, np.zeros(50, np.int64), pairs, rewards, successors)
+    data = sums.empty(sparse.csr_array(phi), 1, standardise=False).with_room(50)
+    data.add(np.zeros(50, np.int64), pairs, rewards, successors)
     moment, squares, sigma = np.empty(4), np.empty(6), np.empty(6)
-    sums.regress(data, 0, later, moment, squares)
-    sums.fit_noise(data, 0, 0.2, weights, moment, squares, sigma)
+    data.regress(0, later, moment, squares)
+    data.fit_sigma(Regression(0, 1.0, moment, moment, squares), weights, False, sigma, sigma)
     residual = np.sum((rewards + later[successors] - phi[pairs] @ weights) ** 2)
     np.testing.assert_allclose(sigma**2, (0.2**2 + residual) / (1 + 50 - 4))

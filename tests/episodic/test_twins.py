@@ -6,10 +6,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import belated
-from belated.episodic.planning import dense, diagonal, statistics
 from belated.episodic.problems.environment import from_id
 from belated.episodic.problems.random_linear import random_linear
 from belated.episodic.problems.riverswim import riverswim
+from belated.episodic.statistics import dense, diagonal
+from belated.episodic.statistics.protocol import Regression
 from belated.posterior import langevin
 from tests.episodic.naive import NaiveLPSVI, NaivePSVI, NaiveUCBVI
 
@@ -88,10 +89,10 @@ def test_dense_statistics_give_the_regression_on_the_history(seed, count):
     pairs, rewards, successors, later = transitions(seed, count)
     phi = np.random.default_rng(seed).normal(size=(12, 5))
     data = dense.empty(phi.reshape(4, 3, 5), 1, standardise=False)
-    statistics.add(data, np.zeros(count, np.int64), pairs, rewards, successors)
+    data.add(np.zeros(count, np.int64), pairs, rewards, successors)
     moment, squares, sigma, weights = np.empty(5), np.empty(12), np.empty(12), np.arange(5.0)
-    statistics.regress(data, 0, later, moment, squares)
-    statistics.fit_noise(data, 0, 0.2, weights, moment, squares, sigma)
+    data.regress(0, later, moment, squares)
+    data.fit_sigma(Regression(0, 1.0, moment, moment, squares), weights, False, sigma, sigma)
 
     y = rewards + later[successors]
     residual = np.sum((y - phi[pairs] @ weights) ** 2)
@@ -102,11 +103,11 @@ def test_dense_statistics_give_the_regression_on_the_history(seed, count):
 @given(st.integers(0, 1000), st.integers(0, 80))
 def test_diagonal_statistics_give_each_pair_its_own_variance(seed, count):
     pairs, rewards, successors, later = transitions(seed, count)
-    data = diagonal.with_room(diagonal.empty(12, 1), count)
-    statistics.add(data, np.zeros(count, np.int64), pairs, rewards, successors)
+    data = diagonal.empty(12, 1).with_room(count)
+    data.add(np.zeros(count, np.int64), pairs, rewards, successors)
     moment, squares, sigma = np.empty((3, 12))
-    statistics.regress(data, 0, later, moment, squares)
-    statistics.fit_noise(data, 0, 0.2, moment, moment, squares, sigma)
+    data.regress(0, later, moment, squares)
+    data.fit_sigma(Regression(0, 1.0, moment, moment, squares), moment, False, sigma, sigma)
 
     targets = [(rewards + later[successors])[pairs == pair] for pair in range(12)]
     typical = np.mean([y.var(ddof=1) for y in targets if len(y) > 1] or [0])

@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from belated import BelatedError
-from belated.features import Function, Grid, OneHot, angles, for_env
+from belated.features import Function, Grid, OneHot, for_env, lattice
 
 
 def map_of(space):
@@ -61,9 +61,9 @@ def test_every_state_of_a_space_has_features(space, kind):
 def test_a_cosine_and_sine_are_found_and_flags_are_not():
     env = gymnasium.make("Acrobot-v1")
     points = np.array([env.reset(seed=seed)[0] for seed in range(9)], np.float64)
-    assert angles.found_in(points).tolist() == [0, 2]
-    assert angles.found_in(np.tile(np.eye(2), (9, 1))).tolist() == []
-    angles.fold(np.array([0, 2]), points)
+    assert lattice.find_angles(points).tolist() == [0, 2]
+    assert lattice.find_angles(np.tile(np.eye(2), (9, 1))).tolist() == []
+    lattice.fold_angles(np.array([0, 2]), points)
     np.testing.assert_allclose(points[-1, [0, 2, 4, 5]], env.unwrapped.state, atol=1e-6)
 
 

@@ -12,11 +12,11 @@ from belated.features.numbering import Numbering
 def test_every_value_of_a_space_has_its_own_number(parts):
     numbering = Numbering("state", *zip(*parts, strict=True), scalar=False)
     numbers = np.arange(numbering.count)
-    values = [numbering.value(number) for number in numbers]
+    values = [numbering.decode(number) for number in numbers]
     assert len(set(values)) == numbering.count
     assert min(values) == tuple(start for _, start in parts)
-    np.testing.assert_array_equal(numbering.values(numbers), values)
-    np.testing.assert_array_equal(numbering.numbers(values), numbers)
+    np.testing.assert_array_equal(numbering.decode_all(numbers), values)
+    np.testing.assert_array_equal(numbering.encode_all(values), numbers)
 
 
 def test_a_table_keeps_its_own_copy():

@@ -5,7 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from belated.episodic.planning import dense, scales
+from belated.episodic.scales import Extremes, FixedScales, choose_scales
+from belated.episodic.statistics import dense
 from belated.posterior import gaussian, langevin
 
 DRAWS = 40_000
@@ -45,10 +46,10 @@ def test_exact_draws_have_the_posteriors_mean_and_covariance(omega):
 def test_langevin_draws_have_the_moments_of_the_discretised_chain(omega, steps, precondition):
     rates, mean, rng = np.empty(3), np.ones(3), np.random.default_rng(0)
     langevin.tune(omega, 0.8, precondition, rates)
-    langevin.descend(omega, MOMENT, rates, steps, mean)
+    langevin.sample_chain(mean, omega, MOMENT, rates, steps, None)
     chains = np.full((DRAWS, 3), 0.5)
     for chain in chains:
-        langevin.wander(omega, rates, steps, rng.standard_normal(3 * steps), chain)
+        langevin.sample_chain(chain, omega, None, rates, steps, rng.standard_normal(3 * steps))
 
     step = np.eye(3) - rates[:, None] * square(omega)
     expected, covariance = np.full(3, 1.5), np.zeros((3, 3))
@@ -78,12 +79,12 @@ def test_a_million_collinear_updates_leave_the_sampler_finite_and_correct(ridge)
     phi = np.c_[free, free[:, 0], free[:, 1] - 3 * free[:, 2], np.zeros(50)]
     truth, pairs = free @ [1.0, -2.0, 0.5], rng.integers(50, size=count)
     data, zeros = dense.empty(phi[None], 1, standardise=False), np.zeros(count, np.int64)
-    dense.add(data, zeros, pairs, truth[pairs] + rng.normal(size=count), zeros)
+    data.add(zeros, pairs, truth[pairs] + rng.normal(size=count), zeros)
 
-    scale = scales.choose(scales.Given(1.0, ridge, True), scales.nothing_seen(1, 1))
+    scale = choose_scales(FixedScales(1.0, ridge, True), Extremes.empty(1, 1))
     omega, factor, mean = np.empty((6, 6)), np.zeros((6, 6)), np.empty(6)
-    dense.precision(data, 0, scale, omega)
-    dense.regress(data, 0, np.zeros(2), mean, np.empty(50))
+    data.precision(0, scale, 1.0, omega)
+    data.regress(0, np.zeros(2), mean, np.empty(50))
     gaussian.factorise(omega, factor)
     gaussian.solve(factor, mean)
     draws = rng.standard_normal((5000, 6))

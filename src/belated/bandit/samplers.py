@@ -110,9 +110,10 @@ class LangevinSampler:
         self, arms: Floats, origin: Floats, samples: int, scale: float, rng: np.random.Generator
     ) -> Floats:
         prepared, (basis, mean, _, _) = self._prepared, self._posterior
+        omega, rates = prepared["omega"], prepared["rates"]
         for chain in prepared["chains"]:
             noise = rng.standard_normal(self._steps * len(mean))
-            langevin.wander(prepared["omega"], prepared["rates"], self._steps, noise, chain)
+            langevin.sample_chain(chain, omega, None, rates, self._steps, noise)
         drawn = mean + scale * self._nu * prepared["chains"]
         return _max_scores(arms, origin, drawn @ basis.T)
 

@@ -75,7 +75,7 @@ class _InSteps:
         )
 
     def current_epoch(self, state: int) -> Epoch:
-        self._epoch.policy[0, state] = self._actions.number(self._agent.act(state))
+        self._epoch.policy[0, state] = self._actions.encode(self._agent.act(state))
         return self._epoch
 
     def learn(self, states: Ints, actions: Ints, arrived: Floats) -> None:

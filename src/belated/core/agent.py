@@ -36,7 +36,7 @@ class BuiltInAgent:
     def save(self, path: StrPath) -> None:
         """Write everything, random state included, to a file that `belated.load` reads."""
         state = {"rng": self._rng.bit_generator.state, "learned": self._state_dict()}
-        snapshot = self._told() | {"options": self._options} | state
+        snapshot = self._describe_problem() | {"options": self._options} | state
         archive.save(path, f"{self._setting}/{self.name}", _by_name(snapshot))
 
     @classmethod
@@ -50,13 +50,13 @@ class BuiltInAgent:
         """Return the options with the constants that stand in for unset ones."""
         return self.options
 
-    def _told(self) -> Snapshot:
+    def _describe_problem(self) -> Snapshot:
         """Describe what the agent was told of its problem."""
         raise NotImplementedError
 
     @classmethod
     def _arguments(cls, saved: Snapshot, features: object) -> dict[str, Any]:
-        """Turn what `_told` gave back into arguments. `features` stands in for a map with code."""
+        """Turn that description back into arguments. `features` stands in for a map with code."""
         raise NotImplementedError
 
     def _state_dict(self) -> Snapshot:

@@ -1,17 +1,18 @@
 """Numba kernels: how they are compiled, and where the compiled code is kept."""
 
 import hashlib
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import cache
+from functools import cache, wraps
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import event
-from numba.extending import overload
+from numba.extending import overload_method
 
 from belated.core import caches
+from belated.core.arrays import Floats
 
 _F = TypeVar("_F", bound=Callable[..., Any])
 
@@ -22,7 +23,9 @@ _OPTIONS = {
     "error_model": "numpy",  # no test before each division
     "fastmath": {"reassoc", "contract", "nsz", "arcp"},  # vectorised sums, with NaN and ∞ intact
     "forceinline": True,  # spares the reference counting of each call
+    "no_cfunc_wrapper": True,  # nothing calls a kernel from C, and the wrapper is slow to compile
 }
+_METHODS: dict[str, int] = {}  # the number of arguments of each compiled method, by name
 
 
 def kernel(function: _F) -> _F:
@@ -35,21 +38,25 @@ def kernel(function: _F) -> _F:
         numba.config.CACHE_DIR = users_folder
 
 
-def by_record(kernels: Mapping[type, Callable[..., Any]]) -> Callable[..., Any]:
-    """Return `functools.singledispatch` for kernels whose first argument is a named tuple.
+def method(function: _F) -> _F:
+    """Compile a method of a `NamedTuple`, so that kernels can call it as well as Python.
 
-    Inside another kernel the choice is made when that one is compiled, so it costs nothing.
+    A kernel is compiled for each class that it is given, so the choice of method costs nothing.
     """
+    name, arguments = function.__name__, function.__code__.co_argcount
+    if name not in _METHODS:
+        _METHODS[name] = arguments
 
-    def choose(record: Any, *args: Any) -> Any:
-        return kernels[type(record)](record, *args)
+        @wraps(function)  # Numba reads the signature
+        def choose(record: Any, *args: Any) -> Any:
+            chosen = getattr(getattr(record, "instance_class", None), name, None)
+            return getattr(chosen, "py_func", None)
 
-    def choose_compiled(record, *args):  # type: ignore[no-untyped-def]  # Numba compares signatures
-        chosen = kernels[record.instance_class]
-        return lambda record, *args: chosen(record, *args)
-
-    overload(choose)(choose_compiled)
-    return choose
+        # Numba looks among a named tuple's fields first, so another's field may have this name.
+        overload_method(numba.types.BaseTuple, name, strict=False, jit_options=_OPTIONS)(choose)
+    if _METHODS[name] != arguments:
+        raise TypeError(f"every compiled method named {name} must take {_METHODS[name]} arguments")
+    return kernel(function)
 
 
 @contextmanager
@@ -83,3 +90,10 @@ def _cache_folder(package: str) -> str:
     digest.update(Path(__file__).read_bytes())
     chosen = [Path(numba.config.CACHE_DIR, "belated")] if numba.config.CACHE_DIR else []
     return caches.folder(f"{package}-{digest.hexdigest()[:16]}", *chosen, _PACKAGE / "__pycache__")
+
+
+@kernel
+def copy(source: Floats, target: Floats) -> None:
+    """Copy one vector into another. Slice assignment takes Numba seconds to compile."""
+    for i in range(len(target)):
+        target[i] = source[i]

@@ -1,7 +1,8 @@
 """Calls into a kernel that skip Numba's dispatch.
 
 Numba works out the type of every argument at every call. For records of arrays, that takes about
-as long as a small kernel runs.
+as long as a small kernel runs: a fifth of an episode of `psvi` on `synthetic`. That `compile`
+returns the compiled function is not documented, so a test holds Numba to it.
 """
 
 from collections.abc import Callable
@@ -25,7 +26,7 @@ class Pinned:
         return _named, (f"{self._kernel.__module__}:{self._kernel.__name__}",)
 
     def _first_call(self, *args: Any) -> Any:
-        self.call = self._kernel.compile(tuple(map(self._kernel.typeof_pyval, args)))
+        self.call = self._kernel.compile(tuple(map(numba.typeof, args)))
         return self.call(*args)
 
 

@@ -129,6 +129,16 @@ class _Delayed(gymnasium.Wrapper[Any, Any, Any, Any], RecordConstructorArgs):
         return latest + [self._idle] * (self._memory - len(latest))
 
 
+def constant_delay(wrapper: _Delayed) -> int | None:
+    """Return a wrapper's delay in steps, or None if it is random."""
+    return wrapper._channel.constant
+
+
+def is_augmented(wrapper: _Delayed) -> bool:
+    """Return whether a wrapper's states hold the actions in flight."""
+    return bool(wrapper._memory)
+
+
 class DelayedObservation(_Delayed):
     """A Gymnasium wrapper whose observations arrive late.
 

@@ -5,8 +5,8 @@ policy, so it knows each episode's delay, and which episodes are still out.
 
 - The test. An episode is paired with one that was played at about the same time, and came back far
   sooner. If delay and outcome are unrelated, each is as likely as the other to have returned more.
-- The cure. Once that fails, episodes are learned from in the order in which they were played. Each
-  waits for the earlier ones, but only for as long as late episodes have been seen to take.
+- The remedy. Once that fails, episodes are learned from in the order in which they were played.
+  Each waits for the earlier ones, but only for as long as late episodes have been seen to take.
 """
 
 import math
@@ -16,7 +16,7 @@ import numpy as np
 
 from belated.core.archive import Snapshot
 from belated.display.warning import warn
-from belated.episodic.checks import Checked
+from belated.episodic.checks import CheckedEpisode
 
 _COHORT = 8  # episodes that count as played at the same time
 _MOST_COHORTS = 2500  # that are waited for; older episodes are learned from as they come
@@ -41,14 +41,14 @@ class _Cohort:
     sent: list[int] = field(default_factory=list)
     out: int = 0
     unpaired: list[tuple[int, int, float]] = field(default_factory=list)
-    held: list[Checked] = field(default_factory=list)
+    held: list[CheckedEpisode] = field(default_factory=list)
 
 
 class Arrivals:
     """Stands between `learn` and a model. Time counts the calls of `plan`.
 
     Args:
-        reorders: Whether to apply the cure, or only to warn.
+        reorders: Whether to apply the remedy, or only to warn.
     """
 
     def __init__(self, *, reorders: bool = True) -> None:
@@ -74,7 +74,7 @@ class Arrivals:
         cohort.out += 1
         self._now += 1
 
-    def receive(self, episode: Checked) -> bool:
+    def receive(self, episode: CheckedEpisode) -> bool:
         """Note an arrival. Return whether to learn from it now; if not, `release` will give it."""
         if episode.policy_id is None or not (cohort := self._by_id.get(episode.policy_id)):
             return True
@@ -87,9 +87,9 @@ class Arrivals:
             self._forget_if_done(cohort)
         return not waits
 
-    def release(self) -> list[Checked]:
+    def release(self) -> list[CheckedEpisode]:
         """Return the held episodes whose turn has come."""
-        released: list[Checked] = []
+        released: list[CheckedEpisode] = []
         if self._reorders and self._patience:
             for cohort in list(self._cohorts.values()):
                 if cohort.out > 0 and self._now - cohort.sent[-1] <= self._patience:
@@ -146,7 +146,7 @@ class Arrivals:
             for place in range(len(cohort.sent)):
                 del self._by_id[cohort.first_id + place]
 
-    def learned(self) -> Snapshot:
+    def state_dict(self) -> Snapshot:
         """Return what a saved agent holds."""
         cohorts = [
             {key: getattr(one, key) for key in one.__slots__} for one in self._cohorts.values()
@@ -154,15 +154,15 @@ class Arrivals:
         test = {"higher": self._higher, "lower": self._lower, "late": self._late}
         return {"now": self._now, "patience": self._patience, "cohorts": cohorts} | test
 
-    def recall(self, learned: Snapshot | None) -> None:
-        """Take back what `learned` gave, which a file of format 1 lacks."""
-        if learned:
-            self._now, self._patience = learned["now"], learned["patience"]
-            self._higher, self._lower = learned["higher"], learned["lower"]
-            self._late = learned["late"]
-            for saved in learned["cohorts"]:
-                held = [Checked(**episode) for episode in saved["held"]]
-                cohort = self._last = _Cohort(**saved | {"held": held})
+    def load_state_dict(self, saved: Snapshot | None) -> None:
+        """Take back what `state_dict` returned, which a file of format 1 lacks."""
+        if saved:
+            self._now, self._patience = saved["now"], saved["patience"]
+            self._higher, self._lower = saved["higher"], saved["lower"]
+            self._late = saved["late"]
+            for one in saved["cohorts"]:
+                held = [CheckedEpisode(**episode) for episode in one["held"]]
+                cohort = self._last = _Cohort(**one | {"held": held})
                 self._cohorts[cohort.first_id] = cohort
                 ids = range(cohort.first_id, cohort.first_id + len(cohort.sent))
                 self._by_id |= dict.fromkeys(ids, cohort)

@@ -11,21 +11,21 @@ from belated.core.compiled import kernel
 from belated.core.errors import BelatedError, quote
 from belated.core.options import LARGEST_VALUE
 from belated.episodic.masks import Mask, booleans
-from belated.episodic.types import AnyFeatures, AnyPolicy, Episode, Policy
-from belated.features.finite import FiniteFeatures
+from belated.episodic.types import AnyPolicy, Episode, Policy
+from belated.features.feature_map import Domain
 
 LONGEST_HORIZON = 1_000_000  # steps; Gymnasium's longest time limit is 2,000
 _PLAIN_TYPES = (np.dtype(np.int64), np.dtype(np.int64), np.dtype(np.float64))
 
 
-class Checked(NamedTuple):
+class CheckedEpisode(NamedTuple):
     """An episode that has passed its checks."""
 
-    states: Any  # their numbers, or what a continuous map reads of each
+    states: Any  # as the feature map encodes them
     actions: Ints
     rewards: Floats
     terminated: bool
-    policy_id: int | None
+    policy_id: int | None = None
     masks: Mask | None = None
 
 
@@ -60,23 +60,23 @@ def check_horizon(horizon: int | None) -> int:
     return horizon
 
 
-def check_episode(episode: Episode, features: AnyFeatures, horizon: int) -> Checked:
-    """Return an episode as a feature map reads it, or say what is wrong with it."""
+def check_episode(episode: Episode, domain: Domain[Any], horizon: int) -> CheckedEpisode:
+    """Return an episode as a feature map encodes it, or say what is wrong with it."""
 
     def read(episode: Episode) -> tuple[Any, Any, Floats]:
-        return _plain_arrays(episode, features) or (
-            _states(episode.states, features),
-            np.ascontiguousarray(features._action_numbers.numbers(episode.actions), np.int64),
+        return _plain_arrays(episode, domain) or (
+            domain.states.encode_all(episode.states),
+            domain.actions.encode_all(episode.actions),
             finite("rewards", episode.rewards),
         )
 
-    return read_episode(episode, read, horizon, features.actions)
+    return read_episode(episode, read, horizon, domain.actions.count)
 
 
 def read_episode(
     episode: Episode, read: Callable[[Episode], tuple[Any, Any, Floats]], horizon: int, choices: int
-) -> Checked:
-    """Check an episode round `read`, which returns its checked states, actions and rewards."""
+) -> CheckedEpisode:
+    """Check an episode, whose states, actions and rewards `read` checks and converts."""
     if not isinstance(episode, Episode):
         raise BelatedError(
             f"learn takes an Episode(states, actions, rewards), not {quote(episode)}"
@@ -97,7 +97,7 @@ def read_episode(
         )
     origin = episode.policy_id if isinstance(episode.policy_id, int | np.integer) else None
     masks = check_masks(episode.masks, steps, choices)
-    return Checked(states, actions, rewards, bool(episode.terminated), origin, masks)
+    return CheckedEpisode(states, actions, rewards, bool(episode.terminated), origin, masks)
 
 
 def check_masks(masks: Any, steps: int, actions: int) -> Mask | None:
@@ -122,17 +122,9 @@ def check_masks(masks: Any, steps: int, actions: int) -> Mask | None:
     return allowed
 
 
-def _states(states: Any, features: AnyFeatures) -> Any:
-    if isinstance(features, FiniteFeatures):
-        return np.ascontiguousarray(features._state_numbers.numbers(states), np.int64)
-    if not np.iterable(states):
-        raise BelatedError(f"states should be a sequence, not {quote(states)}")
-    return features._read_all(states)
-
-
-def _plain_arrays(episode: Episode, features: AnyFeatures) -> tuple[Ints, Ints, Floats] | None:
+def _plain_arrays(episode: Episode, domain: Domain[Any]) -> tuple[Ints, Ints, Floats] | None:
     """Pass the usual episode in one call. NumPy's checks would take a fifth of its whole time."""
-    if not isinstance(features, FiniteFeatures):
+    if not (domain.states.count and domain.states.is_identity and domain.actions.is_identity):
         return None
     try:
         states, actions = np.array(episode.states), np.array(episode.actions)
@@ -140,11 +132,9 @@ def _plain_arrays(episode: Episode, features: AnyFeatures) -> tuple[Ints, Ints, 
     except (TypeError, ValueError):
         return None
     plain = (
-        features._state_numbers.is_identity
-        and features._action_numbers.is_identity
-        and states.ndim == actions.ndim == rewards.ndim == 1
+        states.ndim == actions.ndim == rewards.ndim == 1
         and (states.dtype, actions.dtype, rewards.dtype) == _PLAIN_TYPES
-        and _in_range(states, features.states, actions, features.actions, rewards)
+        and _in_range(states, domain.states.count, actions, domain.actions.count, rewards)
     )
     return (states, actions, rewards) if plain else None
 

@@ -2,7 +2,7 @@
 
 import copy
 import zlib
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,15 +12,17 @@ from numpy.typing import NDArray
 from belated.core.archive import Snapshot
 from belated.core.arrays import Floats, Ints
 from belated.core.compiled import kernel
+from belated.core.errors import BelatedError
 from belated.episodic.masks import NO_MASK, Mask, check_mask
-from belated.episodic.types import Actions, Policy
-from belated.features import angles, lattice
-from belated.features.continuous import ContinuousFeatures
+from belated.episodic.types import Actions, AnyFeatures, AnyPolicy, Policy
+from belated.features import lattice
+from belated.features.feature_map import Domain, domain, over
+from belated.features.grid import Grid
 from belated.features.numbering import Numbering
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Tabulated(Policy):
+class TablePolicy(Policy):
     """A policy over states that can be listed.
 
     A plan leaves out the actions that are known to be masked. Where its choice is masked all the
@@ -28,26 +30,36 @@ class Tabulated(Policy):
     """
 
     table: Actions = field(repr=False)  # (H, S) action numbers
-    _states: Numbering = field(repr=False)
-    _actions: Numbering = field(repr=False)
+    _domain: Domain[Numbering] = field(repr=False)
 
     def __post_init__(self) -> None:
         self.table.setflags(write=False)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Tabulated, (self.id, self.horizon, self.table, self._states, self._actions)
+        return TablePolicy, (self.id, self.horizon, self.table, self._domain)
 
     def _action(
         self, step: int, state: Any, rng: np.random.Generator | None, mask: Mask | None
     ) -> Any:
-        number = self._states.number(state)
+        number, actions = self._domain.states.encode(state), self._domain.actions
         action = int(self.table[step, number])
-        if mask is not None and not check_mask(mask, self._actions.count)[action]:
+        if mask is not None and not check_mask(mask, actions.count)[action]:
             action = _any_of(mask, abs(hash((self.id, step, number, action))) >> 16)
-        return self._actions.value(action)
+        return actions.decode(action)
+
+    def _tabulate(
+        self, domain: Domain[Numbering], horizon: int, rng: np.random.Generator
+    ) -> Actions | None:
+        own = *self.table.shape, self._domain.actions.count
+        if own != (wanted := (horizon, domain.states.count, domain.actions.count)):
+            raise BelatedError(
+                "the policy has {} steps, {} states and {} actions; build the agent for this "
+                "problem's {}, {} and {}".format(*own, *wanted)
+            )
+        return np.ascontiguousarray(self.table, np.int32)
 
 
-class OnGrid(NamedTuple):
+class GridAdvantages(NamedTuple):
     """Advantages at the nodes of a lattice. Those of a stop serve each step until the next."""
 
     angle_axes: Ints
@@ -65,14 +77,14 @@ class OnGrid(NamedTuple):
         return _best_on_grid(*self, step, point, _any_of(mask, tie), mask)
 
 
-class OnFeatures(NamedTuple):
+class LinearValues(NamedTuple):
     """Each step's sampled Q̃, as a function of φ with a constant appended."""
 
     means: Floats  # (H, d + 1) ŵ
     draws: Floats  # (H, M, d + 1) the samples' deviations from it
-    roots: Floats  # (L, k, d + 1) UCBVI's bonus is the length of this times φ
-    widths: Floats  # (H,) times this
-    rarities: Floats  # (L, k, d + 1) if this times φ is longer than 1, the pair is doubted
+    roots: Floats  # (L, k, d + 1) with no samples, the bonus is widths·‖roots·φ‖
+    widths: Floats  # (H,)
+    rarities: Floats  # (L, k, d + 1) a pair is underexplored if ‖rarities·φ‖ > 1
 
     def best(self, step: int, table: Floats, tie: int, mask: Mask | None = None) -> int:
         """Return the best allowed action, given the features of each. `tie` picks among equals."""
@@ -88,42 +100,53 @@ class OnFeatures(NamedTuple):
         return _any_of(q == q.max(), tie)
 
 
-class Values(NamedTuple):
-    """A plan. Where it knows nothing, `salt` makes the choices look random."""
+class ValuePlan(NamedTuple):
+    """A plan over states that cannot be listed. `salt` breaks ties as if at random."""
 
-    known: OnGrid | OnFeatures | None
+    known: GridAdvantages | LinearValues | None
     salt: int
 
     @classmethod
-    def restore(cls, saved: Snapshot) -> "Values":
+    def of(
+        cls, known: GridAdvantages | LinearValues | None, rng: np.random.Generator
+    ) -> "ValuePlan":
+        """Return the plan that follows these values or, with none, that looks random."""
+        return cls(known, int(rng.integers(2**31)))
+
+    @classmethod
+    def restore(cls, saved: Snapshot) -> "ValuePlan":
         """Rebuild a saved plan, whose records have become dictionaries."""
-        known = saved["known"]
-        return cls(known and (OnGrid if "nodes" in known else OnFeatures)(**known), saved["salt"])
+        if known := saved["known"]:
+            known = (GridAdvantages if "nodes" in known else LinearValues)(**known)
+        return cls(known, saved["salt"])
+
+
+Plan = Actions | ValuePlan
+"""What an agent's `_plan` returns: a table (H, S) of actions, or values to be greedy on."""
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Greedy(Policy):
+class GreedyPolicy(Policy):
     """A policy over states that cannot be listed: it takes the action whose value is highest."""
 
-    _values: Values = field(repr=False)
-    _features: ContinuousFeatures = field(repr=False)
+    _plan: ValuePlan = field(repr=False)
+    _features: AnyFeatures = field(repr=False)
 
     def _action(
         self, step: int, state: Any, rng: np.random.Generator | None, mask: Mask | None
     ) -> Any:
-        (known, salt), numbers = self._values, self._features._read(state)
+        (known, salt), (states, actions) = self._plan, domain(self._features)
+        numbers = states.encode(state)
         tie = abs(hash((salt, step, zlib.crc32(numbers.data)))) >> 16
         if mask is not None:
-            check_mask(mask, self._features.actions)
+            check_mask(mask, actions.count)
         if known:
-            action = known.best(step, numbers, tie, mask)
-        else:
-            action = tie % self._features.actions if mask is None else _any_of(mask, tie)
-        return self._features._action_numbers.value(action)
+            return actions.decode(known.best(step, numbers, tie, mask))
+        return actions.decode(tie % actions.count if mask is None else _any_of(mask, tie))
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Sampled(Policy):
+class SampledPolicy(Policy):
     """A policy that ignores the state, and samples any action space with a seed for each step."""
 
     _space: Space[Any] = field(repr=False)
@@ -135,6 +158,21 @@ class Sampled(Policy):
         space = copy.deepcopy(self._space)  # seeding changes it, and threads may share a policy
         space.seed(self._seed + step)
         return space.sample(None if mask is None else mask.astype(np.int8))
+
+
+Greedy = GreedyPolicy
+
+
+def without_warnings(policy: AnyPolicy) -> AnyPolicy:
+    """Return a policy that leaves the warning about a grid's bounds to its agent.
+
+    Each copy that is sent to a worker would otherwise repeat the warning.
+    """
+    if isinstance(policy, GreedyPolicy) and isinstance(policy._features, Grid):
+        axes, actions = domain(policy._features)
+        quiet = over(copy.copy(policy._features), replace(axes, warned=True), actions)
+        return replace(policy, _features=quiet)
+    return policy
 
 
 def _any_of(mask: Mask, tie: int) -> int:
@@ -157,7 +195,7 @@ def _best_on_grid(
     tie: int,
     mask: Mask,
 ) -> int:
-    angles.fold(angle_axes, point.reshape(1, -1))
+    lattice.fold_angles(angle_axes, point.reshape(1, -1))
     codes, weights = np.empty(len(point) + 1, np.int64), np.empty(len(point) + 1)
     lattice.corners(lattice.Lattice(marks, sizes, strides), point, codes, weights)
     stop, scores = 0, np.zeros(advantages.shape[2])

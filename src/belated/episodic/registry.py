@@ -56,8 +56,9 @@ def _stretches(
 
 @cache
 def _warm_up() -> None:
-    for problem in (synthetic(), riverswim()):  # dense statistics, and diagonal ones
-        next(_stretches(PSVI(problem.features, problem.horizon), problem, laws.none(), 0, [2]))
+    """Compile the kernels of the problems and of the checks. An agent compiles its own."""
+    problem = riverswim()
+    next(_stretches(Random(problem.features, problem.horizon), problem, laws.none(), 0, [2]))
 
 
 EPISODIC = Setting(

@@ -9,11 +9,11 @@ from numpy.typing import ArrayLike, NDArray
 
 from belated.core.errors import BelatedError, quote
 from belated.episodic.masks import Mask, check_mask
-from belated.features import Function, Grid
-from belated.features.finite import FiniteFeatures
+from belated.features.feature_map import Domain, FeatureMap
+from belated.features.numbering import Numbering
 
 Actions = NDArray[np.int32]
-AnyFeatures = FiniteFeatures | Grid | Function
+AnyFeatures = FeatureMap[Any]
 AnyPolicy = Callable[..., Any]
 """Any function of (step, state, rng) that returns an action. It may also declare `mask`."""
 
@@ -22,10 +22,14 @@ AnyPolicy = Callable[..., Any]
 class Episode:
     """One trajectory. `states` has one more entry than `actions` and `rewards`.
 
-    `terminated` says that the last state ends the task, so that nothing more could be earned.
-    Leave it false for an episode that was only cut short, by a time limit for instance.
-
-    `masks` has a row for each state, with a boolean for each action: whether it is allowed there.
+    Attributes:
+        states: The states, from the first to the one after the last action.
+        actions: The action taken in each state but the last.
+        rewards: The reward of each action.
+        terminated: Whether the last state ends the task, so that nothing more could be earned.
+            Leave it false for an episode that was only cut short, by a time limit for instance.
+        policy_id: The `id` of the policy that played it, if that is known.
+        masks: A row for each state, with a boolean for each action: whether it is allowed there.
     """
 
     states: Any
@@ -40,8 +44,12 @@ class Episode:
 class Policy:
     """An action for every step and state, as `plan` returns it.
 
-    It never changes, and can be sent to other processes. Its `id` counts the agent's policies
-    before it, and `horizon` is the number of steps that it covers.
+    It never changes, and can be sent to other processes. Over listed states it also has `table`,
+    which holds the action numbers by step and state.
+
+    Attributes:
+        id: The number of the agent's policies before this one.
+        horizon: The number of steps that it covers.
     """
 
     id: int
@@ -69,6 +77,19 @@ class Policy:
     ) -> Any:
         """Choose an action. Only the subclass knows how long `mask` should be: see `check_mask`."""
         raise NotImplementedError
+
+    def _tabulate(
+        self, domain: Domain[Numbering], horizon: int, rng: np.random.Generator
+    ) -> Actions | None:
+        """Return the action numbers (H, S) for these listed states, if all can be had at once."""
+        return None
+
+
+def tabulate(
+    policy: AnyPolicy, domain: Domain[Numbering], horizon: int, rng: np.random.Generator
+) -> Actions | None:
+    """Return a policy's action numbers (H, S), or None if it must be asked state by state."""
+    return policy._tabulate(domain, horizon, rng) if isinstance(policy, Policy) else None
 
 
 class Agent(Protocol):

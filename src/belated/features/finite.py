@@ -1,35 +1,35 @@
 """Feature maps φ(s, a) over finite states and actions."""
 
-from typing import Any, Self
+from dataclasses import asdict
+from typing import Any
 
 import numpy as np
 from scipy import sparse
 
 from belated.core import memory
+from belated.core.archive import Snapshot
 from belated.core.arrays import Floats, finite
 from belated.core.errors import BelatedError
 from belated.core.options import LARGEST_VALUE, Count, checked
+from belated.features.feature_map import Domain, FeatureMap
 from belated.features.numbering import Numbering
 
 
-class FiniteFeatures:
-    """What every feature map tells an agent.
+class FiniteFeatures(FeatureMap[Numbering]):
+    """A feature map over states that can be listed.
 
-    `stationary` says that the dynamics and rewards are the same at every step of an episode,
-    so that what is learned at one step holds at all of them.
+    Attributes:
+        states: How many states there are.
     """
 
-    def __init__(self, states: Numbering, actions: Numbering, dim: int, stationary: bool) -> None:
-        self._state_numbers = states
-        self._action_numbers = actions
-        self.states = states.count
-        self.actions = actions.count
-        self.dim = dim
-        self.stationary = stationary
+    def __init__(self, states: int, actions: int, dim: int, stationary: bool) -> None:
+        numbered = Domain(Numbering("state", (states,)), Numbering("action", (actions,)))
+        super().__init__(numbered, dim, stationary)
+        self.states = states
 
     def __call__(self, state: Any, action: Any) -> Floats:
         """Return φ(state, action), for an agent of your own."""
-        return self._vector(self._state_numbers.number(state), self._action_numbers.number(action))
+        return self._vector(self._domain.states.encode(state), self._domain.actions.encode(action))
 
     def _vector(self, state: int, action: int) -> Floats:
         raise NotImplementedError
@@ -44,15 +44,13 @@ class OneHot(FiniteFeatures):
 
     @checked
     def __init__(self, states: Count, actions: Count, *, stationary: bool = True) -> None:
-        super().__init__(*_numbered(states, actions), states * actions, stationary)
+        super().__init__(states, actions, states * actions, stationary)
 
     def _vector(self, state: int, action: int) -> Floats:
         return np.eye(1, self.dim, state * self.actions + action).ravel()
 
-    def _over(self, states: Numbering, actions: Numbering) -> Self:
-        """Fit the features to an environment's spaces, which need not be numbered from 0."""
-        self._state_numbers, self._action_numbers = states, actions
-        return self
+    def _describe(self) -> Snapshot:
+        return {"kind": "one-hot", "states": asdict(self._domain.states)}
 
 
 class Table(FiniteFeatures):
@@ -77,12 +75,19 @@ class Table(FiniteFeatures):
         if not entries.any():
             raise BelatedError("features are all 0, so nothing can be learned; give others")
         entries.flags.writeable = False
-        super().__init__(*_numbered(states, actions), dim, stationary)
+        super().__init__(states, actions, dim, stationary)
 
     def _vector(self, state: int, action: int) -> Floats:
         if self._sparse:
             return np.array(self.array[[state * self.actions + action]].toarray()[0])
         return np.array(self.array[state, action])
+
+    def _describe(self) -> Snapshot:
+        table = self.array
+        if not self._sparse:
+            return {"kind": "table", "array": table}
+        rows = {"entries": table.data, "columns": table.indices, "starts": table.indptr}
+        return {"kind": "sparse-table", "dim": self.dim} | rows
 
 
 def _table_shape(shape: tuple[int, ...], actions: int | None) -> tuple[int, int, int]:
@@ -116,7 +121,3 @@ def _compressed(array: Any, shape: tuple[int, int, int]) -> Any:
             f"it should be a finite number, at most {LARGEST_VALUE:g} in size"
         )
     return table
-
-
-def _numbered(states: int, actions: int) -> tuple[Numbering, Numbering]:
-    return Numbering("state", (states,)), Numbering("action", (actions,))

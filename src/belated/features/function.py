@@ -5,13 +5,32 @@ from typing import Any
 
 import numpy as np
 
+from belated.core.archive import Snapshot
 from belated.core.arrays import Floats, finite
 from belated.core.errors import BelatedError, describe, quote
 from belated.core.options import Count, checked
-from belated.features.continuous import ContinuousFeatures
+from belated.features.feature_map import Domain, FeatureMap
+from belated.features.numbering import Numbering
 
 
-class Function(ContinuousFeatures):
+class _ByFeatures:
+    """Encodes a state as the features of each of its actions, (A, d)."""
+
+    count = 0
+
+    def __init__(self, features: "Function") -> None:
+        self._features = features
+
+    def encode(self, state: Any) -> Floats:
+        return np.array([self._features(state, action) for action in range(self._features.actions)])
+
+    def encode_all(self, states: Any) -> Floats:
+        if not np.iterable(states):
+            raise BelatedError(f"states should be a sequence, not {quote(states)}")
+        return np.array([self.encode(state) for state in states])
+
+
+class Function(FeatureMap[_ByFeatures]):
     """Features from `fn(state, action)`, which returns `dim` numbers in any units.
 
     A state is whatever `fn` takes, and the actions count from 0. Pass `stationary=False` if the
@@ -22,12 +41,14 @@ class Function(ContinuousFeatures):
     def __init__(
         self, fn: Callable[[Any, int], Any], dim: Count, actions: Count, *, stationary: bool = True
     ) -> None:
-        super().__init__(actions, dim, stationary)
+        super().__init__(
+            Domain(_ByFeatures(self), Numbering("action", (actions,))), dim, stationary
+        )
         self.fn = fn
 
     def __call__(self, state: Any, action: Any) -> Floats:
         """Return φ(state, action)."""
-        action = self._action_numbers.number(action)
+        action = self._domain.actions.encode(action)
         try:
             vector = finite("the feature vector", self.fn(state, action))
             if vector.shape != (self.dim,):
@@ -39,9 +60,5 @@ class Function(ContinuousFeatures):
             ) from error
         return vector
 
-    def _read(self, state: Any) -> Floats:
-        """Return the features of every action, as (A, d)."""
-        return np.array([self(state, action) for action in range(self.actions)])
-
-    def _read_all(self, states: Any) -> Floats:
-        return np.array([self._read(state) for state in states])
+    def _describe(self) -> Snapshot:
+        return {"kind": "function", "dim": self.dim}

@@ -5,16 +5,19 @@ import math
 import operator
 import warnings
 from collections.abc import Sequence
-from typing import Annotated, Any, Self
+from dataclasses import dataclass, replace
+from typing import Annotated, Any
 
 import numpy as np
 from pydantic import BeforeValidator
 
+from belated.core.archive import Snapshot
 from belated.core.arrays import Bools, Floats, finite
 from belated.core.errors import BelatedError, quote
 from belated.core.options import LARGEST_VALUE, Count, checked
 from belated.features import lattice
-from belated.features.continuous import ContinuousFeatures
+from belated.features.feature_map import Domain, FeatureMap, domain, over
+from belated.features.lattice import Lattice
 from belated.features.numbering import Numbering
 
 MOST_AXES = 12  # even 3 nodes on each make half a million
@@ -29,7 +32,67 @@ _Counts = Annotated[
 ]
 
 
-class Grid(ContinuousFeatures):
+@dataclass
+class Axes:
+    """Encodes a state as a point within the bounds of a grid.
+
+    Attributes:
+        lattice: The nodes of a fixed grid.
+        whole: Marks the axes whose every value has a node of its own.
+        paths: The keys that lead to each part of a Tuple or Dict state.
+        warned: Whether a state has been found outside the bounds.
+    """
+
+    low: Floats
+    high: Floats
+    lattice: Lattice
+    whole: Bools
+    paths: list[list[Any]]
+    warned: bool = False
+    count = 0
+
+    def encode(self, state: Any) -> Floats:
+        """Return one state's point, (D,)."""
+        if type(state) is np.ndarray and state.dtype.kind == "f" and state.shape == self.low.shape:
+            point = state.astype(np.float64)
+            if lattice.is_inside(point, self.low, self.high):
+                return point
+        return self.encode_all([state]).ravel()
+
+    def encode_all(self, states: Any) -> Floats:
+        """Return each state's point, as (n, D). One outside the bounds is clamped."""
+        if not np.iterable(states):
+            raise BelatedError(f"states should be a sequence, not {quote(states)}")
+        points = finite("states", [self._flat(one) for one in states] if self.paths else states)
+        if points.ndim == 0 or points.size != len(points) * len(self.low):
+            raise BelatedError(
+                f"a state has shape {points.shape[1:]}; give the {len(self.low)} numbers "
+                "that the grid has axes for"
+            )
+        points = points.reshape(-1, len(self.low))
+        clamped = np.clip(points, self.low, self.high)
+        outside = (np.abs(points - clamped) > _SLACK * np.abs(clamped)).any(axis=1)
+        if outside.any() and not self.warned:
+            self.warned = True
+            warnings.warn(
+                f"the state {points[outside][0].tolist()} is outside the grid, from "
+                f"{self.low.tolist()} to {self.high.tolist()}; such states are clamped, "
+                "so widen the bounds if they matter",
+                stacklevel=4,
+            )
+        return clamped
+
+    def _flat(self, state: Any) -> Any:
+        try:
+            parts = [functools.reduce(operator.getitem, path, state) for path in self.paths]
+            return np.concatenate([np.ravel(part) for part in parts])
+        except (LookupError, TypeError, ValueError):
+            raise BelatedError(
+                f"the state {quote(state)} lacks a part; give one of the observation space"
+            ) from None
+
+
+class Grid(FeatureMap[Axes]):
     """Features for states that are a few numbers between `low` and `high`, which may be infinite.
 
     With `nodes`, one count or one for each axis, the grid is fixed and even. Without it, Belated's
@@ -41,64 +104,36 @@ class Grid(ContinuousFeatures):
         self.low, self.high = _bounds(low, high)
         axes, bounded = len(self.low), np.isfinite(self.high - self.low)
         self.nodes = None if nodes is None else _counts(nodes, axes, bool(bounded.all()))
-        self._whole = np.zeros(axes, np.bool_)  # axes whose every value has a node of its own
-        self._paths: list[list[Any]] = []  # to each part of a Tuple or Dict state
-        self._warned = False
         counts = self.nodes or [max(round(USUAL_NODES ** (1 / axes)), 2)] * axes
-        self._lattice = lattice.of(list(map(_marks, self.low, self.high, counts)))
-        super().__init__(actions, math.prod(self._lattice.sizes.tolist()) * actions, True)
+        fixed = lattice.of(list(map(_marks, self.low, self.high, counts)))
+        states = Axes(self.low, self.high, fixed, np.zeros(axes, np.bool_), [])
+        dim = math.prod(fixed.sizes.tolist()) * actions
+        super().__init__(Domain(states, Numbering("action", (actions,))), dim, True)
 
     def __call__(self, state: Any, action: Any) -> Floats:
         """Return φ(state, action), on a fixed grid. An infinite axis has its nodes near 0."""
+        axes, actions = self._domain
         codes, weights = np.empty(len(self.low) + 1, np.int64), np.empty(len(self.low) + 1)
-        lattice.corners(self._lattice, self._read(state), codes, weights)
-        pairs = codes * self.actions + self._action_numbers.number(action)
+        lattice.corners(axes.lattice, axes.encode(state), codes, weights)
+        pairs = codes * self.actions + actions.encode(action)
         return np.bincount(pairs, weights, self.dim).astype(np.float64)
 
-    def _read(self, state: Any) -> Floats:
-        if type(state) is np.ndarray and state.dtype.kind == "f" and state.shape == self.low.shape:
-            point = state.astype(np.float64)
-            if lattice.is_inside(point, self.low, self.high):
-                return point
-        return self._read_all([state]).ravel()
+    @property
+    def _warned(self) -> bool:
+        return self._domain.states.warned
 
-    def _read_all(self, states: Any) -> Floats:
-        points = finite("states", [self._flat(one) for one in states] if self._paths else states)
-        if points.ndim == 0 or points.size != len(points) * len(self.low):
-            raise BelatedError(
-                f"a state has shape {points.shape[1:]}; give the {len(self.low)} numbers "
-                "that the grid has axes for"
-            )
-        points = points.reshape(-1, len(self.low))
-        clamped = np.clip(points, self.low, self.high)
-        outside = (np.abs(points - clamped) > _SLACK * np.abs(clamped)).any(axis=1)
-        if outside.any() and not self._warned:
-            self._warned = True
-            warnings.warn(
-                f"the state {points[outside][0].tolist()} is outside the grid, from "
-                f"{self.low.tolist()} to {self.high.tolist()}; such states are clamped, "
-                "so widen the bounds if they matter",
-                stacklevel=4,
-            )
-        return clamped
+    @_warned.setter
+    def _warned(self, warned: bool) -> None:
+        over(self, replace(self._domain.states, warned=warned), self._domain.actions)
 
-    def _interpolated_axes(self) -> int:
-        """Count the axes that share the nodes. One of a few whole numbers has a node for each."""
-        return int(np.sum(~self._whole & (self._lattice.sizes > 1)))
+    def _describe(self) -> Snapshot:
+        axes, given = self._domain.states, {"low": self.low, "high": self.high, "nodes": self.nodes}
+        return given | {"kind": "grid", "whole": axes.whole, "paths": axes.paths}
 
-    def _flat(self, state: Any) -> Any:
-        try:
-            parts = [functools.reduce(operator.getitem, path, state) for path in self._paths]
-            return np.concatenate([np.ravel(part) for part in parts])
-        except (LookupError, TypeError, ValueError):
-            raise BelatedError(
-                f"the state {quote(state)} lacks a part; give one of the observation space"
-            ) from None
 
-    def _over(self, actions: Numbering, whole: Bools, paths: list[list[Any]]) -> Self:
-        """Fit the grid to an environment's spaces."""
-        self._action_numbers, self._whole, self._paths = actions, whole, paths
-        return self
+def over_spaces(grid: Grid, actions: Numbering, whole: Bools, paths: list[list[Any]]) -> Grid:
+    """Fit a new grid to an environment's spaces, and return it."""
+    return over(grid, replace(domain(grid).states, whole=whole, paths=paths), actions)
 
 
 def _bounds(low: Any, high: Any) -> tuple[Floats, Floats]:

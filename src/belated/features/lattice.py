@@ -10,6 +10,9 @@ from belated.core.arrays import Floats, Ints
 from belated.core.compiled import kernel
 from belated.core.options import LARGEST_VALUE
 
+_ON_CIRCLE = 1e-5  # the error in a radius that single precision allows
+_FEWEST_ANGLES = 5  # distinct values, since flags and constants can lie on a circle by chance
+
 
 class Lattice(NamedTuple):
     """Every combination of some marks on each of D axes. A node's code counts in C order."""
@@ -83,3 +86,24 @@ def is_inside(point: Floats, low: Floats, high: Floats) -> bool:
     for axis in range(len(point)):
         inside &= low[axis] <= point[axis] <= high[axis] and abs(point[axis]) <= LARGEST_VALUE
     return inside
+
+
+def find_angles(points: Floats) -> Ints:
+    """Return each axis that lies on the unit circle with the next one.
+
+    Gymnasium gives an angle as a cosine and a sine, and one axis needs fewer nodes than two.
+    """
+    axes: list[int] = []
+    for axis in range(points.shape[1] - 1):
+        on_circle = np.abs(np.hypot(points[:, axis], points[:, axis + 1]) - 1).max() < _ON_CIRCLE
+        if on_circle and len(np.unique(points[:, axis])) >= _FEWEST_ANGLES and axis - 1 not in axes:
+            axes.append(axis)
+    return np.array(axes, np.int64)
+
+
+@kernel
+def fold_angles(axes: Ints, points: Floats) -> None:
+    """Replace each cosine and sine that `find_angles` found by their angle and 0."""
+    for point in points:
+        for axis in axes:
+            point[axis], point[axis + 1] = math.atan2(point[axis + 1], point[axis]), 0.0

@@ -34,15 +34,15 @@ class Numbering:
         """Whether each value is its own number."""
         return self.scalar and self.starts == (0,)
 
-    def number(self, value: Any) -> int:
+    def encode(self, value: Any) -> int:
         """Return the number of one value."""
         if self.scalar and isinstance(value, int | np.integer):
             number = operator.index(value) - self.starts[0]
             if 0 <= number < self.sizes[0]:
                 return number
-        return int(self.numbers([value])[0])
+        return int(self.encode_all([value])[0])
 
-    def numbers(self, values: Any) -> Ints:
+    def encode_all(self, values: Any) -> Ints:
         """Return the numbers of a sequence of values, or name one that is not in the space."""
         numbers = self._numbers(values)
         if numbers is None:
@@ -51,18 +51,18 @@ class Numbering:
             shown = unknown.item() if isinstance(unknown, np.generic) else unknown
             raise BelatedError(
                 f"unknown {self.noun} {quote(shown)}; the {self.noun}s run "
-                f"from {self.value(0)} to {self.value(self.count - 1)}"
+                f"from {self.decode(0)} to {self.decode(self.count - 1)}"
             )
         return numbers
 
-    def value(self, number: int) -> Any:
+    def decode(self, number: int) -> Any:
         """Return the value that has this number."""
         if self.scalar:
             return int(number) + self.starts[0]
         parts = np.unravel_index(number, self.sizes)
         return tuple(int(part) + start for part, start in zip(parts, self.starts, strict=True))
 
-    def values(self, numbers: Ints) -> Ints:
+    def decode_all(self, numbers: Ints) -> Ints:
         """Return the values that have these numbers."""
         if self.scalar:
             return numbers if self.is_identity else numbers + self.starts[0]
@@ -79,6 +79,6 @@ class Numbering:
             parts = array.reshape(len(array), len(self.sizes))
             if any(self.starts):
                 parts = parts - self.starts
-            return np.asarray(np.ravel_multi_index(tuple(parts.T), self.sizes))
+            return np.asarray(np.ravel_multi_index(tuple(parts.T), self.sizes), np.int64)
         except (TypeError, ValueError):
             return None

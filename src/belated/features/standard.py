@@ -30,7 +30,7 @@ def standardised(features: Floats) -> Floats:
 
 
 def without_unused(features: Any) -> Any:
-    """Return a CSR array less its empty columns, so that a huge hashed space costs nothing."""
+    """Return a CSR array without its empty columns, so that a huge hashed space costs nothing."""
     used, columns = np.unique(features.indices, return_inverse=True)
     shape = (features.shape[0], len(used))
     return sparse.csr_array((features.data, columns, features.indptr), shape=shape)

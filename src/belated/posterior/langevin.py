@@ -1,12 +1,10 @@
-"""Langevin Monte Carlo: Algorithm 3 of Kuang et al., on the loss with ∇L = Ωw − b.
+"""Langevin Monte Carlo, Algorithm 3 of Kuang et al., on a loss with the gradient Ωw − b.
 
-    w ← w − η∇L(w) + √(2ηγ)·ε,    ε ~ N(0, I)
+At γ = 1 the chain's law tends to about N(Ω⁻¹b, Ω⁻¹). The slides' loop stops at N − 1 and returns
+w_N, so it is read as N steps.
 
-The step is linear, so a chain is the sum of two parts: the chain without noise (`descend`), which
-tends to ŵ, and √γ times the chain with b = 0 and γ = 1 (`wander`), which tends to about N(0, Ω⁻¹).
-Keeping them apart gives an estimate of ŵ, and lets a warm chain follow a change of scale at once.
-
-With a `design`, Ω is the diagonal `precision` plus XᵀWX, and a step costs d plus the non-zeros.
+Ω is `precision`, which is a matrix or a diagonal. With a `design`, Ω is that diagonal plus XᵀWX,
+and a step costs d plus the non-zeros.
 """
 
 import math
@@ -18,6 +16,33 @@ from belated.core.compiled import kernel
 from belated.posterior.design import Design, add_diagonal, add_product
 
 _POWER_STEPS = 20  # brings the estimate of λmax well within the factor of 2 that stability needs
+
+
+@kernel
+def sample_chain(
+    w: Floats,
+    precision: Floats,
+    moment: Floats | None,
+    rates: Floats,
+    steps: int,
+    noise: Floats | None,
+    design: Design | None = None,
+) -> None:
+    """Move `w` by that many steps of w ← w − η∇L(w) + √(2ηγ)·ε, with each weight's η in `rates`.
+
+    `moment` is b, or None for 0. With `noise`, which holds d standard normal draws for each step,
+    γ is 1. Without it γ is 0. A diagonal Ω needs only d draws in all.
+    """
+    if precision.ndim == 1 and design is None:
+        _jump(w, precision, moment, rates, steps, noise)
+        return
+    dim, product, deviations = len(w), np.empty(len(w)), np.sqrt(2 * rates)
+    for step in range(steps):  # line 1
+        _multiply(precision, design, w, product)
+        for i in range(dim):
+            gradient = product[i] if moment is None else product[i] - moment[i]
+            kick = 0.0 if noise is None else deviations[i] * noise[step * dim + i]  # line 2
+            w[i] += kick - rates[i] * gradient  # line 3
 
 
 @kernel
@@ -42,54 +67,21 @@ def tune(
 
 
 @kernel
-def descend(
+def _jump(
+    w: Floats,
     precision: Floats,
-    moment: Floats,
+    moment: Floats | None,
     rates: Floats,
     steps: int,
-    mean: Floats,
-    design: Design | None = None,
+    noise: Floats | None,
 ) -> None:
-    """Move `mean` by that many steps without noise."""
-    if precision.ndim == 1 and design is None:
-        for i in range(len(mean)):
-            target = moment[i] / precision[i]
-            mean[i] = target + (1 - rates[i] * precision[i]) ** steps * (mean[i] - target)
-        return
-    pull = np.empty(len(mean))
-    for _ in range(steps):
-        _multiply(precision, design, mean, pull)
-        for i in range(len(mean)):
-            mean[i] -= rates[i] * (pull[i] - moment[i])
-
-
-@kernel
-def wander(
-    precision: Floats,
-    rates: Floats,
-    steps: int,
-    noise: Floats,
-    chain: Floats,
-    design: Design | None = None,
-) -> None:
-    """Move `chain` by that many steps with b = 0 and γ = 1.
-
-    `noise` holds d standard normal draws for each step. A diagonal Ω needs d in all: each
-    coordinate is then an autoregression, whose law after N steps is known.
-    """
-    dim = len(chain)
-    if precision.ndim == 1 and design is None:
-        for i in range(dim):
-            pull_share = rates[i] * precision[i]
-            kept = (1 - pull_share) ** steps
-            variance = (1 - kept**2) / (precision[i] * (1 - pull_share / 2))
-            chain[i] = kept * chain[i] + math.sqrt(variance) * noise[i]
-        return
-    pull, kick = np.empty(dim), np.sqrt(2 * rates)
-    for step in range(steps):
-        _multiply(precision, design, chain, pull)
-        for i in range(dim):
-            chain[i] += kick[i] * noise[step * dim + i] - rates[i] * pull[i]
+    """Take all the steps at once, for a diagonal Ω: each weight is then an autoregression."""
+    for i in range(len(w)):
+        pull = rates[i] * precision[i]
+        kept, mean = (1 - pull) ** steps, 0.0 if moment is None else moment[i] / precision[i]
+        w[i] = mean + kept * (w[i] - mean)
+        if noise is not None:
+            w[i] += math.sqrt((1 - kept**2) / (precision[i] * (1 - pull / 2))) * noise[i]
 
 
 @kernel
@@ -117,6 +109,7 @@ def _largest_eigenvalue(precision: Floats, design: Design | None, scales: Floats
 
 @kernel
 def _multiply(matrix: Floats, design: Design | None, vector: Floats, product: Floats) -> None:
+    """Write Ω times the vector."""
     if matrix.ndim == 1:
         for i in range(len(vector)):
             product[i] = matrix[i] * vector[i]

@@ -119,7 +119,7 @@ class Pusher(BuiltInAgent):
     def learn(self, episode):
         self.episodes += 1
 
-    def _told(self):
+    def _describe_problem(self):
         return {"forces": self.force}
 
     @classmethod

@@ -150,7 +150,7 @@ class BanditAgent(BuiltInAgent):
         """Return the row of `arms` to play."""
         raise NotImplementedError
 
-    def _told(self) -> archive.Snapshot:
+    def _describe_problem(self) -> archive.Snapshot:
         return {"dim": self.dim, "window": self.window}
 
     @classmethod

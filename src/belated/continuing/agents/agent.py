@@ -40,7 +40,7 @@ class ContinuingAgent(BuiltInAgent):
 
     def act(self, state: int) -> int:
         """Return the action to take in a state. Both are numbered from 0."""
-        state = self._state_numbers.number(state)
+        state = self._state_numbers.encode(state)
         policy, _, steps = self._current_epoch(state)
         self._acted = [state, int(policy[steps % len(policy), state])]
         return self._acted[1]
@@ -66,7 +66,7 @@ class ContinuingAgent(BuiltInAgent):
                 f"or one for each of the {self.states} states"
             )
         state, action = self._acted
-        states = np.array([state, self._state_numbers.number(next_state)])
+        states = np.array([state, self._state_numbers.encode(next_state)])
         self._learn(states, np.array([action]), arrived.reshape(1, -1))
         self._acted = None
 
@@ -97,7 +97,7 @@ class ContinuingAgent(BuiltInAgent):
     def _learn_rewards(self, states: Ints, actions: Ints, arrived: Floats) -> None:
         """Learn from the rewards that arrived. If they are refused, nothing changes."""
 
-    def _told(self) -> archive.Snapshot:
+    def _describe_problem(self) -> archive.Snapshot:
         return {"states": self.states, "actions": self.actions}
 
     @classmethod

@@ -1,21 +1,24 @@
 """What our episodic agents share: holding a policy, `plan` and `learn`."""
 
-from typing import Any
-
 import numpy as np
 
-from belated.core import archive, memory
+from belated.core import memory
 from belated.core.agent import BuiltInAgent
-from belated.episodic.checks import Checked, check_episode, check_horizon
+from belated.core.archive import Snapshot
+from belated.episodic.checks import CheckedEpisode, check_episode, check_horizon
 from belated.episodic.masks import NO_MASK, Mask
-from belated.episodic.policies import Greedy, OnFeatures, OnGrid, Tabulated, Values
-from belated.episodic.types import Actions, AnyFeatures, Episode, Policy
-from belated.features import saving
-from belated.features.finite import FiniteFeatures
+from belated.episodic.policies import GreedyPolicy, Plan, TablePolicy, ValuePlan
+from belated.episodic.types import AnyFeatures, Episode, Policy
+from belated.features import feature_map, saving
 
 
 class EpisodicAgent(BuiltInAgent):
-    """An agent that holds a policy. A subclass plans it, and takes in episodes."""
+    """An agent that holds a policy. A subclass plans it, and learns from episodes.
+
+    Attributes:
+        features: The feature map that the agent was built with.
+        horizon: The most steps in an episode.
+    """
 
     _setting = "episodic"
 
@@ -25,35 +28,62 @@ class EpisodicAgent(BuiltInAgent):
         super().__init__(np.random.Generator(np.random.SFC64(seed)))  # NumPy's fastest
         self.features = features
         self.horizon = check_horizon(horizon)
-        if isinstance(features, FiniteFeatures):
-            memory.require(
-                self.horizon * features.states,
-                f"a policy for {features.states:,} states and {self.horizon:,} steps",
-                "use fewer states or a shorter horizon",
-            )
+        self._domain = feature_map.domain(features)
+        self._listed_states: int = self._domain.states.count
+        memory.require(
+            self.horizon * self._listed_states,
+            f"a policy for {self._listed_states:,} states and {self.horizon:,} steps",
+            "use fewer states or a shorter horizon",
+        )
         self._options["replan"] = replan
-        self._asked = 0
-        self._policy: Tabulated | Greedy | None = None
+        self._asked = 0  # calls of `plan`
+        self._policy: Policy | None = None
+        self._held: Plan | None = None  # the plan that the policy follows
         self._allowed: Mask | None = None  # (S, A) what some mask has allowed in a listed state
 
     def plan(self) -> Policy:
         """Return the policy for the next episode. Its id counts the policies before it."""
         if self._policy is None or self._due():
-            self._policy = self._policy_of(self._next_id(), self._plan())
+            self._policy = self._hold(self._next_id(), self._plan())
         self._asked += 1
         return self._policy
 
     def learn(self, episode: Episode) -> None:
-        """Take in an episode, of any policy and in any order. A refused one changes nothing."""
-        checked = check_episode(episode, self.features, self.horizon)
-        if len(checked.actions):
-            self._note_masks(checked)
-            self._absorb(checked)
+        """Take in an episode, of any policy and in any order.
 
-    def _note_masks(self, episode: Checked) -> None:
-        if episode.masks is not None and isinstance(self.features, FiniteFeatures):
+        Raises:
+            BelatedError: If the episode does not fit the features or the horizon, or holds NaN.
+                The agent is then unchanged.
+        """
+        checked = check_episode(episode, self._domain, self.horizon)
+        if len(checked.actions):
+            self._add_masks(checked)
+            self._learn(checked)
+
+    def _plan(self) -> Plan:
+        raise NotImplementedError
+
+    def _due(self) -> bool:
+        """Return whether to plan again: by default, once in `replan` episodes."""
+        return bool(self._asked % self._options["replan"] == 0)
+
+    def _learn(self, episode: CheckedEpisode) -> None:
+        """Learn from an episode of at least one step."""
+
+    def _next_id(self) -> int:
+        return self._policy.id + 1 if self._policy else 0
+
+    def _hold(self, id: int, plan: Plan) -> Policy:
+        """Keep a plan, and return the policy that follows it."""
+        self._held = plan
+        if isinstance(plan, ValuePlan):
+            return GreedyPolicy(id, self.horizon, plan, self.features)
+        return TablePolicy(id, self.horizon, plan, self._domain)
+
+    def _add_masks(self, episode: CheckedEpisode) -> None:
+        if episode.masks is not None and self._listed_states:
             if self._allowed is None:
-                self._allowed = np.zeros((self.features.states, self.features.actions), np.bool_)
+                self._allowed = np.zeros((self._listed_states, self.features.actions), np.bool_)
             # The last state's mask is left out, since an ended episode's need not be a true one.
             np.logical_or.at(self._allowed, episode.states[:-1], episode.masks[:-1])
 
@@ -66,45 +96,21 @@ class EpisodicAgent(BuiltInAgent):
             return NO_MASK
         return np.ravel(~self._allowed & self._allowed.any(axis=1, keepdims=True))
 
-    def _next_id(self) -> int:
-        return self._policy.id + 1 if self._policy else 0
-
-    def _policy_of(self, id: int, plan: Any) -> Tabulated | Greedy:
-        features = self.features
-        if isinstance(features, FiniteFeatures):
-            numbers = features._state_numbers, features._action_numbers
-            return Tabulated(id, self.horizon, plan, *numbers)
-        return Greedy(id, self.horizon, plan, features)
-
-    def _values(self, known: OnGrid | OnFeatures | None) -> Values:
-        return Values(known, int(self._rng.integers(2**31)))
-
-    def _plan(self) -> Actions | Values:
-        raise NotImplementedError
-
-    def _due(self) -> bool:
-        """Return whether to plan again: by default, once in `replan` episodes."""
-        return bool(self._asked % self._options["replan"] == 0)
-
-    def _absorb(self, episode: Checked) -> None:
-        """Learn from a checked episode."""
-
-    def _told(self) -> archive.Snapshot:
-        return {"features": saving.snapshot(self.features), "horizon": self.horizon}
+    def _describe_problem(self) -> Snapshot:
+        return {"features": feature_map.describe(self.features), "horizon": self.horizon}
 
     @classmethod
-    def _arguments(cls, saved: archive.Snapshot, features: object) -> dict[str, Any]:
+    def _arguments(cls, saved: Snapshot, features: object) -> Snapshot:
         restored = saving.restore(saved["features"], features)
         return {"features": restored, "horizon": saved["horizon"]}
 
-    def _state_dict(self) -> archive.Snapshot:
-        policy = self._policy
-        plan = policy and (policy.table if isinstance(policy, Tabulated) else policy._values)
+    def _state_dict(self) -> Snapshot:
+        policy = self._policy and {"id": self._policy.id, "plan": self._held}
         masks = {} if self._allowed is None else {"allowed": self._allowed}
-        return {"asked": self._asked, "policy": policy and {"id": policy.id, "plan": plan}} | masks
+        return {"asked": self._asked, "policy": policy} | masks
 
-    def _load_state_dict(self, learned: archive.Snapshot) -> None:
-        self._asked, self._allowed = learned["asked"], learned.get("allowed")
-        if policy := learned["policy"]:
-            listed, plan = isinstance(self.features, FiniteFeatures), policy["plan"]
-            self._policy = self._policy_of(policy["id"], plan if listed else Values.restore(plan))
+    def _load_state_dict(self, saved: Snapshot) -> None:
+        self._asked, self._allowed = saved["asked"], saved.get("allowed")
+        if policy := saved["policy"]:
+            plan = policy["plan"] if self._listed_states else ValuePlan.restore(policy["plan"])
+            self._policy = self._hold(policy["id"], plan)

@@ -1,19 +1,24 @@
-"""A low-switching LSVI-UCB that waits for each batch's own feedback, after Yang et al."""
+"""A low-switching LSVI-UCB that waits for each batch's own feedback, after Yang et al.
+
+The growth of det Ω is followed through det(Ω + φφᵀ) = det Ω · (1 + φᵀΩ⁻¹φ).
+"""
 
 import math
+from typing import Any
 
 import numpy as np
 
-from belated.core import archive, memory
-from belated.core.arrays import Ints
+from belated.core import memory
+from belated.core.archive import Snapshot
+from belated.core.arrays import Floats, Ints
+from belated.core.compiled import kernel
 from belated.core.options import Count, NonNegative, Positive, Seed, checked
-from belated.episodic.agents.agent import EpisodicAgent
+from belated.core.ranges import ROUNDING
 from belated.episodic.agents.ucbvi import UCBVI
-from belated.episodic.checks import Checked
-from belated.episodic.models.listed import Listed
-from belated.episodic.planning import information
-from belated.episodic.policies import Values
-from belated.episodic.types import Actions
+from belated.episodic.checks import CheckedEpisode
+from belated.episodic.models.finite import FiniteModel
+from belated.episodic.policies import Plan
+from belated.episodic.scales import SMALLEST_PRECISION
 from belated.features.finite import FiniteFeatures
 
 
@@ -25,8 +30,7 @@ class BatchedUCB(UCBVI):
     """
 
     name = "batched-ucb"
-    features: FiniteFeatures
-    _model: Listed
+    _model: FiniteModel
 
     @checked
     def __init__(
@@ -53,36 +57,77 @@ class BatchedUCB(UCBVI):
             pooled=pooled,
             replan=replan,
         )
-        layers = 1 if self._options["pooled"] else self.horizon
-        fix = "use fewer features, or lpsvi on a sparse table"
-        memory.require(5 * layers * self._model.omega.size, "the inverses of Ω", fix)
+        planner, fix = self._model.planner, "use fewer features, or lpsvi on a sparse table"
+        size = planner.settings.layers * planner.workspace.omega.size
+        memory.require(5 * size, "the inverses of Ω", fix)
         self._begin_batch()
-        self._count(np.zeros(0, np.int64))  # compiles now, and not in a timed loop
+        self._add_gains(np.zeros(0, np.int64))  # compiles now, and not in a timed loop
 
     def _due(self) -> bool:
-        return EpisodicAgent._due(self) and bool(self._gains.max() >= math.log(2))
+        considered = self._asked % self._options["replan"] == 0
+        return bool(considered and self._gains.max() >= math.log(2))
 
-    def _plan(self) -> Actions | Values:
+    def _plan(self) -> Plan:
         self._begin_batch()
         return super()._plan()
 
-    def _absorb(self, episode: Checked) -> None:
-        super()._absorb(episode)
+    def _learn(self, episode: CheckedEpisode) -> None:
+        super()._learn(episode)
         # An episode of unknown origin counts, or an agent fed only those would never move.
         origin = episode.policy_id
         if self._policy is None or origin is None or not 0 <= origin < self._policy.id:
-            self._count(episode.states[:-1] * self.features.actions + episode.actions)
+            self._add_gains(episode.states[:-1] * self.features.actions + episode.actions)
 
     def _begin_batch(self) -> None:
-        self._inverses = information.inverse(self._model.data, self._options["ridge"] or 1.0)
-        self._gains = np.zeros(len(self._inverses))
+        """Set each layer's Ω⁻¹ = (ΦΦᵀ + λI)⁻¹, and clear the gains in log det Ω."""
+        grams = self._model.statistics.grams()
+        ridge = max(self._options["ridge"] or 1.0, SMALLEST_PRECISION)
+        if grams.ndim == 2:
+            self._inverses = 1 / (grams + ridge)
+        else:
+            sizes, axes = np.linalg.eigh(grams)
+            sizes = np.maximum(sizes, ROUNDING * sizes[:, -1:]) + ridge
+            self._inverses = np.ascontiguousarray(axes / sizes[:, None] @ axes.transpose(0, 2, 1))
+        self._gains = np.zeros(len(grams))
 
-    def _count(self, pairs: Ints) -> None:
-        information.add(self._model.data, self._inverses, self._gains, pairs)
+    def _add_gains(self, pairs: Ints) -> None:
+        if self._inverses.ndim == 2:
+            _add_one_hot(self._inverses, self._gains, pairs)
+        else:
+            _add_dense(self._inverses, self._gains, pairs, self._model.statistics)
 
-    def _state_dict(self) -> archive.Snapshot:
+    def _state_dict(self) -> Snapshot:
         return super()._state_dict() | {"inverses": self._inverses, "gains": self._gains}
 
-    def _load_state_dict(self, learned: archive.Snapshot) -> None:
-        super()._load_state_dict(learned)
-        self._inverses, self._gains = learned["inverses"], learned["gains"]
+    def _load_state_dict(self, saved: Snapshot) -> None:
+        super()._load_state_dict(saved)
+        self._inverses, self._gains = saved["inverses"], saved["gains"]
+
+
+@kernel
+def _add_one_hot(inverses: Floats, gains: Floats, pairs: Ints) -> None:
+    """Add an episode's pairs to diagonal inverses (L, d), and their gains in log det Ω (L,)."""
+    for step in range(len(pairs)):
+        layer, pair = step % len(gains), pairs[step]
+        gains[layer] += math.log1p(inverses[layer, pair])
+        inverses[layer, pair] /= 1 + inverses[layer, pair]
+
+
+@kernel
+def _add_dense(inverses: Floats, gains: Floats, pairs: Ints, statistics: Any) -> None:
+    """Do the same for inverses (L, d, d), by the Sherman–Morrison formula."""
+    dim = inverses.shape[1]
+    phi, solved = np.empty(dim), np.empty(dim)
+    for step in range(len(pairs)):
+        layer, square = step % len(gains), 0.0
+        statistics.features_of(pairs[step], phi)
+        for i in range(dim):
+            solved[i] = 0.0
+            for j in range(dim):
+                solved[i] += inverses[layer, i, j] * phi[j]
+            square += solved[i] * phi[i]
+        if square > 0:
+            gains[layer] += math.log1p(square)
+            for i in range(dim):
+                for j in range(dim):
+                    inverses[layer, i, j] -= solved[i] * solved[j] / (1 + square)

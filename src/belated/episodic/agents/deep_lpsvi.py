@@ -28,7 +28,7 @@ from belated.core.errors import BelatedError, not_an_environment, refuse_vector_
 from belated.core.memory import require as require_memory
 from belated.core.options import Count, Fraction, NonNegative, Positive, Seed, Whole, checked
 from belated.episodic.arrivals import Arrivals
-from belated.episodic.checks import Checked, check_horizon, read_episode
+from belated.episodic.checks import CheckedEpisode, check_horizon, read_episode
 from belated.episodic.deep import spaces
 from belated.episodic.deep.policies import NetworkPolicy, act, optimistic
 from belated.episodic.deep.replay import Replay, Transitions
@@ -40,12 +40,15 @@ from belated.neural.compiled import compiled
 from belated.neural.langevin import STEPS, Chain
 from belated.neural.networks import Array, Weights, forward
 
-_FIRST_STEPS = 200  # that are played at random, since the units are taken from them
-# Early on episodes are scarce, and later time is. So `updates` is scaled by √(20,000 / steps).
-_USUAL_STEPS, _PACES = 20_000, (0.4, 5.0)
-_HOT_STEPS, _COOLEST = 50_000, 0.25  # then η falls as 1 / √steps, to this share, so values settle
+_FIRST_STEPS = 200  # are played at random, since the units of states and rewards come from them
+# Episodes are scarce early in a run, and CPU time is scarce later. So `updates` is multiplied by
+# √(20,000 / steps), within these bounds.
+_USUAL_STEPS, _UPDATE_FACTORS = 20_000, (0.4, 5.0)
+# After this many steps η falls as 1 / √steps, down to this share, so that the values settle.
+_DECAY_FROM, _LEAST_DECAY = 50_000, 0.25
 _PRIOR = 2.0  # times a weight's first variance; under a wide one, a network learns replays by heart
-_NEAREST, _STEPS_EACH = 100, 500  # the least 1 / (1 − discount); the steps that raise it by 1
+# The effective horizon 1 / (1 − discount) is at least this. Where it rises, so many steps add 1.
+_LEAST_HORIZON, _STEPS_TO_RAISE = 100, 500
 _TARGET_RATE = 0.3  # by which a sweep moves the slow average
 _LOOKAHEAD, _LENGTH_EACH = 3, 25  # rewards in a target: one for so many steps of an episode, to 3
 _CAUTION = 0.5  # deviations of the chains, taken off an actor's value, since it seeks their errors
@@ -91,14 +94,14 @@ def _sweep(
     # y = r + V(x′)
     if old.actor:
         best, log_densities = act(old.actor.position, successors, random.draws[0])
-        doubt = values(old.average, successors, best).std(axis=0)
-        bonus = -old.entropy_weight * log_densities - _CAUTION * doubt
+        later = values(old.average, successors, best)
+        bonus = -old.entropy_weight * log_densities - _CAUTION * later.std(axis=0)
     else:
         largest, bonuses = optimistic(old.chains.position, random.draws, successors)
         best = xp.where(data.masks, largest, -xp.inf).argmax(axis=1, keepdims=True)
+        later = values(old.average, successors, best)
         bonus = xp.take_along_axis(bonuses, best, axis=1)[:, 0]
-    ahead = values(old.average, successors, best).mean(axis=0) + bonus
-    targets = data.returns + data.discounts * ahead
+    targets = data.returns + data.discounts * (later.mean(axis=0) + bonus)
 
     # The loss is −log posterior times σ² / steps, where σ² is the Bellman error's variance.
     share = old.error / steps
@@ -122,13 +125,13 @@ def _sweep(
         return new
 
     # π(x) = argmax Q(x, ·), with an entropy that is steered to its target
-    def regret(actor: Weights, batch: tuple[Array, Array]) -> tuple[Array, Array]:
+    def actor_loss(actor: Weights, batch: tuple[Array, Array]) -> tuple[Array, Array]:
         actions, log_densities = act(actor, *batch)
         worth = values(chains.position, batch[0], actions).mean(axis=0)
         return (old.entropy_weight * log_densities - worth).mean(), log_densities.mean()
 
     half = [part[: STEPS // 2] for part in _split((states, random.draws[1]), STEPS)]
-    actor, log_densities = langevin.run(old.actor, regret, half, step_size)
+    actor, log_densities = langevin.run(old.actor, actor_loss, half, step_size)
     lacking = (log_densities.mean() / data.actions.shape[1] + _ENTROPY).clip(-1, 1)
     return new._replace(
         actor=actor, entropy_weight=old.entropy_weight * xp.exp(_ENTROPY_RATE * lacking)
@@ -204,7 +207,7 @@ class DeepLPSVI(BuiltInAgent):
             "the networks and their batches",
             "use fewer chains or draws, or a smaller width or batch",
         )
-        self._has_joints = not self._choices and outputs > 1  # an action is several numbers
+        self._has_vector_actions = not self._choices and outputs > 1
         self._replay = Replay(memory, self.horizon, row, outputs, self._choices)
         self._scales = Scales.empty(inputs, self._choices or 1)
         self._plans, self._owed = 0, 0.0  # Langevin steps
@@ -251,13 +254,13 @@ class DeepLPSVI(BuiltInAgent):
         if len(checked.rewards) and self._arrivals.receive(checked):
             self._store(checked)
 
-    def _store(self, checked: Checked) -> None:
+    def _store(self, checked: CheckedEpisode) -> None:
         rewards, options = checked.rewards, self._resolved()
         checked = checked._replace(states=self._scales.from_origin(checked.states))
         self._replay.add(checked)
         choices = checked.actions[:, 0] if self._choices else np.zeros(len(rewards))
         self._scales.add(checked.states, choices.astype(int), rewards, options["discount"])
-        pace = np.clip((_USUAL_STEPS / self._scales.steps) ** 0.5, *_PACES)
+        pace = np.clip((_USUAL_STEPS / self._scales.steps) ** 0.5, *_UPDATE_FACTORS)
         self._owed += len(rewards) * float(pace) * options["updates"]
 
     def _read(self, episode: Episode) -> tuple[Array, Array, Array]:
@@ -267,13 +270,18 @@ class DeepLPSVI(BuiltInAgent):
         return states, actions, finite("rewards", episode.rewards)
 
     def _train(self, units: Units) -> None:
-        """Make one sweep."""
+        """Make one sweep of value iteration, or raise if training has diverged."""
         old, options, scales, rng = self._networks, self._resolved(), self._scales, self._rng
         count = STEPS * options["batch"]
         # Rewards past the first are those of older policies, which matters most in a short episode.
         lookahead = min(max(scales.longest // _LENGTH_EACH, 1), _LOOKAHEAD)
         data = self._replay.sample(
-            rng, count, lookahead, options["discount"], scales.baseline(), recent=self._has_joints
+            rng,
+            count,
+            lookahead,
+            options["discount"],
+            scales.baseline(),
+            recent=self._has_vector_actions,
         )
         data = data._replace(
             returns=np.float32(data.returns / scales.reward()), discounts=np.float32(data.discounts)
@@ -283,11 +291,15 @@ class DeepLPSVI(BuiltInAgent):
         else:
             draws = rng.standard_normal((2, *data.actions.shape), np.float32)
         random = Randomness(langevin.noise(rng, old.average), draws)
-        step_size = options["step_size"] * np.clip((_HOT_STEPS / scales.steps) ** 0.5, _COOLEST, 1)
+        step_size = options["step_size"] * np.clip(
+            (_DECAY_FROM / scales.steps) ** 0.5, _LEAST_DECAY, 1
+        )
         rates = np.array([step_size, options["temperature"], scales.steps], np.float32)
         trained = _sweep(old, data, units, random, rates)
         # No true value is near this bound, and NaN fails it too.
-        bound = _DIVERGED * max(scales.reach(), 1 / max(1 - options["discount"], 1 / self.horizon))
+        bound = _DIVERGED * max(
+            scales.return_scale(), 1 / max(1 - options["discount"], 1 / self.horizon)
+        )
         policy = (trained.actor or trained.chains).position
         finite_weights = all(np.isfinite(part).all() for one in policy for part in one.values())
         if not (finite_weights and trained.error**0.5 < bound):
@@ -305,20 +317,20 @@ class DeepLPSVI(BuiltInAgent):
         scales, count = self._scales, self._options["draws"]
         visits = scales.visits(units).T
         length = max(visits.sum() / max(scales.steps, 1), 1)  # the mean of ‖x‖²
-        ridge = length / scales.reach() ** 2
+        ridge = length / scales.return_scale() ** 2
         deviations = (visits / max(self._networks.error, 1e-12) + ridge) ** -0.5 * (count > 0)
         return np.float32(deviations * self._rng.standard_normal((max(count, 1), *visits.shape)))
 
     def _resolved(self) -> dict[str, Any]:
-        usual = {"updates": 0.5 if self._choices else 1, "discount": 1 - 1 / _NEAREST}
-        if self._has_joints:
-            # With fewer updates a gait stays a lunge. With far sight too soon it is standing still,
-            # and with none it ends in a fall.
-            far = min(self._scales.steps / _STEPS_EACH, self.horizon / 3)
-            usual = {"updates": 4, "discount": 1 - 1 / max(far, _NEAREST)}
+        usual = {"updates": 0.5 if self._choices else 1, "discount": 1 - 1 / _LEAST_HORIZON}
+        if self._has_vector_actions:
+            # In locomotion, fewer updates never find a gait. A long horizon from the start rewards
+            # standing still, and a short one throughout does not see a fall coming.
+            far = min(self._scales.steps / _STEPS_TO_RAISE, self.horizon / 3)
+            usual = {"updates": 4, "discount": 1 - 1 / max(far, _LEAST_HORIZON)}
         return self.options | {key: self._options[key] or value for key, value in usual.items()}
 
-    def _told(self) -> Snapshot:
+    def _describe_problem(self) -> Snapshot:
         states, actions = map(spaces.describe, (self._states, self._actions))
         return {"states": states, "actions": actions, "horizon": self.horizon}
 
@@ -330,14 +342,14 @@ class DeepLPSVI(BuiltInAgent):
 
     def _state_dict(self) -> Snapshot:
         memory = {"replay": self._replay.state_dict(), "scales": vars(self._scales)}
-        memory["arrivals"], drawn = self._arrivals.learned(), vars(self).get("_networks")
+        memory["arrivals"], drawn = self._arrivals.state_dict(), vars(self).get("_networks")
         return memory | {"networks": drawn, "plans": self._plans, "owed": self._owed}
 
-    def _load_state_dict(self, learned: Snapshot) -> None:
-        self._replay.load_state_dict(learned["replay"])
-        self._scales = Scales(**learned["scales"])
-        if saved := learned["networks"]:
-            chains = {key: saved[key] and Chain(**saved[key]) for key in ("chains", "actor")}
-            self._networks = Networks(**saved | chains)
-        self._plans, self._owed = learned["plans"], learned["owed"]
-        self._arrivals.recall(learned["arrivals"])
+    def _load_state_dict(self, saved: Snapshot) -> None:
+        self._replay.load_state_dict(saved["replay"])
+        self._scales = Scales(**saved["scales"])
+        if drawn := saved["networks"]:
+            chains = {key: drawn[key] and Chain(**drawn[key]) for key in ("chains", "actor")}
+            self._networks = Networks(**drawn | chains)
+        self._plans, self._owed = saved["plans"], saved["owed"]
+        self._arrivals.load_state_dict(saved["arrivals"])

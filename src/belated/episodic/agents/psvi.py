@@ -1,14 +1,72 @@
-"""Delayed-PSVI. The algorithm itself is in `planning/value_iteration.py`."""
+"""Delayed-PSVI, Algorithm 1 of Kuang et al. This is where its lines are:
 
+     2  for episode k = 1, …, K:                        loop.play
+     4      for step h = H, …, 1:                       value_iteration.backward_induction
+   5–6          y ← r + Ṽ(s′), and Φ, of what has arrived
+     7          Ω ← σ⁻²ΦΦᵀ + λI
+     7          ŵ ← σ⁻²Ω⁻¹Φy                            PosteriorSampling.explore, below
+  8–10          w̃ₘ ∼ N(ŵ, ν²Ω⁻¹), for m = 1, …, M
+ 11–12          Q̃ ← maxₘ φᵀw̃ₘ
+ 13–14          Ṽ ← maxₐ min(Q̃, H − h + 1), π ← argmax  value_iteration.backward_induction
+ 3, 15–17   play π; its trajectory arrives late         loop.play, rollout.rollout, and `learn`
+
+Line 1 is in `value_iteration.Planner.plan`. The rules that set σ and λ from the data, where the
+user has not, are in `scales.py` and in each `fit_sigma` of `statistics/`.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from belated.core.arrays import Floats
+from belated.core.compiled import copy, method
 from belated.core.options import Count, NonNegative, Positive, Seed, checked
-from belated.episodic.agents.least_squares import LeastSquares
-from belated.episodic.planning.value_iteration import EXACT, Explorer
+from belated.episodic.agents.least_squares import LeastSquaresAgent
+from belated.episodic.statistics.protocol import Regression, Statistics
 from belated.episodic.types import AnyFeatures
+from belated.posterior import gaussian
 
 SAMPLES = 2  # the better of two draws is optimistic three times in four
 
 
-class PSVI(LeastSquares):
+class PosteriorSampling(NamedTuple):
+    """Optimism from the largest of M exact draws of the Gaussian posterior."""
+
+    scale: float  # ν
+    samples: int  # M
+
+    @method
+    def prepare(self, statistics: Statistics, regression: Regression) -> Floats:
+        """Return the Cholesky factor of Ω."""
+        factor = np.empty_like(regression.omega)
+        gaussian.factorise(regression.omega, factor)
+        return factor
+
+    @method
+    def explore(
+        self,
+        statistics: Statistics,
+        regression: Regression,
+        factor: Floats,
+        noise: Floats,
+        weights: Floats,
+    ) -> Floats:
+        """Write ŵ and the draws, and return maxₘ φᵀ(w̃ₘ − ŵ)/νσ for every pair."""
+        copy(regression.moment, weights[0])
+        gaussian.solve(factor, weights[0])  # line 7: ŵ = Ω⁻¹Φy
+
+        values, largest = np.empty(len(regression.squares)), np.empty(len(regression.squares))
+        for m in range(self.samples):  # line 9
+            deviation = weights[1 + m]
+            copy(noise[m], deviation)
+            gaussian.colour(factor, deviation)  # lines 8 and 10: w̃ₘ = ŵ + νσ·deviation
+            statistics.predict(deviation, values)  # line 11
+            for pair in range(len(values)):  # line 12
+                largest[pair] = max(largest[pair], values[pair]) if m else values[pair]
+        return largest
+
+
+class PSVI(LeastSquaresAgent):
     """Posterior sampling value iteration: Algorithm 1 of Kuang et al.
 
     With `sigma`, `nu`, `ridge` and `samples` all given it is the paper's algorithm, which expects
@@ -18,10 +76,10 @@ class PSVI(LeastSquares):
         features: φ, from `belated.features`.
         horizon: H, the most steps in an episode.
         seed: Fixes the agent's random draws.
-        sigma: σ, the deviation of a regression target.
-        nu: ν, which scales the posterior's deviation.
+        sigma: σ, the standard deviation of a regression target.
+        nu: ν, which scales the posterior's standard deviation.
         ridge: λ, the prior's precision.
-        samples: M, the draws at each step, of which the largest counts.
+        samples: M, the number of draws at each step, of which the largest counts.
         pooled: Whether all steps share their statistics. By default, if the features allow it.
         replan: Episodes for which a policy is held. The default grows with the problem's size.
     """
@@ -42,11 +100,12 @@ class PSVI(LeastSquares):
         pooled: bool | None = None,
         replan: Count | None = None,
     ) -> None:
+        explorer = PosteriorSampling(1.0 if nu is None else nu, samples or SAMPLES)
         super().__init__(
             features,
             horizon,
             seed,
-            explorer=Explorer(EXACT, 1.0 if nu is None else nu, samples or SAMPLES),
+            explorer,
             paper=None not in (sigma, nu, ridge, samples),
             sigma=sigma,
             ridge=ridge,
@@ -54,3 +113,4 @@ class PSVI(LeastSquares):
             replan=replan,
         )
         self._options |= {"sigma": sigma, "nu": nu, "samples": samples}
+        self._defaults = {"nu": explorer.scale, "samples": explorer.samples}

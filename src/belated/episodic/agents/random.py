@@ -6,10 +6,10 @@ from belated.core.archive import Snapshot
 from belated.core.errors import BelatedError
 from belated.core.options import Count, Seed, checked
 from belated.episodic.agents.agent import EpisodicAgent
-from belated.episodic.policies import Sampled, Values
+from belated.episodic.policies import Plan, SampledPolicy, ValuePlan
 from belated.episodic.problems.view import Spaces
-from belated.episodic.types import Actions, AnyFeatures, Episode, Policy
-from belated.features.finite import FiniteFeatures, OneHot
+from belated.episodic.types import AnyFeatures, Episode, Policy
+from belated.features.finite import OneHot
 
 
 class Random(EpisodicAgent):
@@ -45,7 +45,8 @@ class Random(EpisodicAgent):
         policy = super().plan()
         if self._space is None:
             return policy
-        return Sampled(policy.id, self.horizon, self._space, self._salt + policy.id * self.horizon)
+        seed = self._salt + policy.id * self.horizon
+        return SampledPolicy(policy.id, self.horizon, self._space, seed)
 
     def learn(self, episode: Episode) -> None:
         """Check an episode against the features, if there are any, and learn nothing from it."""
@@ -55,13 +56,13 @@ class Random(EpisodicAgent):
     def _drawn_salt(self) -> int:
         return int(self._rng.integers(2**62)) if self._space is not None else 0
 
-    def _told(self) -> Snapshot:
+    def _describe_problem(self) -> Snapshot:
         if self._space is not None:
             raise BelatedError("a random agent without features cannot be saved; build it anew")
-        return super()._told()
+        return super()._describe_problem()
 
-    def _plan(self) -> Actions | Values:
-        if not isinstance(self.features, FiniteFeatures):
-            return self._values(None)
-        shape = (self.horizon, self.features.states)
+    def _plan(self) -> Plan:
+        if not self._listed_states:
+            return ValuePlan.of(None, self._rng)
+        shape = (self.horizon, self._listed_states)
         return self._rng.integers(self.features.actions, size=shape, dtype=np.int32)

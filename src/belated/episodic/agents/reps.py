@@ -10,8 +10,8 @@ from belated.core.arrays import Floats
 from belated.core.errors import BelatedError
 from belated.core.options import Count, NonNegative, Positive, Seed, checked
 from belated.episodic.agents.agent import EpisodicAgent
-from belated.episodic.checks import Checked
-from belated.episodic.planning import confidence, losses, occupancy
+from belated.episodic.checks import CheckedEpisode
+from belated.episodic.reps import confidence, losses, occupancy
 from belated.episodic.types import Actions
 from belated.features.finite import FiniteFeatures
 
@@ -104,7 +104,7 @@ class REPS(EpisodicAgent):
         self._bounds = confidence.upper_occupancy(self._chances, *box, self._reach)
         self._used = self._arrived
 
-    def _absorb(self, episode: Checked) -> None:
+    def _learn(self, episode: CheckedEpisode) -> None:
         then = self._bounds  # an episode of unknown origin is taken for the current policy's
         if episode.policy_id is not None and episode.policy_id in self._awaited:
             then = self._awaited.pop(episode.policy_id)
@@ -133,13 +133,13 @@ class REPS(EpisodicAgent):
             "awaited": np.array([list(self._awaited), places[1:]], np.int64),
         }
 
-    def _load_state_dict(self, learned: archive.Snapshot) -> None:
-        super()._load_state_dict(learned)
-        self._evidence = losses.Evidence(**learned["evidence"])
-        self._crowding, self._chances = learned["crowding"], learned["chances"]
-        self._arrived, self._used = learned["arrived"], learned["used"]
-        self._total_delay = learned["total_delay"]
-        bounds, awaited = [one.copy() for one in learned["bounds"]], learned["awaited"].T.tolist()
+    def _load_state_dict(self, saved: archive.Snapshot) -> None:
+        super()._load_state_dict(saved)
+        self._evidence = losses.Evidence(**saved["evidence"])
+        self._crowding, self._chances = saved["crowding"], saved["chances"]
+        self._arrived, self._used = saved["arrived"], saved["used"]
+        self._total_delay = saved["total_delay"]
+        bounds, awaited = [one.copy() for one in saved["bounds"]], saved["awaited"].T.tolist()
         self._bounds = bounds[0]
         self._awaited = OrderedDict((number, bounds[place]) for number, place in awaited)
 

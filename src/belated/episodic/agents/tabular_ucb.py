@@ -1,19 +1,61 @@
 """Optimism on a table of counts, with active or lazy updates, after Howson et al."""
 
 import math
-from typing import Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from belated.core import archive
+from belated.core.archive import Snapshot
+from belated.core.arrays import Floats
+from belated.core.compiled import method
 from belated.core.options import Count, NonNegative, Seed, checked
 from belated.episodic.agents.agent import EpisodicAgent
-from belated.episodic.agents.least_squares import default_replan
-from belated.episodic.checks import Checked, check_horizon
-from belated.episodic.masks import NO_MASK
-from belated.episodic.planning import bernstein, diagonal, scales, statistics
+from belated.episodic.checks import CheckedEpisode
+from belated.episodic.models.finite import FiniteModel
+from belated.episodic.scales import Extremes, FixedScales
+from belated.episodic.statistics.diagonal import Diagonal
+from belated.episodic.statistics.protocol import Regression, Statistics
 from belated.episodic.types import Actions
+from belated.episodic.value_iteration import PlannerSettings
 from belated.features.finite import FiniteFeatures, OneHot
+
+_BONUS_AS_IT_IS = FixedScales(sigma=1.0, ridge=math.nan, paper=False)
+
+
+class BernsteinBonus(NamedTuple):
+    """The empirical Bernstein bonus of one-hot features: √(2·Var(y)·ι/n) + r·ι/n.
+
+    r is the typical gap between rewards, and n the visits of a pair.
+    """
+
+    confidence: float  # ι
+    scale: float = 1.0
+    samples: int = 0
+
+    @method
+    def prepare(self, statistics: Any, regression: Regression) -> Floats:
+        """Return the visits of every pair, which `Diagonal` statistics hold."""
+        counts: Floats = statistics.counts[regression.layer]
+        return counts
+
+    @method
+    def explore(
+        self,
+        statistics: Statistics,
+        regression: Regression,
+        counts: Floats,
+        noise: Floats,
+        weights: Floats,
+    ) -> Floats:
+        """Write every pair's mean target, and return its bonus."""
+        bonus = np.empty(len(counts))
+        for pair in range(len(counts)):
+            share = 1 / max(counts[pair], 1.0)
+            mean = weights[0, pair] = regression.moment[pair] * share
+            variance = max(regression.squares[pair] * share - mean**2, 0.0)
+            bonus[pair] = math.sqrt(2 * variance * self.confidence * share)
+            bonus[pair] += regression.unit * self.confidence * share
+        return bonus
 
 
 class TabularUCB(EpisodicAgent):
@@ -27,7 +69,6 @@ class TabularUCB(EpisodicAgent):
     """
 
     name = "tabular-ucb"
-    features: FiniteFeatures
 
     @checked
     def __init__(
@@ -41,52 +82,46 @@ class TabularUCB(EpisodicAgent):
         pooled: bool | None = None,
         replan: Count | None = None,
     ) -> None:
-        horizon, table = check_horizon(horizon), OneHot(features.states, features.actions)
+        super().__init__(features, horizon, seed, replan or 1)
         pooled = features.stationary if pooled is None else pooled
-        super().__init__(features, horizon, seed, replan or default_replan(table, horizon, pooled))
+        settings = PlannerSettings(self.horizon, pooled, _BONUS_AS_IT_IS, BernsteinBonus(0.0))
+        one_hot = OneHot(features.states, features.actions)
+        self._model = FiniteModel(one_hot, settings, draws_at_once=self.horizon * features.states)
+        self._options["replan"] = replan or self._model.default_replan
         self._options |= {"update": update, "confidence": confidence, "pooled": pooled}
-        self._data = diagonal.empty(table.dim, 1 if pooled else horizon)
-        self._seen = scales.nothing_seen(horizon, features.states)
         self._arrived = self._used = 0  # episodes: in all, and by the last plan
-        self._counts_used = self._data.counts.copy()
-        _compile()
+        self._counts_used = self._counts().copy()
+
+    def _counts(self) -> Floats:
+        return self._model.statistics.grams()
 
     def _due(self) -> bool:
         if self._arrived == self._used or not super()._due():
             return False
-        active = self._options["update"] == "active"
-        return active or bernstein.doubled(self._data.counts, self._counts_used)
+        if self._options["update"] == "active":
+            return True
+        return bool((self._counts() >= np.maximum(2 * self._counts_used, 1)).any())
 
     def _plan(self) -> Actions:
-        self._used = self._arrived
+        self._used, planner = self._arrived, self._model.planner
         if self._options["update"] == "lazy":
-            self._counts_used = self._data.counts.copy()
-        table = np.empty((self.horizon, self.features.states), np.int32)
-        confidence = self._options["confidence"] * math.log(2 + self._arrived)
-        ties = self._rng.random(table.shape)
-        bernstein.iterate(self._data, self._seen, confidence, ties, table, self._masked())
-        return table
+            self._counts_used = self._counts().copy()
+        bonus = BernsteinBonus(self._options["confidence"] * math.log(2 + self._arrived))
+        planner.settings = planner.settings._replace(explorer=bonus)
+        return self._model.plan(self._rng, self._masked())
 
-    def _absorb(self, episode: Checked) -> None:
-        self._data = diagonal.with_room(self._data, len(episode.actions))
-        shape = (self.features.states, self.features.actions)
-        statistics.absorb(self._data, self._seen, self._options["pooled"], shape, *episode[:4])
+    def _learn(self, episode: CheckedEpisode) -> None:
+        self._model.add(episode)
         self._arrived += 1
 
-    def _state_dict(self) -> archive.Snapshot:
+    def _state_dict(self) -> Snapshot:
+        sums = {"data": self._model.statistics, "seen": self._model.extremes}
         progress = {"arrived": self._arrived, "used": self._used, "counts_used": self._counts_used}
-        return super()._state_dict() | {"data": self._data, "seen": self._seen} | progress
+        return super()._state_dict() | sums | progress
 
-    def _load_state_dict(self, learned: archive.Snapshot) -> None:
-        super()._load_state_dict(learned)
-        self._data = diagonal.Diagonal(**learned["data"])
-        self._seen = scales.Seen(**learned["seen"])
-        self._arrived, self._used = learned["arrived"], learned["used"]
-        self._counts_used = learned["counts_used"]
-
-
-def _compile() -> None:
-    """Compile now, so that neither a timed loop nor the users of other agents wait for it."""
-    data, table = diagonal.empty(1, 1), np.empty((1, 1), np.int32)
-    bernstein.iterate(data, scales.nothing_seen(1, 1), 1.0, np.zeros((1, 1)), table, NO_MASK)
-    bernstein.doubled(data.counts, data.counts)
+    def _load_state_dict(self, saved: Snapshot) -> None:
+        super()._load_state_dict(saved)
+        self._model.statistics = Diagonal.restore(saved["data"])
+        self._model.extremes = Extremes(**saved["seen"])
+        self._arrived, self._used = saved["arrived"], saved["used"]
+        self._counts_used = saved["counts_used"]

@@ -10,7 +10,9 @@ import numpy as np
 from belated.episodic.deep import spaces
 from belated.episodic.deep.scales import Units
 from belated.episodic.masks import Mask, check_mask
-from belated.episodic.types import Policy
+from belated.episodic.types import Actions, Policy
+from belated.features.feature_map import Domain
+from belated.features.numbering import Numbering
 from belated.neural.networks import Array, Weights, forward
 
 _CHUNK = 512  # states that are valued together
@@ -53,15 +55,20 @@ class NetworkPolicy(Policy):
         for array in (*self.units, *layers, *([] if self.draws is None else [self.draws])):
             array.setflags(write=False)
 
-    def table(self, states: Sequence[Any], rng: np.random.Generator) -> Array:
-        """Return the finite action (horizon, states) for every step and state, all at once."""
+    def _tabulate(
+        self, domain: Domain[Numbering], horizon: int, rng: np.random.Generator
+    ) -> Actions | None:
+        if horizon != self.horizon:
+            return None
+        states = [*map(domain.states.decode, range(domain.states.count))]
         if self.weights is None:
-            return self.actions.start + rng.integers(
-                self.actions.n, size=(self.horizon, len(states))
-            )
-        some = (self._inputs(states[at : at + _CHUNK]) for at in range(0, len(states), _CHUNK))
-        values = np.vstack([optimistic(self.weights, self.draws, inputs)[0] for inputs in some])
-        return np.tile(self.actions.start + values.argmax(axis=1), (self.horizon, 1))
+            chosen = rng.integers(self.actions.n, size=(horizon, len(states)))
+        else:
+            some = (self._inputs(states[at : at + _CHUNK]) for at in range(0, len(states), _CHUNK))
+            values = np.vstack([optimistic(self.weights, self.draws, one)[0] for one in some])
+            chosen = np.tile(values.argmax(axis=1), (horizon, 1))
+        numbers = domain.actions.encode_all(self.actions.start + chosen.ravel())
+        return np.asarray(numbers, np.int32).reshape(chosen.shape)
 
     def _action(
         self, step: int, state: Any, rng: np.random.Generator | None, mask: Mask | None

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from belated.core import memory
 from belated.core.archive import Snapshot
 from belated.core.errors import BelatedError
-from belated.episodic.checks import Checked
+from belated.episodic.checks import CheckedEpisode
 
 _MOST_ROWS, _MOST_BYTES = 10**6, 10**9  # by default
 _GOING, _CUT, _ENDED = 0, 1, 2  # a row is a step, or the last state of an episode
@@ -58,7 +58,7 @@ class Replay:
                     "0 to 255 at most; give the environment or its wrapper the right space"
                 )
 
-    def add(self, episode: Checked) -> None:
+    def add(self, episode: CheckedEpisode) -> None:
         """Keep an episode, in the place of the oldest rows."""
         states, actions, rewards, terminated, _, masks = episode
         rows = (self._written + np.arange(len(states))) % self._capacity
@@ -116,5 +116,5 @@ class Replay:
         return {"written": self._written, "columns": columns}
 
     def load_state_dict(self, state: Snapshot) -> None:
-        """Take back what `state_dict` gave."""
+        """Take back what `state_dict` returned."""
         self._written, self._columns = state["written"], dict(state["columns"])

@@ -62,7 +62,7 @@ class Scales:
         return int(self.counts.sum())
 
     def from_origin(self, states: Any) -> Floats:
-        """Return states less the large numbers of the very first, such as a time since 1970."""
+        """Return states minus the large numbers of the very first, such as a time since 1970."""
         if not self.episodes:
             self.origin = np.where(np.abs(states[0]) > _LARGE, states[0], 0.0)
         return np.asarray(states - self.origin)
@@ -100,7 +100,7 @@ class Scales:
         dwarfs = 1e-14 * square < square - mean**2 < (mean / _DWARFING) ** 2
         return mean if dwarfs and self.steps == self.episodes * self.longest else 0.0
 
-    def reach(self) -> float:
+    def return_scale(self) -> float:
         """Return how large a return may be, in the unit of rewards, going by those so far."""
         return self.longest if self.baseline() else max(self.largest_return / self.reward(), 1)
 

@@ -1,1 +1,1 @@
-"""What a least-squares agent remembers, for each kind of features, and how it plans from that."""
+"""What a least-squares agent remembers, and how it plans, for each kind of feature map."""

@@ -1,8 +1,8 @@
 """Known tables under constant delays of observations and actions, with exact values.
 
-An action that is chosen now was chosen from the state of `late` steps ago, and lands `slow` steps
-from now. So the problem is an MDP on a state and the next `late + slow` actions (Katsikopoulos and
-Engelbrecht, 2003), in which the first `late` choices are made blind. That is the hidden MDP here.
+An action is chosen from the state of `lag` steps ago, and lands `latency` steps from now. So the
+problem is an MDP on a state and the next `lag + latency` actions (Katsikopoulos and Engelbrecht,
+2003), in which the first `lag` choices are made blind. That is the hidden MDP here.
 """
 
 from typing import Any, NamedTuple
@@ -13,14 +13,15 @@ from belated.core.mdp import tables
 from belated.core.mdp.tables import Tables
 from belated.episodic import solver
 from belated.episodic.checks import check_policy
-from belated.episodic.problems.tabular import Tabular, listed_table, walk
-from belated.episodic.types import Actions, AnyPolicy, Episode
+from belated.episodic.problems.tabular import Tabular, walk
+from belated.episodic.types import Actions, AnyPolicy, Episode, tabulate
+from belated.features.feature_map import domain
 from belated.features.finite import FiniteFeatures
 
 MOST_HIDDEN = 100_000  # states
 
 
-class _Course(NamedTuple):
+class _Translation(NamedTuple):
     """A policy: what it sees and chooses while blind, and then its table on the hidden MDP."""
 
     blanks: list[int]
@@ -35,40 +36,45 @@ class Delayed:
 
     Args:
         plain: The problem with no delay.
-        late, slow: The delays of observations and of actions.
+        lag: The delay of observations, in steps.
+        latency: The delay of actions.
         env, features: Of the delayed environment.
     """
 
     def __init__(
-        self, plain: Tabular, late: int, slow: int, env: Any, features: FiniteFeatures
+        self, plain: Tabular, lag: int, latency: int, env: Any, features: FiniteFeatures
     ) -> None:
         self.env, self.features, self.horizon = env, features, plain.horizon
-        self._late, self._start = late, plain.tables.start
-        self._queues = features.actions ** (late + slow)
+        self.domain = domain(features)
+        self._lag, self._start = lag, plain.tables.start
+        self._queues = features.actions ** (lag + latency)
         self._hidden = _with_queues(plain.tables, self._queues)
         self._is_augmented = features.states > plain.features.states
         hidden = np.arange(len(self._hidden.start))
-        # The number of the state that each hidden one is seen as, `late` steps on.
-        self._seen = hidden * (late + 1) + late if self._is_augmented else hidden // self._queues
-        self._played: tuple[Actions | None, Any] = None, None  # the latest table, and its course
+        # The number of the state that each hidden one is seen as, `lag` steps on.
+        self._seen = hidden * (lag + 1) + lag if self._is_augmented else hidden // self._queues
+        self._played: tuple[Actions | None, Any] = (
+            None,
+            None,
+        )  # the latest table, and its translation
         best = np.empty((self.horizon, len(hidden)), np.int32)
         self.optimum: float | None = max(
-            solver.solve(self._after(blind), best) for blind in range(features.actions**late)
+            solver.solve(self._after(blind), best) for blind in range(features.actions**lag)
         )
 
     def play(self, policy: AnyPolicy, rng: np.random.Generator) -> tuple[Episode, float]:
         """Return an episode, and the policy's exact value."""
-        shown = listed_table(policy, self.features, self.horizon, rng)
+        shown = tabulate(policy, self.domain, self.horizon, rng)
         if shown is None or shown is not self._played[0]:
-            self._played = shown, self._course(policy, shown, rng)
+            self._played = shown, self._translate(policy, shown, rng)
         blanks, choices, hidden, table, value = self._played[1]
         path, rewards = np.empty((2, self.horizon + 1), np.int64), np.empty(self.horizon)
         steps, terminated = walk(hidden, table, rng.random(2 * self.horizon + 1), path, rewards)
         states = np.concatenate([np.array(blanks, np.int64), self._seen[path[0, : steps + 1]]])
         actions = np.concatenate([np.array(choices, np.int64), path[1, :steps]])
         episode = Episode(
-            self.features._state_numbers.values(states[: steps + 1]),
-            self.features._action_numbers.values(actions[:steps]),
+            self.domain.states.decode_all(states[: steps + 1]),
+            self.domain.actions.decode_all(actions[:steps]),
             rewards[:steps],
             terminated,
             getattr(policy, "id", None),
@@ -81,33 +87,33 @@ class Delayed:
         start[blind :: self._queues] = self._start
         return self._hidden._replace(start=start)
 
-    def _course(
+    def _translate(
         self, policy: AnyPolicy, shown: Actions | None, rng: np.random.Generator
-    ) -> _Course:
+    ) -> _Translation:
         """Translate a policy, whose table is `shown` if it has one, to the hidden MDP."""
-        act, features, late = check_policy(policy), self.features, self._late
+        act, features, lag = check_policy(policy), self.features, self._lag
 
         def choose(step: int, state: int) -> int:
             if shown is not None:
                 return int(shown[step, state])
-            return features._action_numbers.number(
-                act(step, features._state_numbers.value(state), rng, None)
+            return self.domain.actions.encode(
+                act(step, self.domain.states.decode(state), rng, None)
             )
 
         blanks, choices, blind = [], [], 0
-        for step in range(late):  # before the first observation, a state holds only these choices
-            blanks.append((blind * (late + 1) + step) * self._is_augmented)
+        for step in range(lag):  # before the first observation, a state holds only these choices
+            blanks.append((blind * (lag + 1) + step) * self._is_augmented)
             choices.append(choose(step, blanks[-1]))
-            blind += choices[-1] * features.actions ** (late - 1 - step)
+            blind += choices[-1] * features.actions ** (lag - 1 - step)
         table = np.zeros((self.horizon, len(self._seen)), np.int32)
         if shown is not None:
-            table[: self.horizon - late] = shown[late:, self._seen]
+            table[: self.horizon - lag] = shown[lag:, self._seen]
         else:
             states, places = np.unique(self._seen, return_inverse=True)
-            for step in range(late, self.horizon):
-                table[step - late] = np.array([choose(step, state) for state in states])[places]
+            for step in range(lag, self.horizon):
+                table[step - lag] = np.array([choose(step, state) for state in states])[places]
         hidden = self._after(blind)
-        return _Course(blanks, choices, hidden, table, solver.evaluate(hidden, table))
+        return _Translation(blanks, choices, hidden, table, solver.evaluate(hidden, table))
 
 
 def _with_queues(plain: Tables, queues: int) -> Tables:

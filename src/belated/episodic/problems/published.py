@@ -17,12 +17,13 @@ from gymnasium import wrappers
 
 from belated.core.arrays import Floats, finite
 from belated.core.mdp import tables
-from belated.delays.wrappers import DelayedAction, DelayedObservation
+from belated.delays.wrappers import DelayedAction, DelayedObservation, constant_delay, is_augmented
 from belated.episodic import solver
 from belated.episodic.masks import Mask, check_mask
 from belated.episodic.problems.delayed import MOST_HIDDEN, Delayed
 from belated.episodic.problems.tabular import Tabular
 from belated.episodic.rollout import mask_in, scalar_reward
+from belated.features.feature_map import domain
 from belated.features.finite import FiniteFeatures
 from belated.features.spaces import one_hot
 
@@ -46,24 +47,24 @@ _RESETS = 2000  # to estimate a start law that is not published; exact if it is 
 
 def published(env: Env, horizon: int) -> Tabular | Delayed | None:
     """Return the problem that the tables describe, or None if the environment must be stepped."""
-    inner, late = _peeled(env, DelayedObservation)
-    inner, slow = _peeled(inner, DelayedAction)
+    inner, observations = _unwrap(env, DelayedObservation)
+    inner, actions = _unwrap(inner, DelayedAction)
     if (plain := _undelayed(inner, horizon)) is None or inner is env:
         return plain
-    wrapped = [one for one in (late, slow) if one and one._channel.constant != 0]
-    steps = [one._channel.constant if one else 0 for one in (late, slow)]
+    wrapped = [one for one in (observations, actions) if one and constant_delay(one) != 0]
+    steps = [constant_delay(one) if one else 0 for one in (observations, actions)]
     if steps[0] is None or steps[1] is None:
-        return _distrusted("a delay is random")
-    if len({bool(one._memory) for one in wrapped}) > 1:
-        return _distrusted("only one of its two delays is augmented")
+        return _reject("a delay is random")
+    if len({is_augmented(one) for one in wrapped}) > 1:
+        return _reject("only one of its two delays is augmented")
     queues = plain.features.actions ** min(steps[0] + steps[1], MOST_HIDDEN.bit_length())
     fits = steps[0] + steps[1] < horizon and plain.features.states * queues <= MOST_HIDDEN
     if not (fits and (features := one_hot(env))):
-        return _distrusted("the delay is too long to list the actions in flight")
+        return _reject("the delay is too long to list the actions in flight")
     return Delayed(plain, steps[0], steps[1], env, features)
 
 
-def _peeled(env: Env, kind: type[_Delay]) -> tuple[Env, _Delay | None]:
+def _unwrap(env: Env, kind: type[_Delay]) -> tuple[Env, _Delay | None]:
     """Return what is inside a wrapper of this kind, and the wrapper, if that is the outermost."""
     layer = env
     while isinstance(layer, _TRANSPARENT) and type(layer) in _TRANSPARENT:
@@ -78,39 +79,40 @@ def _undelayed(env: Env, horizon: int) -> Tabular | None:
     layer = env
     while isinstance(layer, gymnasium.Wrapper):
         if type(layer) not in _TRANSPARENT and _class_of(layer) != _SEPSIS_NUMBERING:
-            return _distrusted(f"the wrapper {type(layer).__name__} may change what it lists")
+            return _reject(f"the wrapper {type(layer).__name__} may change what it lists")
         layer = layer.env
     try:
         mdp = _read_sepsis(env.unwrapped) if is_sepsis else _read(env, features)
     except (AttributeError, LookupError, TypeError, ValueError):
-        return _distrusted("it is not P[s][a] = [(chance, next state, reward, terminated), ...]")
+        return _reject("it is not P[s][a] = [(chance, next state, reward, terminated), ...]")
     if not np.allclose(np.add.reduceat(mdp.chances, mdp.rows[:-1]), 1) or not mdp.start.any():
-        return _distrusted("its chances do not sum to 1")
+        return _reject("its chances do not sum to 1")
     problem = Tabular(mdp, horizon, features, env)
     masked = np.zeros((features.states, features.actions), np.bool_)
     if not _behaves_as_listed(env, problem, masked):
-        return _distrusted("its steps contradict it")
+        return _reject("its steps contradict it")
     if masked.any():
         lawful = mdp._replace(means=mdp.means - _BARRED * masked)
         if not np.isclose(solver.solve(lawful, np.empty_like(problem.best)), problem.optimum or 0):
-            return _distrusted("its best policy takes actions that action_mask rules out")
+            return _reject("its best policy takes actions that action_mask rules out")
     return problem
 
 
-def _distrusted(reason: str) -> Tabular | None:
+def _reject(reason: str) -> Tabular | None:
+    """Warn that the table is not used, and return None."""
     message = f"regret is unknown: the environment's table is not used, since {reason}"
     warnings.warn(message, stacklevel=1)
     return None
 
 
 def _read(env: Env, features: FiniteFeatures) -> tables.Tables:
-    states, actions = features._state_numbers, features._action_numbers
+    states, actions = domain(features)
     listed = env.get_wrapper_attr("P")
     outcomes = [
-        (state * actions.count + action, chance, states.number(successor), reward, ends)
+        (state * actions.count + action, chance, states.encode(successor), reward, ends)
         for state in range(states.count)
         for action in range(actions.count)
-        for chance, successor, reward, ends in listed[states.value(state)][actions.value(action)]
+        for chance, successor, reward, ends in listed[states.decode(state)][actions.decode(action)]
         if chance > 0
     ]
     rows, chances, successors, rewards, ends = map(np.array, zip(*outcomes, strict=True))
@@ -152,7 +154,7 @@ def _start(env: Env, features: FiniteFeatures) -> Floats:
     weights = getattr(env.unwrapped, "initial_state_distrib", None)
     if np.shape(weights) != (features.states,):  # type: ignore[arg-type]
         starts = [env.reset(seed=seed)[0] for seed in range(_RESETS)]
-        weights = np.bincount(features._state_numbers.numbers(starts), minlength=features.states)
+        weights = np.bincount(domain(features).states.encode_all(starts), minlength=features.states)
     law = finite("the start law", weights)
     return law / (law.sum() or 1)
 
@@ -168,7 +170,7 @@ def _behaves_as_listed(env: Env, problem: Tabular, masked: Mask) -> bool:
     for probe in range(_PROBE_STEPS):
         if step == 0:
             observed, info = env.reset(seed=probe)
-            state = features._state_numbers.number(observed)
+            state = problem.domain.states.encode(observed)
             if not mdp.start[state]:
                 return False
         at_random = rng.random() < _PROBE_RANDOMNESS
@@ -178,9 +180,9 @@ def _behaves_as_listed(env: Env, problem: Tabular, masked: Mask) -> bool:
             action = action if mask[action] else int(rng.choice(np.flatnonzero(mask)))
         row = state * features.actions + action
         observed, reward, terminated, truncated, info = env.step(
-            features._action_numbers.value(action)
+            problem.domain.actions.decode(action)
         )
-        state = features._state_numbers.number(observed)
+        state = problem.domain.states.encode(observed)
         listed = tuple(
             outcome
             for outcome in range(mdp.rows[row], mdp.rows[row + 1])

@@ -7,16 +7,14 @@ import numpy as np
 from belated.core import memory
 from belated.core.arrays import Floats, Ints
 from belated.core.compiled import kernel
-from belated.core.errors import BelatedError
 from belated.core.mdp.file import MDPFile
 from belated.core.mdp.tables import Tables, paid, pick
 from belated.core.pinned import Pinned
 from belated.episodic import solver
 from belated.episodic.checks import check_horizon, check_policy
-from belated.episodic.deep.policies import NetworkPolicy
-from belated.episodic.policies import Tabulated
 from belated.episodic.problems.view import Spaces
-from belated.episodic.types import Actions, AnyPolicy, Episode
+from belated.episodic.types import Actions, AnyPolicy, Episode, tabulate
+from belated.features.feature_map import domain
 from belated.features.finite import FiniteFeatures, OneHot, Table
 
 
@@ -32,7 +30,8 @@ class Tabular:
         self.tables = tables
         self.horizon = check_horizon(horizon)
         self.features = features or OneHot(states, actions, stationary=layers == 1)
-        self.env = Spaces.listed(self.features) if env is None else env
+        self.domain = domain(self.features)
+        self.env = Spaces.listed(self.domain) if env is None else env
         memory.require(horizon * states, "its optimal policy", "use a shorter horizon")
         self.best = np.empty((horizon, states), np.int32)
         self.optimum = solver.solve(tables, self.best)
@@ -41,24 +40,24 @@ class Tabular:
 
     def play(self, policy: AnyPolicy, rng: np.random.Generator) -> tuple[Episode, float]:
         """Return an episode, and the policy's exact value."""
-        table = listed_table(policy, self.features, self.horizon, rng)
+        table = tabulate(policy, self.domain, self.horizon, rng)
         if table is None:
-            table = self._tabulate(policy, rng)
+            table = self._ask(policy, rng)
         if table is not self._valued[0]:
             self._valued = table, self._evaluate.call(self.tables, table)
         path, rewards = np.empty((2, self.horizon + 1), np.int64), np.empty(self.horizon)
         uniforms = rng.random(2 * self.horizon + 1)
         steps, terminated = self._walk.call(self.tables, table, uniforms, path, rewards)
         episode = Episode(
-            self.features._state_numbers.values(path[0, : steps + 1]),
-            self.features._action_numbers.values(path[1, :steps]),
+            self.domain.states.decode_all(path[0, : steps + 1]),
+            self.domain.actions.decode_all(path[1, :steps]),
             rewards[:steps],
             terminated,
             getattr(policy, "id", None),
         )
         return episode, self._valued[1]
 
-    def _tabulate(self, policy: AnyPolicy, rng: np.random.Generator) -> Actions:
+    def _ask(self, policy: AnyPolicy, rng: np.random.Generator) -> Actions:
         """Ask a user's policy once about each step and state that it can reach.
 
         An episode meets each of them at most once, so a policy that draws its actions plays as it
@@ -71,33 +70,13 @@ class Tabular:
         for step in range(self.horizon):
             here, reached = sorted(reached), set()
             for state in here:
-                chosen = act(step, self.features._state_numbers.value(state), rng, None)
-                action = table[step, state] = self.features._action_numbers.number(chosen)
+                chosen = act(step, self.domain.states.decode(state), rng, None)
+                action = table[step, state] = self.domain.actions.encode(chosen)
                 row = (step % layers * states + state) * actions + action
                 outcomes = slice(rows[row], rows[row + 1])
                 reached.update(successors[outcomes][~ends[outcomes]].tolist())
         table.setflags(write=False)
         return table
-
-
-def listed_table(
-    policy: AnyPolicy, features: FiniteFeatures, horizon: int, rng: np.random.Generator
-) -> Actions | None:
-    """Return a policy's action for every step and state, if it can give them all at once."""
-    shape = horizon, features.states
-    if isinstance(policy, NetworkPolicy) and policy.horizon == horizon:
-        states = [*map(features._state_numbers.value, range(features.states))]
-        chosen = features._action_numbers.numbers(policy.table(states, rng).ravel())
-        return np.asarray(chosen, np.int32).reshape(shape)
-    if not isinstance(policy, Tabulated):
-        return None
-    if policy.table.shape != shape or policy._actions.count != features.actions:
-        raise BelatedError(
-            f"the policy has {policy.horizon} steps, {policy._states.count} states and "
-            f"{policy._actions.count} actions; build the agent for this problem's "
-            f"{horizon}, {features.states} and {features.actions}"
-        )
-    return np.ascontiguousarray(policy.table, np.int32)
 
 
 def from_file(mdp: MDPFile) -> Tabular:

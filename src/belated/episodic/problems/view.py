@@ -9,7 +9,7 @@ from gymnasium import spaces
 
 from belated.core.errors import BelatedError, describe, quote
 from belated.episodic.types import AnyFeatures, Problem
-from belated.features.finite import FiniteFeatures
+from belated.features.feature_map import Domain, FeatureMap, domain
 from belated.features.numbering import Numbering
 
 
@@ -21,9 +21,9 @@ class Spaces:
     action_space: spaces.Space[Any]
 
     @classmethod
-    def listed(cls, features: FiniteFeatures) -> Self:
+    def listed(cls, domain: Domain[Numbering]) -> Self:
         """Return the spaces of a problem that is only tables."""
-        return cls(_space(features._state_numbers), _space(features._action_numbers))
+        return cls(_space(domain.states), _space(domain.actions))
 
     def seeded(self, seed: int) -> Self:
         """Return a copy of the spaces, whose `sample` is fixed by the seed."""
@@ -54,7 +54,7 @@ class View:
         given = self._given
         if given is None:
             return self._problem.features
-        if callable(given) and not isinstance(given, AnyFeatures):
+        if callable(given) and not isinstance(given, FeatureMap):
             try:
                 given = given(self._problem.env)
             except Exception as error:
@@ -62,12 +62,12 @@ class View:
                     f"features= was called with the environment, and failed with {describe(error)}"
                     "; wrap a function of (state, action) in belated.features.Function"
                 ) from error
-        if not isinstance(given, AnyFeatures):
+        if not isinstance(given, FeatureMap):
             raise BelatedError(
                 f"features= gave {quote(given)}; give a map from belated.features, "
                 "or a function that returns one for an environment"
             )
-        if (own := _space(given._action_numbers)) != (space := self.spaces.action_space):
+        if (own := _space(domain(given).actions)) != (space := self.spaces.action_space):
             raise BelatedError(
                 f"the features are for the actions {own}, and the problem has {quote(space)}; "
                 "give features for those, which have to be Discrete"

@@ -2,6 +2,7 @@
 
 import math
 from functools import cache
+from typing import ClassVar
 
 import numpy as np
 from scipy import sparse
@@ -10,14 +11,17 @@ from belated.core import memory, ranges
 from belated.core.archive import Snapshot
 from belated.core.arrays import Floats, Ints
 from belated.core.errors import BelatedError
-from belated.episodic.checks import Checked
+from belated.display.warning import warn
+from belated.episodic.checks import CheckedEpisode
+from belated.episodic.masks import NO_MASK, Mask
 from belated.episodic.models import sketch
-from belated.episodic.models.recipe import TRIAL, Recipe, Room, backwards
-from belated.episodic.planning import scales
-from belated.episodic.planning.interpolated import Interpolated
-from belated.episodic.policies import OnGrid
-from belated.features import angles, lattice
-from belated.features.grid import USUAL_NODES, Grid
+from belated.episodic.policies import GridAdvantages, ValuePlan
+from belated.episodic.scales import Extremes
+from belated.episodic.statistics.interpolated import Interpolated
+from belated.episodic.value_iteration import Planner, PlannerSettings
+from belated.features import lattice
+from belated.features.feature_map import domain
+from belated.features.grid import SERVED_AXES, USUAL_NODES, Grid
 from belated.posterior.design import rows_of
 
 _VISITS_A_PAIR = 30  # with fewer, a finer grid only fits noise
@@ -32,83 +36,100 @@ _MOST_CODES = 2**62  # only discrete parts with many values each come near it
 _TRIAL_GRID = Grid(0, 1, 1)
 
 
-class Gridded:
+class GridModel:
     """A bounded memory of transitions, and plans from it."""
 
-    def __init__(self, grid: Grid, recipe: Recipe) -> None:
-        if not recipe.pooled:
+    always_pooled: ClassVar[bool] = True
+    default_replan = 40  # episodes of a quick simulator
+
+    def __init__(self, grid: Grid, settings: PlannerSettings) -> None:
+        if not settings.pooled:
             raise BelatedError("a grid pools its steps; if the step matters, add it to the state")
-        explorer = recipe.explorer._replace(warm_start=False, precondition=True)  # the nodes move
-        self._grid, self._recipe = grid, recipe._replace(explorer=explorer)
+        self._grid, self._axes, self._settings = grid, domain(grid).states, settings
         self._sketch = sketch.empty(len(grid.low))
-        self._seen = scales.nothing_seen(recipe.horizon, 0)
+        self._extremes = Extremes.empty(settings.horizon, 0)
         self._fresh: list[Floats] = []  # rows that wait to join the sketch
-        self._waiting, self._marks = 0, 2.0
+        self._waiting, self._marks = 0, 2.0  # the count of those rows; nodes on each axis
         self._angles: Ints | None = None  # known from the first episode
         if grid is not _TRIAL_GRID:
-            _compile()
+            _compile(type(settings.explorer))
+        if (axes := self._interpolated_axes(self._axes.lattice)) > SERVED_AXES:
+            warn(
+                f"the states have {axes} continuous numbers, and a grid serves at most "
+                f"{SERVED_AXES}, so psvi, lpsvi and ucbvi may do no better than random play; "
+                "use the agent deep-lpsvi, or features.Function"
+            )
 
-    def absorb(self, episode: Checked) -> None:
+    def add(self, episode: CheckedEpisode) -> None:
         """Remember an episode."""
         points, actions, rewards, terminated = episode[:4]
         if self._angles is None:
             fixed = self._grid.nodes is not None
-            self._angles = angles.found_in(points[:1] if fixed else points)
-        angles.fold(self._angles, points)
-        scales.note(self._seen, np.zeros(0, np.int64), rewards, terminated)
+            self._angles = lattice.find_angles(points[:1] if fixed else points)
+        lattice.fold_angles(self._angles, points)
+        self._extremes.widen(np.zeros(0, np.int64), rewards, terminated)
         self._fresh.append(sketch.rows_of(points, actions, rewards, terminated))
         self._waiting += len(actions)
         if self._waiting > sketch.CAPACITY:
-            self._settle()
+            self._flush()
 
-    def plan(self, rng: np.random.Generator) -> OnGrid | None:
-        """Return the advantages at the nodes, or None if nothing is known."""
-        self._settle()
+    def least_replan(self) -> int:
+        """Return 1, since the memory is bounded, and so is the cost of a plan."""
+        return 1
+
+    def plan(self, rng: np.random.Generator, masked: Mask) -> ValuePlan:
+        """Return the advantages at the nodes, if anything is known."""
+        self._flush()
         if self._angles is None:
-            return None
+            return ValuePlan.of(None, rng)
         grid, nodes, starts = self._place_nodes()
-        pairs, samples = len(nodes) * self._grid.actions, self._recipe.explorer.samples
-        left = np.arange(self._recipe.horizon, 0, -1)
+        shape, samples = (len(nodes), self._grid.actions), self._settings.explorer.samples
+        left = np.arange(self._settings.horizon, 0, -1)
         stops = np.sort(np.unique(np.ceil(_STOPS * np.log(left)), return_index=True)[1])
         memory.require(
-            pairs * (len(stops) + 2 * samples + _ARRAYS),
+            math.prod(shape) * (len(stops) + 2 * samples + _ARRAYS),
             f"a plan for {len(nodes):,} nodes and {self._grid.actions:,} actions",
             "use fewer nodes, actions or samples",
         )
-        chains = np.zeros((1, 1 + samples, pairs))
-        room = Room(chains, np.empty(pairs), np.zeros((2, pairs)), len(nodes), pairs)
-        data = self._regression(grid, nodes, starts, room.pairs[0])
-        q, kept = room.pairs[0].reshape(len(nodes), -1), []
-        for _ in backwards(self._with_scales(), data, self._seen, room, stops.tolist(), rng):
+        planner = Planner(self._with_scales(), shape, (math.prod(shape),), diagonal=True)
+        statistics = self._regression(grid, nodes, starts, planner.workspace.q)
+        q, kept = planner.workspace.q.reshape(shape), []
+        for _ in planner.plan(statistics, self._extremes, rng, stops.tolist()):
             advantages = q - q.max(axis=1, keepdims=True)
-            _, exponent = np.frexp(advantages.min())  # single precision has too few for all units
+            _, exponent = np.frexp(advantages.min())  # rescaled, to fit in single precision
             kept.append(np.ldexp(advantages, -exponent).astype(np.float32))
-        return OnGrid(self._angles, *grid, nodes, stops, np.array(kept[::-1]))
+        known = GridAdvantages(self._angles, *grid, nodes, stops, np.array(kept[::-1]))
+        return ValuePlan.of(known, rng)
 
-    def learned(self) -> Snapshot:
+    def state_dict(self) -> Snapshot:
         """Return what a saved agent holds."""
         fresh = np.vstack([self._sketch.rows[:0], *self._fresh])
         kept = {"sketch": self._sketch, "fresh": fresh}
-        return kept | {"seen": self._seen, "marks": self._marks, "angles": self._angles}
+        return kept | {"seen": self._extremes, "marks": self._marks, "angles": self._angles}
 
-    def recall(self, learned: Snapshot) -> None:
-        """Take back what `learned` gave."""
-        self._sketch = sketch.Sketch(**learned["sketch"])
-        self._seen = scales.Seen(**learned["seen"])
-        self._fresh, self._waiting = [learned["fresh"]], len(learned["fresh"])
-        self._marks, self._angles = learned["marks"], learned["angles"]
+    def load_state_dict(self, saved: Snapshot) -> None:
+        """Take back what `state_dict` returned."""
+        self._sketch = sketch.Sketch(**saved["sketch"])
+        self._extremes = Extremes(**saved["seen"])
+        self._fresh, self._waiting = [saved["fresh"]], len(saved["fresh"])
+        self._marks, self._angles = saved["marks"], saved["angles"]
 
-    def _settle(self) -> None:
-        self._sketch = sketch.added(self._sketch, self._fresh, self._grid._whole)
+    def _flush(self) -> None:
+        self._sketch = sketch.added(self._sketch, self._fresh, self._axes.whole)
         self._fresh, self._waiting = [], 0
 
-    def _with_scales(self) -> Recipe:
-        given, (_, low, high) = self._recipe.given, self._seen.rewards
+    def _with_scales(self) -> PlannerSettings:
+        """Return the settings with σ fixed, at a share of the rewards' range unless it is given."""
+        fixed, (_, low, high) = self._settings.fixed, self._extremes.rewards
         # While all rewards are equal any σ gives one policy, if it is too small to be clipped.
-        steps = self._recipe.horizon if ranges.are_equal(low, high) else 1
+        steps = self._settings.horizon if ranges.are_equal(low, high) else 1
         sigma = _NOISE * (ranges.unit(low, high) / steps)
-        sigma = sigma if math.isnan(given.sigma) else given.sigma
-        return self._recipe._replace(given=given._replace(sigma=sigma, ridge=1.0))
+        sigma = sigma if math.isnan(fixed.sigma) else fixed.sigma
+        return self._settings._replace(fixed=fixed._replace(sigma=sigma, ridge=1.0))
+
+    def _interpolated_axes(self, placed: lattice.Lattice) -> int:
+        """Count the axes that share the nodes. One of a few whole numbers has a node for each."""
+        return int(np.sum(~self._axes.whole & (placed.sizes > 1)))
 
     def _place_nodes(self) -> tuple[lattice.Lattice, Ints, tuple[Ints, Floats]]:
         """Return a lattice, its nodes that have data near, and each transition's mix of them."""
@@ -121,15 +142,15 @@ class Gridded:
             even = np.linspace(0, 1, size)
             marks = [
                 np.unique(x.round() if whole else np.interp(even, below, places))
-                for x, whole, (places, below) in zip(points.T, grid._whole, axes, strict=True)
+                for x, whole, (places, below) in zip(points.T, self._axes.whole, axes, strict=True)
             ]
             while math.prod(map(len, marks)) > _MOST_CODES:
                 longest = int(np.argmax([len(axis) for axis in marks]))
                 marks[longest] = marks[longest][::2]
-            placed = grid._lattice if grid.nodes else lattice.of(marks)
+            placed = self._axes.lattice if grid.nodes else lattice.of(marks)
             codes, weights = lattice.mixes(placed, points)
             nodes = np.unique(codes[weights > 0])
-            free_axes = max(int(np.sum(~grid._whole & (placed.sizes > 1))), 1)
+            free_axes = max(self._interpolated_axes(placed), 1)
             self._marks *= (wanted / len(nodes)) ** (1 / free_axes)
             most = min(USUAL_NODES, 2 ** (40 / len(marks)))  # so that a node's code fits
             self._marks = float(np.clip(self._marks, 2, most))
@@ -140,6 +161,7 @@ class Gridded:
     def _regression(
         self, grid: lattice.Lattice, nodes: Ints, starts: tuple[Ints, Floats], later: Floats
     ) -> Interpolated:
+        """Return the means over the transitions near each pair of node and action."""
         rows, actions = self._sketch.rows, self._grid.actions
         counts, ended = rows[:, sketch.COUNT], rows[:, [sketch.ENDED]]
         here, weights = _among(nodes, *starts)
@@ -164,12 +186,12 @@ class Gridded:
 
 
 @cache
-def _compile() -> None:
+def _compile(explorer: type) -> None:
     """Compile now, so that neither a timed loop nor the users of other features wait for it."""
-    model = Gridded(_TRIAL_GRID, TRIAL)
-    model.absorb(Checked(np.zeros((2, 1)), np.zeros(1, np.int64), np.zeros(1), False, None))
-    if known := model.plan(np.random.default_rng(0)):
-        known.best(0, _TRIAL_GRID._read(np.zeros(1)), 0)
+    model = GridModel(_TRIAL_GRID, PlannerSettings.trial(explorer))
+    model.add(CheckedEpisode(np.zeros((2, 1)), np.zeros(1, np.int64), np.zeros(1), False))
+    if known := model.plan(np.random.default_rng(0), NO_MASK).known:
+        known.best(0, domain(_TRIAL_GRID).states.encode(np.zeros(1)), 0)
 
 
 def _among(nodes: Ints, codes: Ints, weights: Floats) -> tuple[Ints, Floats]:

@@ -9,7 +9,7 @@ import numpy as np
 
 from belated.core.arrays import Floats, Ints
 from belated.core.compiled import kernel
-from belated.episodic.planning.occupancy import layer_of
+from belated.episodic.reps.occupancy import layer_of
 
 
 @kernel

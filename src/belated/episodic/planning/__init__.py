@@ -1,1 +1,0 @@
-"""The kernels under the episodic agents. For PSVI, start at `value_iteration`."""

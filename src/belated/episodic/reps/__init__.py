@@ -1,0 +1,1 @@
+"""The kernels of the `reps` agent: confidence sets, loss estimates and occupancy measures."""

@@ -160,9 +160,6 @@ class SampledPolicy(Policy):
         return space.sample(None if mask is None else mask.astype(np.int8))
 
 
-Greedy = GreedyPolicy
-
-
 def without_warnings(policy: AnyPolicy) -> AnyPolicy:
     """Return a policy that leaves the warning about a grid's bounds to its agent.
 

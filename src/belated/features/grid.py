@@ -118,14 +118,6 @@ class Grid(FeatureMap[Axes]):
         pairs = codes * self.actions + actions.encode(action)
         return np.bincount(pairs, weights, self.dim).astype(np.float64)
 
-    @property
-    def _warned(self) -> bool:
-        return self._domain.states.warned
-
-    @_warned.setter
-    def _warned(self, warned: bool) -> None:
-        over(self, replace(self._domain.states, warned=warned), self._domain.actions)
-
     def _describe(self) -> Snapshot:
         axes, given = self._domain.states, {"low": self.low, "high": self.high, "nodes": self.nodes}
         return given | {"kind": "grid", "whole": axes.whole, "paths": axes.paths}

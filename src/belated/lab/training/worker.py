@@ -1,12 +1,10 @@
 """The tasks that a worker runs for a training. Its process keeps environments between rollouts."""
 
-import copy
 import os
 import secrets
 import threading
 import time
 from collections.abc import Callable, Mapping
-from dataclasses import replace
 from multiprocessing.util import Finalize
 from typing import Any, NamedTuple
 
@@ -15,10 +13,9 @@ import numpy as np
 
 from belated.core.arrays import finite
 from belated.core.errors import BelatedError, describe, quote
-from belated.episodic.policies import Greedy
+from belated.episodic.policies import without_warnings
 from belated.episodic.rollout import rollout
-from belated.episodic.types import AnyPolicy, Episode
-from belated.features import Grid
+from belated.episodic.types import Episode
 from belated.lab.training.simulator import CallTimeoutError, Simulator, env_identity
 
 BUILD_SECONDS = 60.0  # beyond the timeout: starting a simulator is often its slowest part
@@ -128,7 +125,7 @@ def play(config: Config, policy: LazyPickle, seed: int, horizon: int | None) -> 
     """Play one episode. It is lost if a reward is not finite or a state holds NaN."""
 
     def checked_rollout(env: Any) -> Episode:
-        episode = rollout(env, _quiet(policy()), seed, horizon=horizon)
+        episode = rollout(env, without_warnings(policy()), seed, horizon=horizon)
         finite("rewards", episode.rewards)
         if _holds_nan(episode.states):
             raise BelatedError("a state holds NaN; return numbers from reset and step")
@@ -181,15 +178,6 @@ def _process_id() -> str:
 
 def _unwrapped(env: Any) -> Any:
     return getattr(env, "unwrapped", env)
-
-
-def _quiet(policy: AnyPolicy) -> AnyPolicy:
-    """Leave the warning about a grid's bounds to the agent, or each copy would repeat it."""
-    if isinstance(policy, Greedy) and isinstance(policy._features, Grid):
-        grid = copy.copy(policy._features)
-        grid._warned = True
-        return replace(policy, _features=grid)
-    return policy
 
 
 def _holds_nan(value: object) -> bool:

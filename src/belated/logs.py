@@ -59,7 +59,7 @@ def evaluate(
     Returns:
         A report, which prints as the command does. Its `conclusion` and `warnings` are sentences,
             `summary()` is a Polars frame with a row for each policy, `to_dict()` is what `--json`
-            prints, `plot(path=None)` draws the main figure, and `save(folder)` writes them all.
+            prints, and `plot(path=None)` draws the main figure.
 
     Raises:
         BelatedError: If the log cannot be read, the flags do not fit together, the log has no
@@ -115,7 +115,7 @@ def rehearse(
     Returns:
         A report, which prints as the command does. Its `conclusion` and `warnings` are sentences,
             `summary()` is a Polars frame with a row for each policy, `to_dict()` is what `--json`
-            prints, `plot(path=None)` draws the main figure, and `save(folder)` writes them all.
+            prints, and `plot(path=None)` draws the main figure.
 
     Raises:
         BelatedError: If the log cannot be read, the flags do not fit together, or the log has no

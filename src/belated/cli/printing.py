@@ -21,4 +21,6 @@ def show(work: Callable[[], "Report"], out: Path | None, *, as_json: bool) -> No
     for warning in report.warnings if as_json else ():
         typer.echo(f"Warning: {warning}", err=True)
     if out:
-        typer.echo(f"Figures: {', '.join(map(str, report.save(out)))}", err=True)
+        from belated.offline.report import save_figures  # slow to import
+
+        typer.echo(f"Figures: {', '.join(map(str, save_figures(report, out)))}", err=True)

@@ -19,7 +19,7 @@ from belated.offline.evaluation.policies import Function
 from belated.offline.evaluation.report import evaluation_report
 from belated.offline.rehearsal.report import rehearsal_report
 from belated.offline.rehearsal.result import rehearse
-from belated.offline.report import Report, make_folder
+from belated.offline.report import Report, make_folder, save_figures
 from belated.tables import Source
 
 Window = str | float | timedelta
@@ -115,7 +115,7 @@ def split_policies(
 
 def _saved(report: Report, out: StrPath | None) -> Report:
     if out is not None:
-        report.save(out)
+        save_figures(report, out)
     return report
 
 

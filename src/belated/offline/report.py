@@ -60,26 +60,28 @@ class Report:
         Args:
             path: A `.png`, `.pdf` or `.svg` file in which to save the figure.
         """
-        return self._drawn(next(iter(self._figures().values())), path)
+        return _drawn(next(iter(self._figures().values())), path)
 
-    def save(self, folder: StrPath) -> list[Path]:
-        """Write every figure as a PNG into a folder, made if need be, and return their paths."""
-        make_folder(folder)
-        paths = {Path(folder, name): draw for name, draw in self._figures().items()}
-        for path, draw in paths.items():
-            self._drawn(draw, path)
-        return sorted(paths)
 
-    def _drawn(self, draw: Callable[[], "Figure"], path: StrPath | None) -> "Figure":
-        import matplotlib as mpl  # slow to import
+def save_figures(report: Report, folder: StrPath) -> list[Path]:
+    """Write every figure as a PNG into a folder, made if need be, and return their paths."""
+    make_folder(folder)
+    paths = {Path(folder, name): draw for name, draw in report._figures().items()}
+    for path, draw in paths.items():
+        _drawn(draw, path)
+    return sorted(paths)
 
-        from belated.display.figures import STYLE, save
 
-        with mpl.rc_context(STYLE):
-            figure = draw()
-            if path is not None:
-                save(figure, path)
-        return figure
+def _drawn(draw: Callable[[], "Figure"], path: StrPath | None) -> "Figure":
+    import matplotlib as mpl  # slow to import
+
+    from belated.display.figures import STYLE, save
+
+    with mpl.rc_context(STYLE):
+        figure = draw()
+        if path is not None:
+            save(figure, path)
+    return figure
 
 
 def make_folder(folder: StrPath | None) -> None:

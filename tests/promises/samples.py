@@ -7,6 +7,7 @@ Of the new one, keep the kinds whose format has changed.
 import contextlib
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 import gymnasium
@@ -44,6 +45,16 @@ class Copying(gymnasium.Env):
         return self.state, reward, False, False, {}
 
 
+class Masked(Copying):
+    """In state 0, only the action that pays is allowed."""
+
+    def reset(self, *, seed=None, options=None):
+        return super().reset(seed=seed)[0], {"action_mask": [1, self.state]}
+
+    def step(self, action):
+        return *super().step(action)[:-1], {"action_mask": [1, self.state]}
+
+
 def trainee():
     return belated.PSVI(OneHot(2, 2), horizon=2, seed=0)
 
@@ -56,6 +67,7 @@ def write_agents():
     for name, features in FEATURES.items():
         make = belated.LPSVI if name == "sparse" else belated.PSVI
         _episodes(make(features, 2, 0, samples=3)).save(f"episodic-on-{name}.npz")
+    _episodes(belated.PSVI(OneHot(2, 2), 2, 0), Masked()).save("episodic-masked.npz")
     for name, make in bandit.items():
         _rounds(make(2, window=20, seed=0)).save(f"bandit-{name}.npz")
     _rounds(belated.PSLB(2, None, 0, sampler="langevin", half_life=500)).save("bandit-langevin.npz")
@@ -65,8 +77,8 @@ def write_agents():
     _steps(belated.DPSRL(2, 2, 0), per_state=False, first=-100.0).save("continuing-scales.npz")
 
 
-def _episodes(agent):
-    env = Copying()
+def _episodes(agent, env=None):
+    env = env or Copying()
     for number in range(EPISODES):
         agent.learn(belated.rollout(env, agent.plan(), seed=number))
     return agent
@@ -92,9 +104,9 @@ def _steps(agent, per_state, first=0.0):
     return agent
 
 
-def write_learners(database):
+def write_learners(database, start=START):
     """Store every kind of event, in five learners."""
-    now = [START]
+    now = [start]
     opened = {"clock": lambda: now[0], "seed": 0}
     with belated.Learner(database, "offers", "1d", holdout=0.1, half_life="30d", **opened) as shop:
         for number in range(40):
@@ -143,6 +155,25 @@ def write_learners(database):
         ads.decide(["radio", "podcast"], state="east", id="held")
 
 
+def write_exports():
+    """Export a learner of each kind. Their dates are past, so that an import takes them."""
+    start = START - 24_000 * HOUR
+    Path("exports").mkdir()
+    with tempfile.TemporaryDirectory() as folder:
+        write_learners(database := f"{folder}/past.db", start)
+        for name in ("offers", "ads"):
+            with belated.Learner(database, name, clock=lambda: start + 139 * HOUR) as learner:
+                for suffix in ("csv", "parquet"):
+                    learner.export(f"exports/{name}.{suffix}")
+
+
+def write_results():
+    problems, delays = ["riverswim", "linear-bandit", "garnet"], "poisson:5,lost=0.1"
+    belated.run(problems, None, delays, 50, seeds=2, out="results", points=5)
+    tuned = belated.tune("riverswim", "ucbvi", {"nu": [0.5, 1]}, delays, 50, seeds=2)
+    belated.run("riverswim", {"Tuned": tuned}, delays, 50, seeds=2, out="tuned", points=5)
+
+
 def write_dump(path):
     with Cluster(find_programs()) as cluster:
         write_learners(url := cluster.create_database())
@@ -159,7 +190,7 @@ if __name__ == "__main__":
         with contextlib.chdir("agents"):
             write_agents()
         belated.train(Copying, trainee(), 40, workers=1, checkpoint="checkpoint.npz", seed=0)
-        problems, delays = ["riverswim", "linear-bandit", "garnet"], "poisson:5,lost=0.1"
-        belated.run(problems, None, delays, 50, seeds=2, out="results", points=5)
+        write_results()
         write_learners("learners.db")
+        write_exports()
         write_dump("learners.sql")

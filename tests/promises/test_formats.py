@@ -9,14 +9,16 @@ import numpy as np
 import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
+from typer.testing import CliRunner
 
 import belated
+from belated.cli import app
 from belated.core import archive
 from belated.lab.settings import SETTINGS
 from tests.live.conftest import cluster, postgresql  # noqa: F401
 from tests.promises import samples
 
-FORMAT_1 = Path(__file__).with_name("format_1")
+FORMAT_1, FORMAT_2 = (Path(__file__).with_name(f"format_{version}") for version in (1, 2))
 
 
 def agents(setting=""):
@@ -79,8 +81,9 @@ def test_a_saved_continuing_agent_awaits_its_outcome_and_copies_the_state(path):
     assert_learned(agent, right)
 
 
-def test_a_checkpoint_resumes(tmp_path):
-    path = shutil.copy(FORMAT_1 / "checkpoint.npz", tmp_path)
+@pytest.mark.parametrize("folder", [FORMAT_1, FORMAT_2], ids=["1", "2"])
+def test_a_checkpoint_resumes(folder, tmp_path):
+    path = shutil.copy(folder / "checkpoint.npz", tmp_path)
     before = archive.load(path)[1]["training"]["returns"]
     training = belated.train(samples.Copying, samples.trainee(), 50, workers=1, checkpoint=path)
     assert (len(before), len(training.returns), training.lost) == (40, 50, 0)
@@ -97,6 +100,47 @@ def test_a_result_folder_gives_the_frames_that_it_was_written_with(tmp_path):
     assert results.summary()["agent"].to_list() == ["psvi", "pslb", "dpsrl"]
     assert results.summary()["optimum"][0] == pytest.approx(6.189, abs=0.001)
     assert "riverswim" in results.report(tmp_path / "report.html").read_text()
+
+
+def test_a_result_folder_keeps_its_cpu_times_and_its_record_of_tuning(tmp_path):
+    folder = shutil.copytree(FORMAT_2 / "tuned", tmp_path / "tuned")
+    results = belated.Results.load(folder)
+    written = pl.read_parquet(folder / "summary.parquet")
+    assert_frame_equal(results.summary().select(written.columns), written)
+    assert written["cpu_seconds"][0] > 0
+    assert "Tuned was tuned over nu" in repr(results)
+
+
+@pytest.mark.parametrize("suffix", ["csv", "parquet"])
+def test_an_export_of_totals_gives_a_new_learner_the_same_totals(suffix, tmp_path):
+    database, export = str(tmp_path / "new.db"), FORMAT_2 / "exports" / f"ads.{suffix}"
+    flags = [
+        "--name",
+        "ads",
+        "--action",
+        "action",
+        "--window",
+        "7d",
+        "--period",
+        "1d",
+        "--timezone",
+        "Europe/Vienna",
+    ]
+    result = CliRunner().invoke(app, ["import", database, str(export), *flags])
+    assert result.exit_code == 0, result.output
+    with belated.Learner(database, "ads") as ads:
+        ads.export(tmp_path / "again.parquet")
+    again = pl.read_parquet(tmp_path / "again.parquet")
+    assert_frame_equal(again, pl.read_parquet(export.with_suffix(".parquet")))
+    assert again["total"].sum() == 200 + 202 + 204 + 193
+
+
+@pytest.mark.parametrize("suffix", ["csv", "parquet"])
+def test_an_export_of_decisions_is_judged_with_its_rewards(suffix):
+    path = FORMAT_2 / "exports" / f"offers.{suffix}"
+    report = belated.evaluate(path, action="action", value="reward")
+    logged = report.summary().row(by_predicate=pl.col("policy") == "logged", named=True)
+    assert logged["value"] == pytest.approx((19 * 5 + 7.5) / 41)
 
 
 @pytest.fixture

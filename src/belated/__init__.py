@@ -40,7 +40,7 @@ if TYPE_CHECKING:
     from belated.logs import rehearse as rehearse
     from belated.parallel.cluster import RayExecutor as RayExecutor
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 _HOMES = {
     "BelatedError": "core.errors",

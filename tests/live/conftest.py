@@ -1,7 +1,16 @@
 import pytest
 
+from belated.live.store import sqlite as sqlite_backend
 from tests.live.store.cluster import Cluster, find_programs
 from tests.live.worlds import Clock
+
+
+@pytest.fixture(scope="module", autouse=True)
+def quick_commits():
+    """Spare this process's SQLite commits their syncs: tests kill processes, never the machine."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(sqlite_backend, "_PRAGMAS", (*sqlite_backend._PRAGMAS, "synchronous = OFF"))
+        yield
 
 
 @pytest.fixture

@@ -192,7 +192,8 @@ def test_the_counts_with_retention_are_those_without(tmp_path_factory, steps, sn
                     learner.status()
                 elif recent := [id for id, at in made if at > clock.now - 2 * HOUR]:
                     learner.reward(recent[n % len(recent)], n, key=f"k{turn}")
-            statuses.append({key: learner.status()[key] for key in KEPT})
+            status = learner.status()
+            statuses.append({key: status[key] for key in KEPT})
     lifts = [one.pop("lift") for one in statuses]
     assert statuses[0] == statuses[1]
     assert lifts[0] == (lifts[1] and pytest.approx(lifts[1], abs=1e-6))

@@ -33,11 +33,13 @@ def refusal(status, code, **headers):
 
 @pytest.fixture
 def pauses(monkeypatch):
-    """The pauses between attempts, which are recorded and not taken."""
-    taken = []
-    monkeypatch.setattr(
-        connection, "time", SimpleNamespace(monotonic=time.monotonic, sleep=taken.append)
-    )
+    """The test's own pauses between attempts, which are recorded and not taken."""
+    taken, caller = [], threading.current_thread()
+
+    def sleep(seconds):  # an earlier client's withdrawals may still be retrying
+        (taken.append if threading.current_thread() is caller else time.sleep)(seconds)
+
+    monkeypatch.setattr(connection, "time", SimpleNamespace(monotonic=time.monotonic, sleep=sleep))
     return taken
 
 

@@ -142,6 +142,11 @@ def test_a_missing_driver_names_the_extra(postgresql, monkeypatch):
         Database(postgresql)
 
 
+@pytest.fixture(scope="module")
+def quick_commits():
+    """This file keeps the real syncs, in place of the fixture that turns them off."""
+
+
 def test_sqlite_syncs_fully_and_leaves_the_write_ahead_log(sqlite):
     Database(sqlite).close()
     with closing(sqlite3.connect(sqlite)) as other:

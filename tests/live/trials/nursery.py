@@ -44,9 +44,12 @@ class Nursery:
 
 
 def _warm_up():
+    import xgboost  # noqa: F401  or each child with enough rewards would import it, for a second
+
     import belated.cli
     import belated.live.service.server
     import belated.live.store.postgresql
+    import belated.live.totals.model
 
     with (
         tempfile.TemporaryDirectory() as folder,

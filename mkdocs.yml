@@ -41,7 +41,7 @@ plugins:
         python:
           paths: [src]
           options:
-            filters: ["!^_"]
+            filters: ["!^_(?!_call__)"]
             heading_level: 3
             inherited_members: true
             line_length: 100

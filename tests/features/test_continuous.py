@@ -1,5 +1,6 @@
 """Grids, feature functions, and the map that each kind of space gets."""
 
+import copy
 import warnings
 from types import SimpleNamespace
 
@@ -12,6 +13,7 @@ from hypothesis import strategies as st
 
 from belated import BelatedError
 from belated.features import Function, Grid, OneHot, for_env, lattice
+from belated.features.feature_map import domain
 
 
 def map_of(space):
@@ -95,3 +97,9 @@ def test_a_mistake_is_explained(call, message):
 
 def test_nodes_may_be_an_array():
     assert Grid([0, 0], [1, 1], 2, nodes=np.array([3, 4])).dim == 3 * 4 * 2
+
+
+def test_a_copy_of_a_function_map_encodes_states_with_its_own_function():
+    twin = copy.copy(Function(lambda state, action: [1], 1, 1))
+    twin.fn = lambda state, action: [2]
+    assert domain(twin).states.encode(0).tolist() == [[2]]

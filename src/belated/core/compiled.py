@@ -30,12 +30,24 @@ _METHODS: dict[str, int] = {}  # the number of arguments of each compiled method
 
 def kernel(function: _F) -> _F:
     """Compile a function on its first call, and keep the result for later processes."""
+    if not _is_ours(function):  # the cache would not notice a change in its file
+        return cast(_F, _uncached(function))
     folder = _cache_folder(function.__module__.split(".")[1])
     users_folder, numba.config.CACHE_DIR = numba.config.CACHE_DIR, folder
     try:
         return cast(_F, numba.njit(cache=bool(folder), **_OPTIONS)(function))
     finally:
         numba.config.CACHE_DIR = users_folder
+
+
+def specialised(compiled: _F, record: type) -> _F:
+    """Return the kernel to call with a class of record: an uncached copy, if it is not our class.
+
+    The cache's index names each class, so a later process that lacked one could not read the index.
+    """
+    if _is_ours(record):
+        return compiled
+    return cast(_F, _uncached(getattr(compiled, "py_func", compiled)))
 
 
 def method(function: _F) -> _F:
@@ -74,6 +86,15 @@ def announcing(say: Callable[[], None]) -> Iterator[None]:
 
     with event.install_listener("numba:compile", Listener()):
         yield
+
+
+def _is_ours(thing: Any) -> bool:
+    return bool(thing.__module__.startswith("belated."))
+
+
+@cache
+def _uncached(function: Any) -> Any:
+    return numba.njit(**_OPTIONS)(function)
 
 
 @cache

@@ -11,24 +11,28 @@ from typing import Any
 
 import numba
 
+from belated.core.compiled import specialised
+
 
 class Pinned:
     """A kernel that is held to the argument types of its first call.
 
     Later arguments are not checked, so they must have the same dtypes, axes and memory order.
+    `record` is a class among those types that may be the user's own.
     """
 
-    def __init__(self, kernel: Callable[..., Any]) -> None:
-        self._kernel: Any = kernel
-        self.call: Callable[..., Any] = kernel if numba.config.DISABLE_JIT else self._first_call
+    def __init__(self, kernel: Callable[..., Any], record: type | None = None) -> None:
+        self._record = record
+        self._kernel: Any = specialised(kernel, record) if record else kernel
+        self.call = self._kernel if numba.config.DISABLE_JIT else self._first_call
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _named, (f"{self._kernel.__module__}:{self._kernel.__name__}",)
+        return _named, (f"{self._kernel.__module__}:{self._kernel.__name__}", self._record)
 
     def _first_call(self, *args: Any) -> Any:
         self.call = self._kernel.compile(tuple(map(numba.typeof, args)))
         return self.call(*args)
 
 
-def _named(name: str) -> Pinned:
-    return Pinned(resolve_name(name))
+def _named(name: str, record: type | None) -> Pinned:
+    return Pinned(resolve_name(name), record)

@@ -16,7 +16,7 @@ from belated.core.errors import BelatedError
 from belated.episodic.masks import NO_MASK, Mask, check_mask
 from belated.episodic.types import Actions, AnyFeatures, AnyPolicy, Policy
 from belated.features import lattice
-from belated.features.feature_map import Domain, domain, over
+from belated.features.feature_map import Domain, domain, with_domain
 from belated.features.grid import Grid
 from belated.features.numbering import Numbering
 
@@ -167,7 +167,7 @@ def without_warnings(policy: AnyPolicy) -> AnyPolicy:
     """
     if isinstance(policy, GreedyPolicy) and isinstance(policy._features, Grid):
         axes, actions = domain(policy._features)
-        quiet = over(copy.copy(policy._features), replace(axes, warned=True), actions)
+        quiet = with_domain(copy.copy(policy._features), replace(axes, warned=True), actions)
         return replace(policy, _features=quiet)
     return policy
 

@@ -101,7 +101,9 @@ def choose_scales(fixed: FixedScales, extremes: Extremes) -> Scales:
     mean, floor, ceiling = np.zeros(horizon), np.empty(horizon), np.empty(horizon)
     for step in range(horizon):
         left = horizon - step
-        if fits_prior and has_data:  # an untried action must be worth the worst detour to reach it
+        # The prior mean is a whole range above the best return, so that a plan will take even the
+        # costliest path to an untried action.
+        if fits_prior and has_data:
             mean[step] = extremes.best[step] + return_range
         floor[step] = -math.inf if fixed.paper else left * low - return_range
         ceiling[step] = left if fixed.paper else left * high + 2 * return_range

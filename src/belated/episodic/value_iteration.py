@@ -10,7 +10,7 @@ one factorisation. A pair is a state and an action, and has the number state·A 
 
 import math
 from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple, Protocol, Self
+from typing import Any, NamedTuple, Protocol, Self, get_type_hints
 
 import numpy as np
 
@@ -31,6 +31,9 @@ class Explorer(Protocol):
 
     The induction acts on Q̃ = φᵀŵ + scale·σ·optimism. An explorer is a `NamedTuple` of numbers
     whose two methods are marked with `core.compiled.method`. To add one, copy `agents/ucbvi.py`.
+    `belated.load` opens the new agent's files once it is listed in `registry.py`.
+
+    The Ω of these methods is `regression.omega`, which is the paper's Ω times σ².
 
     A feature `Function` has states that no plan lists. There the policy takes the largest φᵀw of
     the rows `weights[1:]` or, with no samples, √(φᵀΩ⁻¹φ), as its optimism.
@@ -82,7 +85,7 @@ class PlannerSettings(NamedTuple):
     @classmethod
     def trial(cls, explorer: type[Explorer]) -> Self:
         """Return the settings of a tiny plan, which compiles the kernels of an explorer's class."""
-        ones = [number(1) for number in explorer.__annotations__.values()]
+        ones = [number(1) for number in get_type_hints(explorer).values()]
         return cls(1, True, FixedScales(1.0, 1.0, False), explorer(*ones), chain_steps=1)
 
 
@@ -216,7 +219,7 @@ class Planner:
         memory.require(numbers, "the samples of a plan", "use fewer samples or steps")
         shapes = weights_shape, omega_shape, pairs, pairs, states
         self.workspace = Workspace(*(np.zeros(one) for one in shapes))
-        self._induction = Pinned(backward_induction)
+        self._induction = Pinned(backward_induction, type(settings.explorer))
 
     def plan(
         self,

@@ -1,6 +1,7 @@
 """What every feature map is, and all that an agent reads of one besides its public attributes.
 
-A map's attributes are public names, so its domain is reached through the functions here.
+Any attribute without an underscore would be a public name, and so a promise. Agents therefore get
+a map's `Domain` from the function `domain`, and not from an attribute.
 """
 
 from dataclasses import asdict
@@ -66,7 +67,7 @@ def domain(features: FeatureMap[_States]) -> Domain[_States]:
     return features._domain
 
 
-def over(features: _Map, states: StateEncoder, actions: Numbering) -> _Map:
+def with_domain(features: _Map, states: StateEncoder, actions: Numbering) -> _Map:
     """Give a new map spaces of the same sizes, which need not count from 0, and return it."""
     features._domain = Domain(states, actions)
     return features

@@ -1,7 +1,7 @@
 """The user's own feature function."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -59,6 +59,11 @@ class Function(FeatureMap[_ByFeatures]):
                 f"{describe(error)}"
             ) from error
         return vector
+
+    def __copy__(self) -> Self:
+        twin = object.__new__(type(self))
+        vars(twin).update(vars(self), _domain=self._domain._replace(states=_ByFeatures(twin)))
+        return twin
 
     def _describe(self) -> Snapshot:
         return {"kind": "function", "dim": self.dim}

@@ -16,7 +16,7 @@ from belated.core.arrays import Bools, Floats, finite
 from belated.core.errors import BelatedError, quote
 from belated.core.options import LARGEST_VALUE, Count, checked
 from belated.features import lattice
-from belated.features.feature_map import Domain, FeatureMap, domain, over
+from belated.features.feature_map import Domain, FeatureMap, domain, with_domain
 from belated.features.lattice import Lattice
 from belated.features.numbering import Numbering
 
@@ -123,9 +123,9 @@ class Grid(FeatureMap[Axes]):
         return given | {"kind": "grid", "whole": axes.whole, "paths": axes.paths}
 
 
-def over_spaces(grid: Grid, actions: Numbering, whole: Bools, paths: list[list[Any]]) -> Grid:
+def for_spaces(grid: Grid, actions: Numbering, whole: Bools, paths: list[list[Any]]) -> Grid:
     """Fit a new grid to an environment's spaces, and return it."""
-    return over(grid, replace(domain(grid).states, whole=whole, paths=paths), actions)
+    return with_domain(grid, replace(domain(grid).states, whole=whole, paths=paths), actions)
 
 
 def _bounds(low: Any, high: Any) -> tuple[Floats, Floats]:

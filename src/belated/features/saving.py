@@ -6,10 +6,10 @@ from scipy import sparse
 
 from belated.core.archive import Snapshot
 from belated.core.errors import BelatedError
-from belated.features.feature_map import FeatureMap, over
+from belated.features.feature_map import FeatureMap, with_domain
 from belated.features.finite import OneHot, Table
 from belated.features.function import Function
-from belated.features.grid import Grid, over_spaces
+from belated.features.grid import Grid, for_spaces
 from belated.features.numbering import Numbering
 
 
@@ -21,10 +21,12 @@ def restore(saved: Snapshot, given: object = None) -> FeatureMap[Any]:
             return _function(given, saved["dim"], actions.count, stationary)
         case "grid":
             grid = Grid(saved["low"], saved["high"], actions.count, saved["nodes"])
-            return over_spaces(grid, actions, saved["whole"], saved["paths"])
+            return for_spaces(grid, actions, saved["whole"], saved["paths"])
         case "one-hot":
             states = _numbering(**saved["states"])
-            return over(OneHot(states.count, actions.count, stationary=stationary), states, actions)
+            return with_domain(
+                OneHot(states.count, actions.count, stationary=stationary), states, actions
+            )
         case "table":
             return Table(saved["array"], stationary=stationary)
     rows, pairs = (saved["entries"], saved["columns"], saved["starts"]), len(saved["starts"]) - 1

@@ -8,9 +8,9 @@ import numpy as np
 from gymnasium import Env, spaces
 
 from belated.core.errors import BelatedError, not_an_environment, quote, refuse_vector_environment
-from belated.features.feature_map import over
+from belated.features.feature_map import with_domain
 from belated.features.finite import OneHot
-from belated.features.grid import MOST_AXES, Grid, over_spaces
+from belated.features.grid import MOST_AXES, Grid, for_spaces
 from belated.features.numbering import Numbering
 
 _MOST_LISTED = 1_000_000  # states of a space with several parts; more are put on a grid
@@ -46,7 +46,7 @@ def for_env(env: Env[Any, Any]) -> OneHot | Grid:
         for field in (1, 2, 3)
     )
     paths = [part.path for part in parts if part.path]
-    return over_spaces(Grid(low, high, actions.count), actions, whole, paths)
+    return for_spaces(Grid(low, high, actions.count), actions, whole, paths)
 
 
 def one_hot(env: Env[Any, Any]) -> OneHot | None:
@@ -55,7 +55,7 @@ def one_hot(env: Env[Any, Any]) -> OneHot | None:
     if not states or not isinstance(env.action_space, spaces.Discrete):
         return None
     actions = _actions(env.action_space)
-    return over(OneHot(states.count, actions.count), states, actions)
+    return with_domain(OneHot(states.count, actions.count), states, actions)
 
 
 def _actions(space: "spaces.Discrete[Any]") -> Numbering:

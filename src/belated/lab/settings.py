@@ -34,6 +34,6 @@ def load(path: StrPath, *, features: object = None) -> Any:
     if setting == "own":
         raise BelatedError(f"{str(path)!r} is a checkpoint of your own agent; resume it with train")
     if agent is None:
-        raise BelatedError(f"{str(path)!r} holds a {kind} agent, from a newer Belated; upgrade")
+        raise BelatedError(f"{str(path)!r} holds the agent {kind}, which is unknown here; upgrade")
     with withheld():  # it warned when it was first built
         return agent._restore(snapshot, features)

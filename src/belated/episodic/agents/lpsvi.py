@@ -1,11 +1,13 @@
 """Delayed-LPSVI, Algorithm 2 of Kuang et al. This is where its lines are:
 
-     2  for episode k = 1, …, K:                        loop.play
-     4      for step h = H, …, 1:                       value_iteration.backward_induction
-   5–6          w̃ₘ ← LMC(L, w₀, η, N, γ), m = 1, …, M   LangevinSampling.explore, below
-   7–8          Q̃ ← maxₘ φᵀw̃ₘ
-  9–10          Ṽ ← maxₐ min(Q̃, H − h + 1), π ← argmax  value_iteration.backward_induction
- 3, 11–13   play π; its trajectory arrives late         loop.play, rollout.rollout, and `learn`
+        1  Ṽ ← 0                                        value_iteration.Planner.plan
+        2  for episode k = 1, …, K:                     loop.play
+        4    for step h = H, …, 1:                      value_iteration.backward_induction
+      5–6      w̃ₘ ← LMC(L, w₀, η, N, γ), m = 1, …, M    LangevinSampling.explore, below
+      7–8      Q̃ ← maxₘ φᵀw̃ₘ                            the same
+     9–10      Ṽ ← maxₐ min(Q̃, H − h + 1), π ← argmax   value_iteration.backward_induction
+ 3, 11–12    play π                                     loop.play, which calls the problem
+       13    add the trajectory, when it arrives        models.finite.FiniteModel.add
 
 LMC is Algorithm 3, `posterior.langevin.sample_chain`. The loss is that of PSVI's regression, so
 ∇L(w) = Ωw − Φy. That makes a step linear, and so a chain is the sum of two others:
@@ -80,8 +82,9 @@ class LangevinSampling(NamedTuple):
 class LPSVI(LeastSquaresAgent):
     """Langevin posterior sampling value iteration: Algorithms 2 and 3 of Kuang et al.
 
-    With `steps`, `step_size`, `temperature`, `ridge` and `samples` all given it is the paper's
-    algorithm, where σ is 1 unless given. The other arguments are those of `PSVI`.
+    With `steps`, `step_size`, `temperature`, `ridge` and `samples` all given, and `precondition`
+    and `warm_start` false, it is the paper's algorithm, where σ is 1 unless given. The other
+    arguments are those of `PSVI`.
 
     Args:
         steps: N, the steps of each chain in each plan.

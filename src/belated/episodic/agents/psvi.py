@@ -1,17 +1,19 @@
 """Delayed-PSVI, Algorithm 1 of Kuang et al. This is where its lines are:
 
-     2  for episode k = 1, …, K:                        loop.play
-     4      for step h = H, …, 1:                       value_iteration.backward_induction
-   5–6          y ← r + Ṽ(s′), and Φ, of what has arrived
-     7          Ω ← σ⁻²ΦΦᵀ + λI
-     7          ŵ ← σ⁻²Ω⁻¹Φy                            PosteriorSampling.explore, below
-  8–10          w̃ₘ ∼ N(ŵ, ν²Ω⁻¹), for m = 1, …, M
- 11–12          Q̃ ← maxₘ φᵀw̃ₘ
- 13–14          Ṽ ← maxₐ min(Q̃, H − h + 1), π ← argmax  value_iteration.backward_induction
- 3, 15–17   play π; its trajectory arrives late         loop.play, rollout.rollout, and `learn`
+        1  Ṽ ← 0                                        value_iteration.Planner.plan
+        2  for episode k = 1, …, K:                     loop.play
+        4    for step h = H, …, 1:                      value_iteration.backward_induction
+      5–6      y ← r + Ṽ(s′), and Φ, of what arrived    the same
+        7      Ω ← σ⁻²ΦΦᵀ + λI                          the same
+        7      ŵ ← σ⁻²Ω⁻¹Φy                             PosteriorSampling.explore, below
+     8–10      w̃ₘ ∼ N(ŵ, ν²Ω⁻¹), for m = 1, …, M        the same
+    11–12      Q̃ ← maxₘ φᵀw̃ₘ                            the same
+    13–14      Ṽ ← maxₐ min(Q̃, H − h + 1), π ← argmax   value_iteration.backward_induction
+ 3, 15–16    play π                                     loop.play, which calls the problem
+       17    add the trajectory, when it arrives        models.finite.FiniteModel.add
 
-Line 1 is in `value_iteration.Planner.plan`. The rules that set σ and λ from the data, where the
-user has not, are in `scales.py` and in each `fit_sigma` of `statistics/`.
+The rules that set σ and λ from the data, where the user has not, are in `scales.py` and in each
+`fit_sigma` of `statistics/`.
 """
 
 from typing import NamedTuple
@@ -69,8 +71,9 @@ class PosteriorSampling(NamedTuple):
 class PSVI(LeastSquaresAgent):
     """Posterior sampling value iteration: Algorithm 1 of Kuang et al.
 
-    With `sigma`, `nu`, `ridge` and `samples` all given it is the paper's algorithm, which expects
-    rewards in [0, 1]. Whatever is left unset is set from the data, for rewards in any units.
+    With `sigma`, `nu`, `ridge` and `samples` all given, on `OneHot` or `Table` features, it is the
+    paper's algorithm, which expects rewards in [0, 1]. Whatever is left unset is set from the data,
+    for rewards in any units.
 
     Args:
         features: φ, from `belated.features`.
@@ -78,7 +81,7 @@ class PSVI(LeastSquaresAgent):
         seed: Fixes the agent's random draws.
         sigma: σ, the standard deviation of a regression target.
         nu: ν, which scales the posterior's standard deviation.
-        ridge: λ, the prior's precision.
+        ridge: λ, the prior's precision. A `Grid` has a prior of its own, and ignores this.
         samples: M, the number of draws at each step, of which the largest counts.
         pooled: Whether all steps share their statistics. By default, if the features allow it.
         replan: Episodes for which a policy is held. The default grows with the problem's size.

@@ -19,7 +19,8 @@ from belated.episodic.types import Actions
 from belated.episodic.value_iteration import PlannerSettings
 from belated.features.finite import FiniteFeatures, OneHot
 
-_BONUS_AS_IT_IS = FixedScales(sigma=1.0, ridge=math.nan, paper=False)
+# The induction multiplies a bonus by σ, and this bonus is already in the units of values.
+_SCALES = FixedScales(sigma=1.0, ridge=math.nan, paper=False)
 
 
 class BernsteinBonus(NamedTuple):
@@ -84,7 +85,7 @@ class TabularUCB(EpisodicAgent):
     ) -> None:
         super().__init__(features, horizon, seed, replan or 1)
         pooled = features.stationary if pooled is None else pooled
-        settings = PlannerSettings(self.horizon, pooled, _BONUS_AS_IT_IS, BernsteinBonus(0.0))
+        settings = PlannerSettings(self.horizon, pooled, _SCALES, BernsteinBonus(0.0))
         one_hot = OneHot(features.states, features.actions)
         self._model = FiniteModel(one_hot, settings, draws_at_once=self.horizon * features.states)
         self._options["replan"] = replan or self._model.default_replan

@@ -26,7 +26,9 @@ _WORK_AN_EPISODE = 50_000  # about half a millisecond of planning
 _FLOPS_A_PAIR = 25  # the multiplications that take as long as one such value
 _ENTRIES_A_PAIR = 5  # and the non-zeros of a Langevin step that do
 _CACHED_EDGES = 20_000  # fit in a processor's cache, where their order does not matter
-_OUTCOMES_AN_EPISODE = 10_000  # a hold is then a few percent of the episodes that found them
+# A plan that reads this many more outcomes serves one more episode. It then serves a few percent of
+# the episodes that it took to see those outcomes.
+_OUTCOMES_AN_EPISODE = 10_000
 
 
 class FiniteModel:

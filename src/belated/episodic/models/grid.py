@@ -27,7 +27,7 @@ from belated.posterior.design import rows_of
 _VISITS_A_PAIR = 30  # with fewer, a finer grid only fits noise
 _CROWDED = 0.5  # the share of an axis's nodes that follows the data
 _CORRECTION = 0.8  # β. Nearer 1 suits fast dynamics, but makes slow ones oscillate.
-_HOPE = 0.1  # visits' worth of optimism
+_OPTIMISM = 0.1  # visits' worth of optimism
 _NOISE = 0.05  # σ, as a share of the range of rewards
 _NEGLIGIBLE = 1e-3  # a successor's share
 _STOPS = 6  # the policy keeps this many steps for each factor of e in the steps left
@@ -49,7 +49,8 @@ class GridModel:
         self._sketch = sketch.empty(len(grid.low))
         self._extremes = Extremes.empty(settings.horizon, 0)
         self._fresh: list[Floats] = []  # rows that wait to join the sketch
-        self._waiting, self._marks = 0, 2.0  # the count of those rows; nodes on each axis
+        self._waiting = 0  # the count of those rows
+        self._nodes_an_axis = 2.0
         self._angles: Ints | None = None  # known from the first episode
         if grid is not _TRIAL_GRID:
             _compile(type(settings.explorer))
@@ -105,14 +106,14 @@ class GridModel:
         """Return what a saved agent holds."""
         fresh = np.vstack([self._sketch.rows[:0], *self._fresh])
         kept = {"sketch": self._sketch, "fresh": fresh}
-        return kept | {"seen": self._extremes, "marks": self._marks, "angles": self._angles}
+        return kept | {"seen": self._extremes, "marks": self._nodes_an_axis, "angles": self._angles}
 
     def load_state_dict(self, saved: Snapshot) -> None:
         """Take back what `state_dict` returned."""
         self._sketch = sketch.Sketch(**saved["sketch"])
         self._extremes = Extremes(**saved["seen"])
         self._fresh, self._waiting = [saved["fresh"]], len(saved["fresh"])
-        self._marks, self._angles = saved["marks"], saved["angles"]
+        self._nodes_an_axis, self._angles = saved["marks"], saved["angles"]
 
     def _flush(self) -> None:
         self._sketch = sketch.added(self._sketch, self._fresh, self._axes.whole)
@@ -138,7 +139,7 @@ class GridModel:
         wanted = min(USUAL_NODES, counts.sum() / (_VISITS_A_PAIR * grid.actions))
         axes = [sketch.shares(x, counts, _CROWDED) for x in points.T]
         for _ in range(3):  # how many nodes have data near is known only by trying
-            size = round(self._marks)
+            size = round(self._nodes_an_axis)
             even = np.linspace(0, 1, size)
             marks = [
                 np.unique(x.round() if whole else np.interp(even, below, places))
@@ -151,15 +152,15 @@ class GridModel:
             codes, weights = lattice.mixes(placed, points)
             nodes = np.unique(codes[weights > 0])
             free_axes = max(self._interpolated_axes(placed), 1)
-            self._marks *= (wanted / len(nodes)) ** (1 / free_axes)
+            self._nodes_an_axis *= (wanted / len(nodes)) ** (1 / free_axes)
             most = min(USUAL_NODES, 2 ** (40 / len(marks)))  # so that a node's code fits
-            self._marks = float(np.clip(self._marks, 2, most))
-            if grid.nodes or round(self._marks) == size:
+            self._nodes_an_axis = float(np.clip(self._nodes_an_axis, 2, most))
+            if grid.nodes or round(self._nodes_an_axis) == size:
                 break
         return placed, nodes, (codes, weights)
 
     def _regression(
-        self, grid: lattice.Lattice, nodes: Ints, starts: tuple[Ints, Floats], later: Floats
+        self, grid: lattice.Lattice, nodes: Ints, starts: tuple[Ints, Floats], next_q: Floats
     ) -> Interpolated:
         """Return the means over the transitions near each pair of node and action."""
         rows, actions = self._sketch.rows, self._grid.actions
@@ -180,9 +181,9 @@ class GridModel:
         neighbours, successors = means @ phi, _normalised(successors)
         visits = phi.T @ counts
         corrections = _CORRECTION * visits / (visits + 1)
-        rewards, hopes = means @ rows[:, sketch.REWARD], _HOPE / (visits + 1 + _HOPE)
+        rewards, optimism = means @ rows[:, sketch.REWARD], _OPTIMISM / (visits + 1 + _OPTIMISM)
         mixes = rows_of(neighbours), rows_of(successors)
-        return Interpolated(visits, rewards, corrections, hopes, *mixes, later)
+        return Interpolated(visits, rewards, corrections, optimism, *mixes, next_q)
 
 
 @cache

@@ -26,15 +26,15 @@ class Interpolated(NamedTuple):
     visits: Floats  # (N·A,)
     rewards: Floats  # (N·A,)
     corrections: Floats  # (N·A,) β
-    hopes: Floats  # (N·A,) the weight of the belief that a pair is as good as the best node
+    optimism: Floats  # (N·A,) the share of the gap to the best node that is added to a pair
     neighbours: Rows  # (N·A, N·A) the mix of pairs that the transitions start from
     successors: Rows  # (N·A, N + 1) and of nodes that they lead to, the last being termination
-    later: Floats  # (N·A,) Q̃ of the step after, which the value iteration writes
+    next_q: Floats  # (N·A,) Q̃ of the step after, which the value iteration writes
 
     @method
     def regress(self, layer: int, later: Floats, moment: Floats, squares: Floats) -> None:
         """Write Ω times each pair's estimate. An untried pair has the mean of its node's others."""
-        visits, rewards, corrections, hopes, neighbours, (starts, nodes, shares), q = self
+        visits, rewards, corrections, optimism, neighbours, (starts, nodes, shares), q = self
         actions, highest = len(visits) // (len(later) - 1), later[:-1].max()
         for first in range(0, len(visits), actions):
             total = count = 0.0
@@ -54,8 +54,8 @@ class Interpolated(NamedTuple):
             for pair in range(first, first + actions):
                 estimate = total / count
                 if visits[pair]:
-                    hope = hopes[pair] * max(highest - moment[pair], 0.0)
-                    estimate = moment[pair] + rewards[pair] + hope
+                    bonus = optimism[pair] * max(highest - moment[pair], 0.0)
+                    estimate = moment[pair] + rewards[pair] + bonus
                 moment[pair] = (estimate - later[-1]) * _precision(visits[pair])
 
     @method

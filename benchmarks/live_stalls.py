@@ -15,9 +15,9 @@ import httpx
 import numpy as np
 
 import belated
+from belated.live.api.requests import Change, Decide, Reward
 from belated.live.engine import Engine
-from belated.live.entries import Ask, Report
-from belated.live.requests import Change, Decide, Reward
+from belated.live.rules.entries import DecisionEntry, RewardEntry
 from benchmarks.live_setup import ACTIONS, databases, taught, visitors
 from tests.live.service.process import serving
 
@@ -38,7 +38,7 @@ def latencies(engine, names, work):
         while not working.done():
             for name, seconds in times.items():
                 started = time.perf_counter()
-                engine.call(name, Ask.of(BODIES[len(seconds) % len(BODIES)]))
+                engine.call(name, DecisionEntry.of(BODIES[len(seconds) % len(BODIES)]))
                 seconds.append(time.perf_counter() - started)
         working.result()
     return times
@@ -122,7 +122,7 @@ def million(address):
         works = {
             "forget": lambda: engine.forget("large", "s999998"),
             "correct": lambda: engine.submit(
-                "large", Report.of("d999999", Reward(value=1, replace=True))
+                "large", RewardEntry.of("d999999", Reward(value=1, replace=True))
             ),
             "change the window": lambda: engine.change("large", Change(window="14d")),
         }

@@ -11,12 +11,13 @@ import pytest
 
 from belated import Learner
 from belated.live import engine as engines
+from belated.live.api.requests import Decide, Reward, Settings
+from belated.live.counts import counter
 from belated.live.counts.tallies import Tallies
 from belated.live.engine import Engine
-from belated.live.entries import Ask, Report
-from belated.live.model import counter, models
+from belated.live.model import models
 from belated.live.model.fitter import Fitter
-from belated.live.requests import Decide, Reward, Settings
+from belated.live.rules.entries import DecisionEntry, RewardEntry
 from tests.live.trials.witness import until
 from tests.live.worlds import Clock, chance_of, teach
 
@@ -69,11 +70,11 @@ def test_only_the_choices_of_a_learner_with_no_model_wait_for_it(sqlite, gate):
     with Engine(sqlite) as engine:
         for name in ("warm", "cold"):
             engine.open(name, Settings(window=60))
-        engine.submit("warm", Ask.of(ASK)).result()
+        engine.submit("warm", DecisionEntry.of(ASK)).result()
         fitted = gate(Fitter, "for_choices")
-        waiting = engine.submit("cold", Ask.of(ASK))
-        assert engine.submit("warm", Ask.of(ASK)).result(60).probability == 0.5
-        assert engine.submit("cold", Report.of("d", Reward(value=1))).result(60) == "early"
+        waiting = engine.submit("cold", DecisionEntry.of(ASK))
+        assert engine.submit("warm", DecisionEntry.of(ASK)).result(60).probability == 0.5
+        assert engine.submit("cold", RewardEntry.of("d", Reward(value=1))).result(60) == "early"
         assert not waiting.done()
         threading.Timer(0.1, fitted.set).start()
     assert waiting.result(0).probability == 0.5  # closing has waited for it
@@ -136,7 +137,7 @@ def test_samples_past_the_room_for_them_are_freed_and_their_models_stay(sqlite, 
         for name in "pq":
             engine.open(name, Settings(window=60))
             engine.decide_many(name, AB, [{}] * 100, None, None, None)
-            engine.submit(name, Ask.of(ASK)).result()
+            engine.submit(name, DecisionEntry.of(ASK)).result()
         slots = engine._models._fits.values()
         assert [(one.fitter.rows, bool(one.serving)) for one in slots] == [(0, True), (100, True)]
 

@@ -12,8 +12,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from belated import BelatedError, Decision, Learner
-from belated.live import bulk, facts
+from belated.live.api import contexts
 from belated.live.errors import ConflictError, UnavailableError
+from belated.live.writing import bulk
 from belated.live.writing.writer import Writer
 from tests.live.worlds import HOUR, Clock, exported
 
@@ -189,7 +190,9 @@ def test_many_rewards_are_judged_as_the_same_rewards_one_by_one(tmp_path_factory
 
 @given(st.dictionaries(st.text(max_size=3), st.none() | st.floats() | st.integers() | st.text()))
 def test_the_quick_check_of_flat_contexts_agrees_with_the_full_one(context):
-    assert facts._flat(context) is None or facts._flat(context) == facts._object(context, ())
+    assert contexts._flat(context) is None or contexts._flat(context) == contexts._object(
+        context, ()
+    )
 
 
 def test_a_set_of_actions_that_repeats_is_stored_once(learner):

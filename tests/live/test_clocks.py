@@ -5,8 +5,8 @@ from datetime import UTC, datetime
 import pytest
 
 from belated import Learner
-from belated.live.model import counter
-from belated.live.requests import Reward
+from belated.live.api.requests import Reward
+from belated.live.counts import counter
 from tests.live.worlds import HOUR, Clock, chance_of, exported, teach
 
 AB = ["a", "b"]

@@ -9,10 +9,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from belated import BelatedError, Learner
+from belated.live.api.requests import Decide, parse
 from belated.live.counts.tallies import Tallies
-from belated.live.entries import Ask, Report
 from belated.live.errors import ConflictError, NotFoundError
-from belated.live.requests import Decide, parse
+from belated.live.rules.entries import DecisionEntry, RewardEntry
 from tests.live.worlds import HOUR, Clock, committed, exported, together
 from tests.rewards import worlds
 
@@ -69,7 +69,9 @@ def test_a_key_keeps_its_decision_through_retries_and_refunds(learner, clock):
 def test_an_unmatched_reward_waits_a_window_for_its_decision(learner, clock, wait, expected):
     learner.reward_subject("ann", 5, key="1")
     learner.reward_subject("ann", 3, key="1", replace=True)
-    ask = Ask.of(parse(Decide, {"actions": AB, "id": "past", "subject": "ann", "taken": "a"}))
+    ask = DecisionEntry.of(
+        parse(Decide, {"actions": AB, "id": "past", "subject": "ann", "taken": "a"})
+    )
     ask, clock.now = ask._replace(at=clock.now - 60), clock.now + wait
     learner.decide(AB, subject="ann")  # which is after the reward
     committed(learner, [ask])
@@ -79,9 +81,11 @@ def test_an_unmatched_reward_waits_a_window_for_its_decision(learner, clock, wai
 
 def test_an_order_that_an_import_brings_too_counts_once(learner, clock):
     learner.reward_subject("ann", 30, key="order", at=clock.now - 30)
-    ask = Ask.of(parse(Decide, {"actions": AB, "id": "past", "subject": "ann", "taken": "a"}))
+    ask = DecisionEntry.of(
+        parse(Decide, {"actions": AB, "id": "past", "subject": "ann", "taken": "a"})
+    )
     committed(
-        learner, [ask._replace(at=clock.now - 60), Report("past", 30, "log-1", clock.now - 30)]
+        learner, [ask._replace(at=clock.now - 60), RewardEntry("past", 30, "log-1", clock.now - 30)]
     )
     assert earned(learner) == {"past": 30}
 
@@ -194,8 +198,8 @@ def test_retention_deletes_what_never_found_a_decision(learner, clock):
 
 
 def test_entries_of_one_commit_see_each_other(learner):
-    ask = Ask.of(parse(Decide, {"actions": AB, "id": "d", "subject": "ann"}))
-    first, second = (Report(None, 1, key, subject="ann") for key in "12")
+    ask = DecisionEntry.of(parse(Decide, {"actions": AB, "id": "d", "subject": "ann"}))
+    first, second = (RewardEntry(None, 1, key, subject="ann") for key in "12")
     answers = committed(learner, [first, ask, second, second, first])
     assert (answers[0], answers[2:]) == ("unmatched", ["counted", "duplicate", "duplicate"])
     assert earned(learner) == {"d": 2}

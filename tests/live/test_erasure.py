@@ -17,9 +17,9 @@ from hypothesis import strategies as st
 
 from belated import BelatedError, Learner
 from belated.live import engine as engines
+from belated.live.counts import counter
 from belated.live.engine import Engine
 from belated.live.errors import NotFoundError
-from belated.live.model import counter
 from belated.live.store.log import EventLog
 from belated.live.store.sqlite import SQLite
 from belated.live.writing import erasure

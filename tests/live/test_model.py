@@ -11,9 +11,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from belated import Learner
+from belated.live.counts import counter
 from belated.live.counts.tallies import Tallies
 from belated.live.errors import ConflictError
-from belated.live.model import counter, journeys, sampler
+from belated.live.model import journeys, sampler
 from belated.live.store.log import EventLog
 from belated.rewards import encoding
 from tests.live.worlds import HOUR, OFFERS, Clock, chance_of, run_shop, stray_prices, together

@@ -7,9 +7,9 @@ import polars as pl
 import pytest
 
 from belated import BelatedError, Learner
-from belated.live.entries import Ask
+from belated.live.api.requests import Rank, parse
 from belated.live.errors import ConflictError
-from belated.live.requests import Rank, parse
+from belated.live.rules.entries import DecisionEntry
 from tests.live.worlds import HOUR, committed, exported, run_pages, teach, together
 
 ABCD = [*"abcd"]
@@ -22,7 +22,9 @@ def learner(sqlite, clock):
 
 
 def rankings(learner, count, places=(), **body):
-    asks = [Ask.of_ranking(parse(Rank, body | {"id": f"r{n}"}), places) for n in range(count)]
+    asks = [
+        DecisionEntry.of_ranking(parse(Rank, body | {"id": f"r{n}"}), places) for n in range(count)
+    ]
     return committed(learner, asks)
 
 
@@ -113,7 +115,10 @@ def test_position_is_told_from_the_action(learner, clock):
         [(3000, ["worse", "better"]), (300, ["better", "worse"])]
     ):
         body = {"actions": order, "slots": 2, "default": order}
-        asks = [Ask.of_ranking(parse(Rank, body | {"id": f"{batch}-{n}"})) for n in range(count)]
+        asks = [
+            DecisionEntry.of_ranking(parse(Rank, body | {"id": f"{batch}-{n}"}))
+            for n in range(count)
+        ]
         learner.reward_many(
             [
                 {"id": one.id, "action": name, "value": 1}

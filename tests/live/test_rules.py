@@ -10,11 +10,11 @@ import numpy as np
 import pytest
 
 from belated import BelatedError, Decision, Learner
-from belated.live.entries import Ask, Report
+from belated.live.api.requests import Decide, Reward, parse
 from belated.live.errors import ConflictError, NotFoundError
 from belated.live.reports import status
-from belated.live.requests import Decide, Reward, parse
 from belated.live.rules import rewards
+from belated.live.rules.entries import DecisionEntry, RewardEntry
 from belated.live.store.log import EventLog
 from tests.live.worlds import HOUR, together
 
@@ -190,7 +190,9 @@ def test_whole_subjects_and_journeys_are_held_out_and_get_the_default(database):
             {field: f"{field}{n}"} for field in ("subject", "journey") for n in range(150)
         ] * 3
         requests = [parse(Decide, {"actions": AB, "default": "b"} | body) for body in bodies]
-        for answer in [learner._engine.submit("default", Ask.of(one)) for one in requests]:
+        for answer in [
+            learner._engine.submit("default", DecisionEntry.of(one)) for one in requests
+        ]:
             answer.result()  # those that wait for the first model are answered after later ones
         rows = [record.row for record in records(learner).values()]
     units = {(row.subject or row.journey, row.held_out) for row in rows}
@@ -247,7 +249,7 @@ def test_a_refused_request_does_not_fail_its_batch(learner):
     learner.decide(AB, id="d")
     engine = learner._engine
     answers = [
-        engine.submit("offers", Report.of("d", parse(Reward, {"value": v}))) for v in (1, 2, 1)
+        engine.submit("offers", RewardEntry.of("d", parse(Reward, {"value": v}))) for v in (1, 2, 1)
     ]
     assert [answers[0].result(), answers[2].result()] == ["counted", "duplicate"]
     assert isinstance(answers[1].exception(), ConflictError)

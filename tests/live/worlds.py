@@ -8,8 +8,8 @@ import numpy as np
 import polars as pl
 
 from belated import Decision
-from belated.live.entries import Ask
-from belated.live.requests import Decide, Rank, parse
+from belated.live.api.requests import Decide, Rank, parse
+from belated.live.rules.entries import DecisionEntry
 
 OFFERS = ["coupon", "shipping", "reminder"]
 COUNTRIES = ["DE", "US", "BR"]
@@ -50,7 +50,7 @@ def committed(learner, entries):
 def together(learner, bodies):
     """Make decisions in one batch, with ids that count up, so that a seed fixes the outcome."""
     ids = vars(learner).setdefault("test_ids", itertools.count())
-    asks = [Ask.of(parse(Decide, {"id": f"t{next(ids)}"} | body)) for body in bodies]
+    asks = [DecisionEntry.of(parse(Decide, {"id": f"t{next(ids)}"} | body)) for body in bodies]
     return [Decision(*answer) for answer in committed(learner, asks)]
 
 
@@ -105,7 +105,9 @@ def run_pages(learner, clock, rates, pages, seed=0, attention=(1, 0.6, 0.3), at_
             asked | {"id": f"page{first + place}", "context": {"reader": f"kind {reader}"}}
             for place, reader in enumerate(readers)
         ]
-        rankings = committed(learner, [Ask.of_ranking(parse(Rank, body)) for body in bodies])
+        rankings = committed(
+            learner, [DecisionEntry.of_ranking(parse(Rank, body)) for body in bodies]
+        )
         for reader, ranking in zip(readers, rankings, strict=True):
             chances = rates[reader, [*map(int, ranking.actions)]] * attention
             earned.append(chances.sum())

@@ -113,8 +113,8 @@ def test_a_migration_may_outlast_the_limits_on_a_statement(old, monkeypatch):
 
     upgrade = versions.upgrade
     monkeypatch.setattr(versions, "upgrade", slowly)
-    monkeypatch.setattr(postgresql_backend, "PATIENCE", 1.5)
-    monkeypatch.setattr(postgresql_backend, "SILENCE", 1.5)
+    monkeypatch.setattr(postgresql_backend, "STATEMENT_TIMEOUT", 1.5)
+    monkeypatch.setattr(postgresql_backend, "SERVER_TIMEOUT", 1.5)
     opened(old[0]).close()
     assert old[1]("SELECT * FROM belated_version") == [("2",)]
 

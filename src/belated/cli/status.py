@@ -76,7 +76,7 @@ def _context(text: str) -> Any:
 
 
 def _predictions(engine: "Engine", name: str, actions: Any, context: Any) -> list[dict[str, Any]]:
-    from belated.live.requests import Predict, parse
+    from belated.live.api.requests import Predict, parse
 
     if not actions:
         raise BelatedError("the learner has no decision yet, so no actions to predict; make one")

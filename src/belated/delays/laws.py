@@ -12,7 +12,7 @@ from belated.core.errors import BelatedError, quote
 from belated.core.options import Fraction, NonNegative, Positive, Share, Whole, checked
 
 LONGEST_SPREAD = 10_000  # lags
-_NEGLIGIBLE_TAIL = 1e-9
+_NEGLIGIBLE_TAIL = 1e-9  # the mass past the last lag that is kept, too small for any run to show
 _LARGEST_MEAN = 1e15  # NumPy's Poisson sampler overflows soon after
 
 

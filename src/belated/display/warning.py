@@ -9,12 +9,12 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 
 _LIBRARY_PACKAGES = ("belated", "pydantic", "contextlib")  # whose frames a warning skips
-_WITHHELD = ContextVar[list[str] | None]("withheld", default=None)
+_COLLECTED = ContextVar[list[str] | None]("collected", default=None)
 
 
 def warn(message: str) -> None:
     """Give a warning that points at the first caller outside Belated."""
-    if (messages := _WITHHELD.get()) is not None:
+    if (messages := _COLLECTED.get()) is not None:
         messages.append(message)
         return
     frames = traceback.walk_stack(inspect.currentframe())
@@ -24,11 +24,11 @@ def warn(message: str) -> None:
 
 
 @contextmanager
-def withheld() -> Iterator[list[str]]:
+def collected_warnings() -> Iterator[list[str]]:
     """Collect the messages of `warn` in place of showing them. Other threads still show theirs."""
     messages: list[str] = []
-    token = _WITHHELD.set(messages)
+    token = _COLLECTED.set(messages)
     try:
         yield messages
     finally:
-        _WITHHELD.reset(token)
+        _COLLECTED.reset(token)

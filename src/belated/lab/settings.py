@@ -8,7 +8,7 @@ from belated.core import archive
 from belated.core.errors import BelatedError
 from belated.core.files import StrPath
 from belated.delays.registry import LAWS
-from belated.display.warning import withheld
+from belated.display.warning import collected_warnings
 from belated.episodic.registry import EPISODIC
 
 SETTINGS = {setting.name: setting for setting in (EPISODIC, BANDIT, CONTINUING)}
@@ -35,5 +35,5 @@ def load(path: StrPath, *, features: object = None) -> Any:
         raise BelatedError(f"{str(path)!r} is a checkpoint of your own agent; resume it with train")
     if agent is None:
         raise BelatedError(f"{str(path)!r} holds the agent {kind}, which is unknown here; upgrade")
-    with withheld():  # it warned when it was first built
+    with collected_warnings():  # it warned when it was first built
         return agent._restore(snapshot, features)

@@ -14,23 +14,23 @@ import numpy as np
 
 from belated.core.errors import BelatedError, quote
 from belated.core.files import StrPath
-from belated.live import bulk
+from belated.live.api.fields import LAST_MOMENT
+from belated.live.api.names import id_of, is_name, name_of
+from belated.live.api.requests import Change, Decide, Predict, Settings
 from belated.live.background import Threads, logger, long_job
+from belated.live.counts.counter import SNAPSHOT_EVERY, TallyCounter
 from belated.live.counts.tallies import Tallies
-from belated.live.entries import Entry
 from belated.live.errors import NotFoundError, RefusalError, UnavailableError
-from belated.live.fields import LAST_MOMENT
-from belated.live.model.counter import SNAPSHOT_EVERY, TallyCounter
 from belated.live.model.fitter import Fit
 from belated.live.model.models import ModelCache
-from belated.live.names import id_of, is_name, name_of
 from belated.live.reports import explain, periods, status
 from belated.live.reports.latest import Latest
-from belated.live.requests import Change, Decide, Predict, Settings
+from belated.live.rules.entries import Entry
 from belated.live.rules.kinds import refuse_with_period
 from belated.live.store.database import Database
 from belated.live.store.log import DELETED, EventLog, learner_names, learner_rows
 from belated.live.store.rows import LearnerRow, Record
+from belated.live.writing import bulk
 from belated.live.writing.erasure import Eraser
 from belated.live.writing.settings import change_settings, create_learner
 from belated.live.writing.writer import Writer

@@ -9,11 +9,9 @@ from typing import TYPE_CHECKING, Any, Self
 from belated.core.files import StrPath
 from belated.core.options import Seed, checked
 from belated.live.api.answers import Decision, Ranking
-from belated.live.engine import Engine
-from belated.live.entries import Ask, Finish, Mark, Report, Statement
-from belated.live.fields import SHORTEST_SPAN
-from belated.live.names import name_of
-from belated.live.requests import (
+from belated.live.api.fields import SHORTEST_SPAN
+from belated.live.api.names import name_of
+from belated.live.api.requests import (
     Change,
     Decide,
     Predict,
@@ -23,6 +21,14 @@ from belated.live.requests import (
     SubjectReward,
     Total,
     parse,
+)
+from belated.live.engine import Engine
+from belated.live.rules.entries import (
+    DecisionEntry,
+    FinishEntry,
+    MarkEntry,
+    RewardEntry,
+    TotalEntry,
 )
 from belated.live.store.log import EventLog
 from belated.live.store.rows import ACTIVATION, WITHDRAWAL
@@ -158,7 +164,7 @@ class Learner:
         request = parse(
             Decide, {"actions": actions, "context": context, "deferred": deferred} | given
         )
-        decision: Decision = self._engine.call(self.name, Ask.of(request))
+        decision: Decision = self._engine.call(self.name, DecisionEntry.of(request))
         return decision
 
     def rank(
@@ -184,7 +190,7 @@ class Learner:
         """
         given = {"actions": actions, "context": context, "slots": slots, "deferred": deferred}
         request = parse(Rank, given | _given(id=id, subject=subject, default=default))
-        ranking: Ranking = self._engine.call(self.name, Ask.of_ranking(request))
+        ranking: Ranking = self._engine.call(self.name, DecisionEntry.of_ranking(request))
         return ranking
 
     def activate(self, id: str) -> None:
@@ -192,7 +198,7 @@ class Learner:
 
         The call must come within the decision's window. It is safe to repeat.
         """
-        self._engine.call(self.name, Mark.of(id, ACTIVATION))
+        self._engine.call(self.name, MarkEntry.of(id, ACTIVATION))
 
     def withdraw(self, id: str) -> None:
         """Record that a decision was not acted on, so that it is never credited or learned from.
@@ -200,7 +206,7 @@ class Learner:
         A withdrawal is final, and safe to repeat. An unknown id is accepted, since its request may
         still be on its way.
         """
-        self._engine.call(self.name, Mark.of(id, WITHDRAWAL))
+        self._engine.call(self.name, MarkEntry.of(id, WITHDRAWAL))
 
     def reward(
         self,
@@ -234,7 +240,7 @@ class Learner:
             action: For a ranking, the action that earned the reward.
         """
         given = {"value": value, "replace": replace} | _given(key=key, at=at, action=action)
-        return str(self._engine.call(self.name, Report.of(id, parse(Reward, given))))
+        return str(self._engine.call(self.name, RewardEntry.of(id, parse(Reward, given))))
 
     def reward_subject(
         self,
@@ -260,7 +266,7 @@ class Learner:
             A status of `reward`, or `"unmatched"` if there is no decision to credit.
         """
         given = {"value": value, "replace": replace} | _given(key=key, at=at, action=action)
-        report = Report.of_subject(subject, parse(SubjectReward, given))
+        report = RewardEntry.of_subject(subject, parse(SubjectReward, given))
         return str(self._engine.call(self.name, report))
 
     def total(
@@ -284,7 +290,7 @@ class Learner:
             `"counted"`, `"duplicate"` or `"corrected"`.
         """
         given = {"value": value, "at": at, "state": state, "replace": replace}
-        return str(self._engine.call(self.name, Statement.of(parse(Total, given))))
+        return str(self._engine.call(self.name, TotalEntry.of(parse(Total, given))))
 
     def decide_many(
         self,
@@ -325,7 +331,7 @@ class Learner:
 
         A journey that only falls silent is truncated instead: it is valued as if it had gone on.
         """
-        self._engine.call(self.name, Finish.of(journey))
+        self._engine.call(self.name, FinishEntry.of(journey))
 
     def forget(self, subject: str) -> None:
         """Erase a subject's decisions and rewards, and its journeys' steps that name nobody.

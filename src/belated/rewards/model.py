@@ -117,9 +117,9 @@ class RewardModel:
 
     def probabilities(self, contexts: Values, actions: Values) -> Floats:
         """Return the chance of choosing each action in each context, as (contexts, actions)."""
-        return self.among(actions)(contexts, EXPLORE, None)
+        return self.probabilities_among(actions)(contexts, EXPLORE, None)
 
-    def among(self, actions: Values, costs: Floats | None = None) -> Chances:
+    def probabilities_among(self, actions: Values, costs: Floats | None = None) -> Chances:
         """Return a function that gives the choice probabilities among these actions.
 
         All that depends only on the actions is computed here, once.
@@ -156,7 +156,7 @@ class RewardModel:
 
         return probabilities
 
-    def doubted(self, actions: Values) -> Bools:
+    def has_outliers(self, actions: Values) -> Bools:
         """Say of each action whether its estimate discounts much of some rare, huge amount."""
         if not self.informed:
             return np.zeros(actions.size, np.bool_)

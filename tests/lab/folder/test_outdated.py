@@ -11,7 +11,7 @@ def run(folder, agents=("random", "psvi"), seeds=2):
 
 @pytest.fixture
 def report(tmp_path, monkeypatch):
-    monkeypatch.setattr(gallery, "MOST_OF_A_KIND", 0)
+    monkeypatch.setattr(gallery, "MOST_PER_KIND", 0)
     return run(tmp_path).report(tmp_path / "report.html")
 
 

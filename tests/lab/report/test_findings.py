@@ -8,7 +8,7 @@ NO_WINNER = "No agent did clearly better than another that it was compared with.
 
 @pytest.fixture
 def said(page, tmp_path, monkeypatch):
-    monkeypatch.setattr(gallery, "MOST_OF_A_KIND", 0)
+    monkeypatch.setattr(gallery, "MOST_PER_KIND", 0)
 
     def read(*cells):
         page.goto(write(cells, tmp_path, facts={}).as_uri())

@@ -73,7 +73,7 @@ def test_a_pdf_embeds_truetype_fonts(report):
 
 
 def test_a_large_study_has_whole_tables_and_says_what_it_did_not_draw(page, tmp_path, monkeypatch):
-    monkeypatch.setattr(gallery, "MOST_OF_A_KIND", 1)
+    monkeypatch.setattr(gallery, "MOST_PER_KIND", 1)
     cells = [cell(f"a{n}", delay=f"d{d}", exact=False) for n in range(7) for d in range(40)]
     page.goto(write(cells, tmp_path, facts={}).as_uri())
     assert page.locator(".summary tbody tr").count() == 280
@@ -90,7 +90,7 @@ def test_the_page_says_what_a_study_lacks(report, page):
 
 
 def test_a_tuned_study_of_two_problems_has_its_statistics_as_files(page, tmp_path, monkeypatch):
-    monkeypatch.setattr(gallery, "MOST_OF_A_KIND", 1)
+    monkeypatch.setattr(gallery, "MOST_PER_KIND", 1)
     cells = [
         replace(scored(agent, problem, finals), tuning=tuning)
         for agent, finals, tuning in [("<u>", {100: -4, 7: -2}, TUNING), ("<s>", {100: 0}, None)]

@@ -5,8 +5,8 @@ from urllib.parse import urlencode, urlsplit
 import numpy as np
 import pytest
 
-from belated.live.entries import Ask, Report
-from belated.live.requests import Decide, Reward, Settings
+from belated.live.api.requests import Decide, Reward, Settings
+from belated.live.rules.entries import DecisionEntry, RewardEntry
 from belated.live.service import charts
 from belated.live.service import page as status_page
 
@@ -30,7 +30,7 @@ def fits(page):
 
 
 def decide(engine, name, offers):
-    futures = [engine.submit(name, Ask.of(Decide(actions=actions))) for actions in offers]
+    futures = [engine.submit(name, DecisionEntry.of(Decide(actions=actions))) for actions in offers]
     return [future.result() for future in futures]
 
 
@@ -152,7 +152,7 @@ def test_a_refresh_keeps_focus_scroll_and_typing_and_drops_a_forgotten_subject(
 
 
 def test_live_traffic_is_not_lost_after_an_import_and_a_stop_is_told(page, visit, client, clock):
-    old = Ask.of(Decide(actions=["old"], taken="old"))
+    old = DecisionEntry.of(Decide(actions=["old"], taken="old"))
     past = [old._replace(at=clock.now - 28_800 * turn) for turn in range(120, 2000)]
     assert sum(map(len, client.engine.append("shop", past))) == 1880
     for _ in range(30):
@@ -204,7 +204,7 @@ def test_markup_in_contexts_ids_and_questions_stays_text(page, visit, client, te
         "default": text,
     }
     client.post("/v1/learners/shop/decisions", json=body)
-    client.engine.call("shop", Report(text, 1.0, text))
+    client.engine.call("shop", RewardEntry(text, 1.0, text))
     visit(
         client,
         "?"
@@ -227,7 +227,7 @@ def test_the_page_shows_what_the_status_says(page, visit, client, clock):
         clock.now += 10
         for one in made:
             client.engine.submit(
-                "shop", Report.of(one.id, Reward(value=int(one.action == "good")))
+                "shop", RewardEntry.of(one.id, Reward(value=int(one.action == "good")))
             ).result()
         decisions += made
         client.get("/v1/learners/shop")
@@ -248,7 +248,7 @@ def test_the_page_shows_what_the_status_says(page, visit, client, clock):
 
     clock.now += 7200
     for one in decisions:
-        client.engine.submit("shop", Report.of(one.id, Reward(value=1, key="after"))).result()
+        client.engine.submit("shop", RewardEntry.of(one.id, Reward(value=1, key="after"))).result()
     status = client.get("/v1/learners/shop").json()
     visit(client)
     assert page.inner_text("dd.pending") == "0"

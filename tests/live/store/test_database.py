@@ -211,7 +211,7 @@ def test_a_commit_survives_a_crash_of_a_server_that_would_not_wait_for_it(cluste
 def test_a_frozen_server_is_given_up_on_and_found_again(postgresql, monkeypatch):
     with Proxy(postgresql) as proxy, Database(proxy.url) as store:
         with monkeypatch.context() as patch:
-            patch.setattr(postgresql_backend, "SILENCE", 1.1)
+            patch.setattr(postgresql_backend, "SERVER_TIMEOUT", 1.1)
             proxy.frozen = True
             with pytest.raises(UnavailableError, match="no answer"):
                 put(store, 1)
@@ -226,7 +226,7 @@ def test_a_client_frozen_inside_a_statement_loses_its_lock(postgresql, monkeypat
             connection.run("SELECT * FROM snapshots FOR UPDATE")
             with connection._cursor.copy("COPY snapshots FROM STDIN"):  # as a batch of rows is sent
                 monkeypatch.setattr(postgresql_backend, "IDLE_TIMEOUT", 0.5)
-                monkeypatch.setattr(postgresql_backend, "PATIENCE", 1.0)
+                monkeypatch.setattr(postgresql_backend, "STATEMENT_TIMEOUT", 1.0)
                 time.sleep(0.6)
                 with other.writing() as second:
                     second.run("UPDATE snapshots SET learner = 2")

@@ -9,9 +9,9 @@ import psycopg
 import pytest
 
 from belated import BelatedError, Learner
-from belated.live.entries import Ask
+from belated.live.api.requests import Decide
 from belated.live.errors import RefusalError, StoreError
-from belated.live.requests import Decide
+from belated.live.rules.entries import DecisionEntry
 from belated.live.store.sqlite import SQLite
 from tests.live.store.pooler import pooled
 from tests.live.worlds import HOUR, Clock, exported
@@ -85,7 +85,8 @@ def test_text_that_the_encoding_lacks_fails_its_own_request_alone(cluster):
     with Learner(url, window="1h", clock=Clock()) as learner:
         asks = [Decide(actions=AB, context={"town": town}) for town in towns]
         errors = [
-            one.exception() for one in [learner._engine.submit("default", Ask.of(a)) for a in asks]
+            one.exception()
+            for one in [learner._engine.submit("default", DecisionEntry.of(a)) for a in asks]
         ]
         assert [type(one) for one in errors if one] == [RefusalError]
         assert "whose encoding is UTF8" in str(errors[25])

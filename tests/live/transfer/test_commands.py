@@ -6,9 +6,9 @@ from typer.testing import CliRunner
 
 from belated.cli import app
 from belated.core.errors import BelatedError
+from belated.live.api.requests import Decide, Reward, Settings
 from belated.live.engine import Engine
-from belated.live.entries import Ask, Report
-from belated.live.requests import Decide, Reward, Settings
+from belated.live.rules.entries import DecisionEntry, RewardEntry
 
 
 def belated(line):
@@ -43,9 +43,9 @@ def test_status_shows_the_lift_over_a_holdout():
     with Engine("shop.db", clock=lambda: 1e9, seed=0) as engine:
         engine.open("shop", Settings(window="1h", holdout=0.5))
         for decision in [
-            engine.submit("shop", Ask.of(Decide(actions=["a", "b"]))) for _ in range(40)
+            engine.submit("shop", DecisionEntry.of(Decide(actions=["a", "b"]))) for _ in range(40)
         ]:
-            engine.submit("shop", Report.of(decision.result().id, Reward(value=2)))
+            engine.submit("shop", RewardEntry.of(decision.result().id, Reward(value=2)))
     text = belated("status shop.db")
     assert text.startswith("shop: window 1 hour, holdout 50%")
     assert "the learner earns 2.000, and the holdout 2.000" in text

@@ -8,10 +8,10 @@ import polars as pl
 import pytest
 
 from belated.core.errors import BelatedError
+from belated.live.api.requests import Decide, Reward, Settings
 from belated.live.engine import Engine
-from belated.live.entries import Ask, Report
 from belated.live.errors import UnavailableError
-from belated.live.requests import Decide, Reward, Settings
+from belated.live.rules.entries import DecisionEntry, RewardEntry
 from belated.live.store.log import EventLog
 from belated.live.transfer import export as exporting
 from belated.live.transfer.export import export
@@ -30,13 +30,15 @@ def test_each_decision_has_its_probability_and_its_corrected_total(database, tmp
     now = [START]
     with Engine(database, clock=lambda: now[0], seed=0) as engine:
         engine.open("shop", Settings(window=60))
-        first = engine.submit("shop", Ask.of(Decide(actions=["a", "b"], context={"n": 2}))).result()
+        first = engine.submit(
+            "shop", DecisionEntry.of(Decide(actions=["a", "b"], context={"n": 2}))
+        ).result()
         now[0] += 10
         for reward in ({"value": 5}, {"value": 2, "key": "tip"}, {"value": 1, "replace": True}):
-            engine.submit("shop", Report.of(first.id, Reward(**reward))).result()
+            engine.submit("shop", RewardEntry.of(first.id, Reward(**reward))).result()
         now[0] += 90
-        engine.submit("shop", Report.of(first.id, Reward(value=9, key="slow"))).result()
-        engine.submit("shop", Ask.of(Decide(actions=["c"], subject="ann"))).result()
+        engine.submit("shop", RewardEntry.of(first.id, Reward(value=9, key="slow"))).result()
+        engine.submit("shop", DecisionEntry.of(Decide(actions=["c"], subject="ann"))).result()
         assert export(engine.database, "shop", tmp_path / "all.parquet", now=now[0]) == 2
     old, new = pl.read_parquet(tmp_path / "all.parquet").to_dicts()
     assert (old["id"], old["action"], old["probability"]) == astuple(first)
@@ -55,7 +57,7 @@ def test_parts_join_in_order_and_csv_keeps_text_as_text(engine, tmp_path, monkey
     monkeypatch.setattr(exporting, "_PART", 2)
     names = [*"abcdefghijklmnopqrstuv", "=1+1", 'say "é",\nthen']
     for name in names:
-        engine.submit("shop", Ask.of(Decide(actions=[name]))).result()
+        engine.submit("shop", DecisionEntry.of(Decide(actions=[name]))).result()
     for file in ("[all].parquet", "all.CSV"):
         assert export(engine.database, "shop", tmp_path / file) == len(names)
     assert pl.read_parquet(tmp_path / "[all].parquet", glob=False)["action"].to_list() == names
@@ -99,7 +101,7 @@ def test_a_bad_target_is_refused_and_the_database_is_kept(engine, sqlite, tmp_pa
 
 
 def test_a_decision_is_pending_for_as_long_as_a_reward_would_count(engine, tmp_path):
-    engine.submit("shop", Ask.of(Decide(actions=["a"]))).result()
+    engine.submit("shop", DecisionEntry.of(Decide(actions=["a"]))).result()
     for age, pending in ((60, True), (60.001, False)):
         export(engine.database, "shop", tmp_path / "all.parquet", now=START + age)
         assert pl.read_parquet(tmp_path / "all.parquet")["pending"].to_list() == [pending]

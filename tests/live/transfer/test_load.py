@@ -10,14 +10,14 @@ import pytest
 from belated import Learner
 from belated.core.errors import BelatedError
 from belated.history.layout import Layout
-from belated.live import bulk
+from belated.live.api.requests import Reward
 from belated.live.engine import Engine
-from belated.live.entries import Report
-from belated.live.requests import Reward
+from belated.live.rules.entries import RewardEntry
 from belated.live.store.database import Database
 from belated.live.transfer import censoring
 from belated.live.transfer.export import export
 from belated.live.transfer.load import TOO_OLD, load
+from belated.live.writing import bulk
 
 NOW = datetime(2025, 3, 31, 6, tzinfo=UTC).timestamp()
 DATES = Layout("arm", "sent", "paid", value="amount", context=["country", "visits"])
@@ -127,7 +127,8 @@ def test_ids_take_live_rewards_and_subjects_can_be_forgotten(database, bring, st
     bring(database, ROWS, layout)
     with Engine(database, clock=lambda: NOW) as engine:
         assert (
-            engine.submit("shop", Report.of("o6", Reward(value=4, key="k"))).result() == "counted"
+            engine.submit("shop", RewardEntry.of("o6", Reward(value=4, key="k"))).result()
+            == "counted"
         )
         engine.forget("shop", "ann")
     newer = [*ROWS[2:5], "a,2025-03-31,2025-03-31,4,FR,2,o6,"]

@@ -10,9 +10,9 @@ from typer.testing import CliRunner
 
 from belated.cli import app
 from belated.core.errors import BelatedError
+from belated.live.api.requests import Decide, Settings
 from belated.live.engine import Engine
-from belated.live.entries import Ask, Statement, Usage
-from belated.live.requests import Decide, Settings
+from belated.live.rules.entries import DecisionEntry, TotalEntry, UsageEntry
 from belated.live.store.database import Database
 from belated.live.store.log import EventLog
 from belated.live.store.periods import PeriodTables
@@ -96,7 +96,7 @@ def test_a_sheet_keeps_the_counts_of_live_decisions():
     with Engine("shop.db", clock=lambda: NOW) as engine:
         engine.open("shop", Settings(window="7d", period="1d"))
         for action in "aab":
-            engine.call("shop", Ask.of(Decide(actions=["a", "b"], taken=action)))
+            engine.call("shop", DecisionEntry.of(Decide(actions=["a", "b"], taken=action)))
     assert imported(PLAIN + "2025-03-20,a,5\n2025-03-20,b,\n").actions == (0, 0, 1)
     assert exported() == ["2025-03-20,,a,2,5.0", "2025-03-20,,b,1,"]
     assert imported(PLAIN + "2025-03-20,a,5\n").actions == (0, 1, 0)
@@ -206,9 +206,11 @@ def test_an_export_comes_back_as_the_same_tables(request, kind, seed):
         at = calendar.start(number)
         for state in states:
             if used := rng.sample(NAMES, rng.randrange(3)):
-                entries.append(Usage({one: rng.choice([None, 1, 900]) for one in used}, at, state))
+                entries.append(
+                    UsageEntry({one: rng.choice([None, 1, 900]) for one in used}, at, state)
+                )
             if bool(state) == (seed < 3) and rng.random() < 0.8:
-                entries.append(Statement(rng.choice([0.0, 1.234, rng.gauss(0, 1e9)]), at, state))
+                entries.append(TotalEntry(rng.choice([0.0, 1.234, rng.gauss(0, 1e9)]), at, state))
     with Engine(database, clock=lambda: NOW) as engine:
         engine.open("shop", settings)
         list(engine.append("shop", entries))

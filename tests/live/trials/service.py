@@ -14,7 +14,7 @@ ACTIONS = ["coupon", "reminder", "nothing"]
 
 def hurry():
     """Shorten this process's timeouts, so that a trial need not sit through them."""
-    sqlite.LOCK_TIMEOUT, postgresql.PATIENCE, postgresql.IDLE_TIMEOUT = 1.0, 1.0, 3.0
+    sqlite.LOCK_TIMEOUT, postgresql.STATEMENT_TIMEOUT, postgresql.IDLE_TIMEOUT = 1.0, 1.0, 3.0
 
 
 def serve(address, log, hurried):

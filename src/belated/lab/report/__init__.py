@@ -9,7 +9,7 @@ from belated.core.files import StrPath
 from belated.core.pages import templates
 from belated.lab.report import aggregates, gallery, suite, tables
 from belated.lab.report.destination import Destination
-from belated.lab.report.gallery import MOST_OF_A_KIND, Gallery
+from belated.lab.report.gallery import MOST_PER_KIND, Gallery
 from belated.lab.report.latex import heading
 from belated.lab.report.outline import Problem, group_by_problem, grouped
 from belated.lab.report.pairs import MAX_PAIRED, findings
@@ -81,7 +81,7 @@ def _page(
             agent: grouped(its, _options)
             for agent, its in grouped(cells, lambda cell: cell.agent).items()
         },
-        most_figures=MOST_OF_A_KIND,
+        most_figures=MOST_PER_KIND,
         most_paired=MAX_PAIRED,
     )
     return text.encode(errors="backslashreplace")

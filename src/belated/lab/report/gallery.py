@@ -18,7 +18,7 @@ from belated.lab.report.pairs import compare
 from belated.lab.report.suite import Suite
 from belated.lab.report.tables import mean_delay
 
-MOST_OF_A_KIND = 16  # figures: each takes nearly half a second, and 100 kB of the page
+MOST_PER_KIND = 16  # figures: each takes nearly half a second, and 100 kB of the page
 _Item = TypeVar("_Item")
 
 
@@ -71,7 +71,7 @@ def draw(problems: Sequence[Problem], suites: Sequence[Suite]) -> Gallery:
     with canvas.style():
         for kind in dict.fromkeys(plan.kind for plan in every):
             alike = sorted((plan for plan in every if plan.kind == kind), key=lambda one: one.place)
-            pictures += map(_render, alike[:MOST_OF_A_KIND])
+            pictures += map(_render, alike[:MOST_PER_KIND])
     return Gallery(canvas, pictures, len(every) - len(pictures))
 
 

@@ -23,7 +23,7 @@ _LINE = 37.0  # 345 pt
 _COLUMN = 0.65  # of that line, in a two-column paper
 _GAP = 1.0  # between columns, at the least
 _NARROWEST_NAME = 6.0
-_LINES_ON_A_PAGE = 40
+_LINES_ON_A_PAGE = 40  # a table with more is set as a long one, which can break across pages
 # The columns to leave out of a table that is too wide, first to last.
 _DROPPABLE = ("seconds", "cpu_seconds", "optimum", "length", "mean_delay", "lost", "measure")
 _WIDTHS = (

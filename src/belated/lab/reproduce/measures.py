@@ -10,6 +10,7 @@ from belated.core.errors import BelatedError
 from belated.core.intervals import half_width
 from belated.lab.runs.job import POINTS
 from belated.lab.runs.trace import Trace
+from belated.lab.study.results import cells_of
 from belated.lab.study.run import run
 
 Traces = Sequence[Trace]  # one for each seed
@@ -26,10 +27,10 @@ def traces(
 ) -> dict[tuple[str, str, str], Traces]:
     """Return the traces of each problem, agent and delay."""
     results = run(problems, agents, delays, length, seeds, jobs, points=points)
-    for cell in results._cells:
+    for cell in cells_of(results):
         for seed, why in cell.failures.items():  # leaving it out would flatter the agent
             raise BelatedError(f"seed {seed} of {cell.agent} failed, so no table is given: {why}")
-    return {(cell.problem, cell.agent, cell.delay): cell.traces for cell in results._cells}
+    return {(cell.problem, cell.agent, cell.delay): cell.traces for cell in cells_of(results)}
 
 
 def regret_at(runs: Traces, moment: int) -> Floats:

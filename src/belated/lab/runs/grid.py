@@ -16,7 +16,7 @@ from belated.core.registry import blaming, label
 from belated.core.setting import Setting
 from belated.core.specs import Spec
 from belated.delays.registry import LAWS, Delay, make_delay
-from belated.display.warning import warn, withheld
+from belated.display.warning import collected_warnings, warn
 from belated.lab.runs.cell import Cell
 from belated.lab.runs.job import Job
 from belated.lab.settings import PROBLEMS
@@ -102,7 +102,7 @@ def plan_cells(
                 raise BelatedError(f"{refusal}. The next default fails too: {second}") from None
 
     found, warm_ups = [], []
-    with withheld() as warnings:
+    with collected_warnings() as warnings:
         for name, given in with_labels(problems):
             with _built(given, name) as (setting, problem):
                 found += of_problem(name, given, setting, problem)

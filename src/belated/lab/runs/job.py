@@ -12,9 +12,9 @@ from threadpoolctl import ThreadpoolController
 
 from belated.core import seeds
 from belated.core.errors import describe
+from belated.delays.recorder import DelayRecorder
 from belated.delays.registry import Delay
-from belated.delays.watch import Watch
-from belated.display.warning import withheld
+from belated.display.warning import collected_warnings
 from belated.lab.runs.trace import Point, Trace, last_tenth
 from belated.lab.specs.agents import make_agent, view_of
 from belated.lab.specs.problems import make_problem, release
@@ -45,14 +45,15 @@ class Job:
         setting, problem = make_problem(self.problem, self.seed)
         try:
             view = view_of(setting, problem, self.features)
-            with withheld():  # the study has warned already, when it checked its cells
+            with collected_warnings():  # the study has warned already, when it checked its cells
                 agent = make_agent(self.agent, setting, view, self.delay, self.seed)
             setting.warm_up()
-            watch, stopwatch, warnings = Watch(self.delay), Stopwatch(), dict[str, None]()
+            recorder, stopwatch = DelayRecorder(self.delay), Stopwatch()
+            warnings = dict[str, None]()
             optimum, regret, done = getattr(problem, "optimum", None), 0.0, []
-            stretches = setting.play(agent, problem, watch.delay, self.seed, lengths)
+            stretches = setting.play(agent, problem, recorder.delay, self.seed, lengths)
             for end, length in zip(ends.tolist(), lengths, strict=True):
-                with withheld() as messages, stopwatch.running():
+                with collected_warnings() as messages, stopwatch.running():
                     stretch = next(stretches)
                 warnings |= dict.fromkeys(messages)
                 if stretch.best is None and optimum is not None:
@@ -67,7 +68,7 @@ class Job:
         rewards = [stretch.reward for stretch in done if stretch.reward is not None]
         realised = self.length * problem.optimum - sum(rewards) if rewards else None
         values = np.array([stretch.value for stretch in done], np.float64)
-        delays = watch.describe(seeds.stream(self.seed, "delays"), self.length)
+        delays = recorder.describe(seeds.stream(self.seed, "delays"), self.length)
         seconds, cpu = stopwatch.seconds, stopwatch.cpu_seconds
         return Trace(
             self.seed, ends, values, bests, seconds, realised, *delays, cpu, tuple(warnings)

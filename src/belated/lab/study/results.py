@@ -50,7 +50,7 @@ class Results:
             BelatedError: The folder is not a result folder, or holds no finished run.
         """
         results = cls(*read_study(Path(folder)))
-        results._warn()
+        warn_of(results)
         return results
 
     def summary(self) -> pl.DataFrame:
@@ -138,17 +138,6 @@ class Results:
 
         return report.write(self._cells, path, facts=self._libraries, failures=self.failures)
 
-    def _warn(self) -> None:
-        """Give the runs' own warnings, and name those that failed."""
-        if lines := [line for cell in self._cells for line in cell.warned()]:
-            warn("\n  ".join(_first(lines)))
-        if not self.failures:
-            return
-        runs = (
-            "1 run failed or is" if self._missing == 1 else f"{self._missing:,} runs failed or are"
-        )
-        warn("\n  ".join([f"{runs} missing from the results:", *_first(self.failures)]))
-
     def __repr__(self) -> str:
         return table(self._cells)
 
@@ -167,3 +156,22 @@ def _missing_seeds(cells: Sequence[Cell], complete: int) -> str | None:
 
 def _first(lines: list[str]) -> list[str]:
     return lines[:_FAILURES_SHOWN] + ["..."] * (len(lines) > _FAILURES_SHOWN)
+
+
+def cells_of(results: Results) -> tuple[Cell, ...]:
+    """Return every cell of a study, including those whose runs all failed."""
+    return results._all_cells
+
+
+def warn_of(results: Results) -> None:
+    """Give the runs' own warnings, and name those that failed."""
+    if lines := [line for cell in results._cells for line in cell.warned()]:
+        warn("\n  ".join(_first(lines)))
+    if not results.failures:
+        return
+    runs = (
+        "1 run failed or is"
+        if results._missing == 1
+        else f"{results._missing:,} runs failed or are"
+    )
+    warn("\n  ".join([f"{runs} missing from the results:", *_first(results.failures)]))

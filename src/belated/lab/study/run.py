@@ -14,7 +14,7 @@ from belated.lab.runs.cell import Cell
 from belated.lab.runs.job import POINTS
 from belated.lab.study.dispatch import Backend
 from belated.lab.study.request import requested_study
-from belated.lab.study.results import Results
+from belated.lab.study.results import Results, cells_of
 from belated.lab.study.runner import Callback, StudyRunner
 from belated.lab.study.tuning import apply_file_tuning
 from belated.parallel.scheduler import WorkerCount
@@ -79,7 +79,7 @@ def run(
     runner = StudyRunner(Backend(jobs, ray, executor), features, folder, progress, points, callback)
     with requested_study(problem, agents, delays, length, seeds) as study:
         results = runner.play(apply_file_tuning(study, runner))
-    _warn_of_identical_runs(results._cells)
+    _warn_of_identical_runs([cell for cell in cells_of(results) if cell.traces])
     return results
 
 

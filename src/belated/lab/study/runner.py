@@ -17,7 +17,7 @@ from belated.lab.runs.job import POINTS, Failure, Outcome
 from belated.lab.runs.trace import Point, Trace
 from belated.lab.study.dispatch import Backend, Dispatcher
 from belated.lab.study.request import Study
-from belated.lab.study.results import Results
+from belated.lab.study.results import Results, warn_of
 
 Callback = Callable[[dict[str, Any]], object]
 
@@ -101,7 +101,7 @@ def _results(
         error = BelatedError(results.failures[0])
         error.add_note(first.traceback)
         raise error
-    results._warn()
+    warn_of(results)
     return results
 
 

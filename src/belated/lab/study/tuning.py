@@ -18,7 +18,7 @@ from belated.core.errors import BelatedError, quote
 from belated.core.files import StrPath
 from belated.core.options import Count, checked
 from belated.core.specs import Spec
-from belated.display.warning import warn, withheld
+from belated.display.warning import collected_warnings, warn
 from belated.lab.folder.writer import TUNING
 from belated.lab.runs.cell import Cell
 from belated.lab.runs.grid import LabelledAgent, check_size, to_json
@@ -28,6 +28,7 @@ from belated.lab.study import sweeps
 from belated.lab.study.dispatch import Backend
 from belated.lab.study.experiment import Criterion
 from belated.lab.study.request import Study, Tuned, requested_study
+from belated.lab.study.results import cells_of
 from belated.lab.study.runner import StudyRunner
 from belated.lab.study.seeds import tuning_seeds
 from belated.lab.study.sweeps import Grid
@@ -85,7 +86,9 @@ def apply_file_tuning(study: Study, runner: StudyRunner) -> Study:
     """Return a study with the options that its file's `[tune]` chooses."""
     if (tuning := study.tuning) is None:
         return study
-    with withheld():  # so that a mistake in the study costs no tuning; it warns when it is played
+    with (
+        collected_warnings()
+    ):  # so that a mistake in the study costs no tuning; it warns when it is played
         runner.plan_cells(
             study._replace(agents=[_first_setting(one, tuning.grids) for one in study.agents])
         )
@@ -137,7 +140,7 @@ def _search(
     ]  # a user's agent may need its options
     candidates = [*untuned, *(one for its in tried.values() for one, _ in its)]
     cells = defaultdict(list)
-    for cell in runner.play(study._replace(agents=candidates))._all_cells:
+    for cell in cells_of(runner.play(study._replace(agents=candidates))):
         cells[cell.agent].append(cell)
     found = {}
     for label, its in tried.items():

@@ -5,8 +5,8 @@ from itertools import repeat
 from typing import Any
 
 from belated.core.errors import quote
+from belated.live.api.names import id_of, is_id
 from belated.live.errors import ConflictError, RefusalError
-from belated.live.names import id_of, is_id
 
 _PAGE = 2000  # rows that are taken from a frame at a time
 

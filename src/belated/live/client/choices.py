@@ -13,11 +13,7 @@ from belated.live.api.answers import (
     Ranking,
     default_ranking,
 )
-from belated.live.client.connection import Connection
-from belated.live.client.encoding import dumps
-from belated.live.client.withdrawals import MOST_PENDING, Withdrawal, WithdrawalQueue, logger
-from belated.live.errors import ConflictError, RefusalError, StoreError, UnavailableError
-from belated.live.names import (
+from belated.live.api.names import (
     LONGEST_KEY,
     MOST_ACTIONS,
     MOST_SLOTS,
@@ -26,6 +22,10 @@ from belated.live.names import (
     check_room,
     id_of,
 )
+from belated.live.client.connection import Connection
+from belated.live.client.encoding import dumps
+from belated.live.client.withdrawals import MOST_PENDING, Withdrawal, WithdrawalQueue, logger
+from belated.live.errors import ConflictError, RefusalError, StoreError, UnavailableError
 
 _MOST_ANSWERS = 10_000  # remembered under callers' own ids; a repeat comes soon, if ever
 

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, Self
 from belated.core.errors import BelatedError, quote
 from belated.core.files import StrPath
 from belated.live.api.answers import Decision, Ranking
+from belated.live.api.names import id_of, name_of
 from belated.live.client import batches
 from belated.live.client.choices import Choices
 from belated.live.client.connection import Connection
@@ -24,7 +25,6 @@ from belated.live.client.encoding import (
 )
 from belated.live.client.withdrawals import WithdrawalQueue, logger
 from belated.live.errors import NotFoundError, StoreError, UnavailableError
-from belated.live.names import id_of, name_of
 from belated.live.transfer import target
 
 if TYPE_CHECKING:

@@ -16,8 +16,8 @@ from itertools import islice
 from typing import Any
 
 from belated.core.errors import quote
+from belated.live.api.names import MOST_ACTIONS
 from belated.live.errors import RefusalError
-from belated.live.names import MOST_ACTIONS
 
 _DEEPEST = 16  # more than the service takes, and enough to stop at a cycle
 _LARGEST_INTEGER = 10**300  # more than the service takes, and still short enough to write

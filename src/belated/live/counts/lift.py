@@ -17,7 +17,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from belated.core.arrays import Floats
-from belated.live.fields import rounded
+from belated.live.api.fields import rounded
 from belated.live.store.rows import Record
 
 # Subjects are hashed into this many groups, and the variance comes from the groups' spread, so that

@@ -13,8 +13,8 @@ import filelock
 import numpy as np
 
 from belated.core import caches
+from belated.live.api.fields import DAY
 from belated.live.errors import CLOSED, UnavailableError
-from belated.live.fields import DAY
 from belated.live.model import journeys
 from belated.live.model.sampler import Sampler
 from belated.live.store.log import EventLog
@@ -59,12 +59,14 @@ class Fit:
     made: float = field(default_factory=time.monotonic)
     _among: dict[tuple[int, str], Chances] = field(default_factory=dict)
 
-    def among(self, step: int, offered: ActionSet) -> Chances:
+    def probabilities_among(self, step: int, offered: ActionSet) -> Chances:
         """Return the function from contexts to the probabilities of these actions at a step."""
         if (key := (step, offered.digest)) not in self._among:
             if len(self._among) >= _MOST_SETS:
                 self._among.clear()
-            self._among[key] = self.models[step].among(of_actions(offered.actions), offered.costs)
+            self._among[key] = self.models[step].probabilities_among(
+                of_actions(offered.actions), offered.costs
+            )
         return self._among[key]
 
     def is_outgrown(self, learner: LearnerRow) -> bool:

@@ -4,10 +4,10 @@ import math
 from itertools import islice
 from typing import Any
 
-from belated.live.entries import action_set
-from belated.live.fields import rfc3339, rounded
+from belated.live.api.fields import rfc3339, rounded
+from belated.live.api.requests import Predict, Settings
 from belated.live.model.fitter import Fit
-from belated.live.requests import Predict, Settings
+from belated.live.rules.entries import action_set
 from belated.live.store.log import EventLog
 from belated.live.store.rows import Record
 from belated.rewards.columns import of_actions, of_contexts
@@ -36,7 +36,9 @@ def chances(
 ) -> dict[str, float]:
     """Return the probability that a decision would give each action, the holdout included."""
     offered, share = action_set(request), settings.holdout
-    [row] = fit.among(0, offered)(of_contexts([request.context]), settings.explore, None)
+    [row] = fit.probabilities_among(0, offered)(
+        of_contexts([request.context]), settings.explore, None
+    )
     return {
         name: (1 - share) * chance + share * (name == default if default else 1 / len(row))
         for name, chance in zip(offered.names, row.tolist(), strict=True)

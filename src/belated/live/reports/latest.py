@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from belated.core.arrays import Floats
-from belated.live.fields import rounded
+from belated.live.api.fields import rounded
 from belated.live.model.fitter import Fit
 from belated.live.model.sampler import model_context
 from belated.live.store.log import PAGE, EventLog

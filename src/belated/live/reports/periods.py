@@ -6,9 +6,9 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
 from belated.core.errors import quote
-from belated.live.calendar import Calendar
+from belated.live.api.calendar import Calendar
+from belated.live.api.fields import rounded
 from belated.live.errors import RefusalError
-from belated.live.fields import rounded
 from belated.live.model.fitter import PeriodFit
 from belated.live.reports import warnings
 from belated.live.store.log import EventLog

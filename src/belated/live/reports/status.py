@@ -6,10 +6,10 @@ from collections.abc import Mapping
 from itertools import pairwise
 from typing import Any
 
+from belated.live.api.fields import rfc3339, rounded
 from belated.live.counts.lift import lift
 from belated.live.counts.tallies import Tallies
 from belated.live.counts.traffic import RANGES, Traffic
-from belated.live.fields import rfc3339, rounded
 from belated.live.model.fitter import Fit
 from belated.live.reports import segments, warnings
 from belated.live.reports.latest import Latest, flattened, key_of

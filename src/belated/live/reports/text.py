@@ -6,7 +6,7 @@ from typing import Any
 
 from belated.core.errors import quote
 from belated.display.table import estimate, render, rounded
-from belated.live.fields import format_span
+from belated.live.api.fields import format_span
 from belated.live.reports import wording
 from belated.live.reports.explain import PAGE_OF_SUBJECT
 from belated.live.reports.latest import flattened, key_of

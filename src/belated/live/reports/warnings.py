@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from itertools import compress
 
 from belated.core.errors import quote
+from belated.live.api.fields import format_span, rfc3339
 from belated.live.counts.tallies import PERIODS, Tallies
-from belated.live.fields import format_span, rfc3339
 from belated.live.store.log import EventLog
 from belated.rewards.columns import of_actions
 from belated.rewards.model import RewardModel
@@ -73,9 +73,9 @@ def about_model(model: RewardModel, names: list[str]) -> Iterator[str]:
             f"The model is short of room, and leaves out all or part of {named(model.left_out)}. "
             "Send fewer keys, values or actions, or group the rare ones."
         )
-    if doubted := sorted(compress(names, model.doubted(of_actions(names)))):
+    if skewed := sorted(compress(names, model.has_outliers(of_actions(names)))):
         yield (
-            f"A few amounts of {named(doubted)} are far beyond the rest. They count only in part "
+            f"A few amounts of {named(skewed)} are far beyond the rest. They count only in part "
             "until more like them come. If one is a mistake, correct it with replace."
         )
 

@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from belated.core.errors import quote
-from belated.live.fields import LAST_MOMENT, format_span
+from belated.live.api.fields import LAST_MOMENT, format_span
 
 Found = Mapping[str, Any]  # a status, or a part of one
 

@@ -3,11 +3,19 @@
 from collections.abc import Sequence
 from typing import Any
 
-from belated.live.entries import Ask, Entry, Finish, Mark, Report, Statement, Usage
 from belated.live.errors import ConflictError, NotFoundError, RefusalError, TooManyError
 from belated.live.rules import decisions, kinds, periods, rewards
 from belated.live.rules.decisions import Choose, Decider
 from belated.live.rules.draft import Draft
+from belated.live.rules.entries import (
+    DecisionEntry,
+    Entry,
+    FinishEntry,
+    MarkEntry,
+    RewardEntry,
+    TotalEntry,
+    UsageEntry,
+)
 from belated.live.store.backend import Transaction
 from belated.live.store.log import EventLog
 from belated.live.store.rows import LearnerRow
@@ -34,21 +42,31 @@ class Batch:
     ) -> None:
         self.answers: list[Any] = [None] * len(entries)
         self._draft = draft = Draft(log, clock, set_ids)
-        draft.load({one.id for one in entries if isinstance(one, Ask | Report | Mark) and one.id})
+        draft.load(
+            {
+                one.id
+                for one in entries
+                if isinstance(one, DecisionEntry | RewardEntry | MarkEntry) and one.id
+            }
+        )
         draft.load_journeys(
-            {one.journey for one in entries if isinstance(one, Ask | Finish) and one.journey}
+            {
+                one.journey
+                for one in entries
+                if isinstance(one, DecisionEntry | FinishEntry) and one.journey
+            }
         )
         decider = Decider(draft, choose, self.answers)
         for place, entry in enumerate(entries):
             try:
                 kinds.check(log.settings, entry)
-                if isinstance(entry, Ask):
+                if isinstance(entry, DecisionEntry):
                     if log.settings.period:
                         periods.admit(draft, entry.state or ALL)
                     decider.ask(place, entry)
                     continue
                 # Its id or journey may be pending, and a reward by subject may go to any decision.
-                if isinstance(entry, Report | Mark | Finish) and (
+                if isinstance(entry, RewardEntry | MarkEntry | FinishEntry) and (
                     not entry[0] or entry[0] in decider.pending
                 ):
                     decider.flush()
@@ -71,14 +89,16 @@ class Batch:
         return self._draft.write(transaction)
 
 
-def _apply(draft: Draft, entry: Report | Mark | Finish | Statement | Usage) -> str | None:
-    if isinstance(entry, Statement):
+def _apply(
+    draft: Draft, entry: RewardEntry | MarkEntry | FinishEntry | TotalEntry | UsageEntry
+) -> str | None:
+    if isinstance(entry, TotalEntry):
         return periods.record_total(draft, entry)
-    if isinstance(entry, Usage):
+    if isinstance(entry, UsageEntry):
         return periods.record_usage(draft, entry)
-    if isinstance(entry, Report):
+    if isinstance(entry, RewardEntry):
         return rewards.record(draft, entry) if entry.id else rewards.record_by_subject(draft, entry)
-    if isinstance(entry, Mark):
+    if isinstance(entry, MarkEntry):
         decisions.mark(draft, entry)
     else:
         decisions.finish(draft, entry.journey)

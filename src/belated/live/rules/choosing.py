@@ -14,9 +14,9 @@ import numpy as np
 from pydantic_core import from_json
 
 from belated.core.arrays import Bools
-from belated.live.entries import Ask
 from belated.live.model.fitter import Fit, PeriodFit
 from belated.live.model.sampler import model_context
+from belated.live.rules.entries import DecisionEntry
 from belated.live.store.log import EventLog
 from belated.live.store.periods import Held, PeriodTables
 from belated.live.store.rows import Event, LearnerRow
@@ -38,7 +38,7 @@ class PendingChoice(NamedTuple):
     """A decision that is yet to be made."""
 
     id: str
-    ask: Ask
+    ask: DecisionEntry
     steps: Sequence[Event]  # of its journey
     earlier: Sequence[str]  # their actions, if there is a horizon
 
@@ -76,7 +76,7 @@ def _draw(
     """
     _, ask, _, earlier = questions[0]
     names, settings, count = ask.offered.names, learner.settings, len(questions)
-    chances_of = fit.among(len(earlier), ask.offered)
+    chances_of = fit.probabilities_among(len(earlier), ask.offered)
     defaults = [ask.default] if isinstance(ask.default, str) else ask.default
     holdout = settings.holdout
     arms = [
@@ -140,7 +140,7 @@ def choose_held(
     # An epoch that starts later than this was drawn by a wrong clock, and might never end.
     latest = tables.calendar.number(now + log.learner.skew) + 1
 
-    def choice(ask: Ask) -> tuple[str, float | None]:
+    def choice(ask: DecisionEntry) -> tuple[str, float | None]:
         state = ask.state or ALL
         before = held = holds.get(state) or tables.held(state)
         costs = {name: ask.offered.cost(name) for name in ask.offered.names}

@@ -8,11 +8,11 @@ from pydantic_core import from_json
 
 from belated.core.errors import quote
 from belated.live.api.answers import Ranking
-from belated.live.entries import Ask, Mark
+from belated.live.api.fields import format_span
 from belated.live.errors import ConflictError, NotFoundError
-from belated.live.fields import format_span
 from belated.live.rules.choosing import Choice, PendingChoice
 from belated.live.rules.draft import Draft
+from belated.live.rules.entries import DecisionEntry, MarkEntry
 from belated.live.store.rows import (
     ACTIVATION,
     DECISION,
@@ -42,11 +42,11 @@ class Decider:
 
     def __init__(self, draft: Draft, choose: Choose, answers: list[Any]) -> None:
         self._draft, self._choose, self._answers = draft, choose, answers
-        self._asked: dict[str, Ask] = {}  # the new decisions, by id
+        self._asked: dict[str, DecisionEntry] = {}  # the new decisions, by id
         self._questions: dict[int, PendingChoice] = {}  # by the entry's place
         self.pending: set[str | None] = set()
 
-    def ask(self, place: int, ask: Ask) -> None:
+    def ask(self, place: int, ask: DecisionEntry) -> None:
         """Queue a decision, or repeat the first answer if its id is known."""
         if ask.id in self.pending or ask.journey in self.pending:
             self.flush()
@@ -101,7 +101,7 @@ class Decider:
             self._answers[place] = _answer(event)
         self._questions, self.pending = {}, set()
 
-    def _is_same(self, ask: Ask, first: Event) -> bool:
+    def _is_same(self, ask: DecisionEntry, first: Event) -> bool:
         """Say whether a request repeats a stored one. Keys may be in any order, and 1 is 1.0."""
         same_set = first.action_set and first.action_set == self._draft.stored_set_id(ask.offered)
         if same_set and ask.request == first.request:
@@ -143,7 +143,7 @@ def _subject_of(steps: Sequence[Event]) -> str | None:
     return next((step.subject for step in steps if step.subject), None)
 
 
-def mark(draft: Draft, entry: Mark) -> None:
+def mark(draft: Draft, entry: MarkEntry) -> None:
     """Record that a decision was shown, or was not acted on. A repeat changes nothing."""
     id, kind = entry
     events, decision = draft.by_id[id], draft.decision(id)

@@ -2,9 +2,16 @@
 
 from pydantic_core import from_json
 
-from belated.live.entries import Ask, Entry, Finish, Report, Statement, Usage
+from belated.live.api.requests import Settings
 from belated.live.errors import ConflictError
-from belated.live.requests import Settings
+from belated.live.rules.entries import (
+    DecisionEntry,
+    Entry,
+    FinishEntry,
+    RewardEntry,
+    TotalEntry,
+    UsageEntry,
+)
 from belated.live.totals.history import MOST_ACTIONS
 
 _INSTEAD = {
@@ -30,23 +37,23 @@ def refuse_with_period(settings: Settings, what: str) -> None:
 def check(settings: Settings, entry: Entry) -> None:
     """Refuse an entry that is for the other kind of learner."""
     if not settings.period:
-        if isinstance(entry, Statement | Usage):
+        if isinstance(entry, TotalEntry | UsageEntry):
             raise ConflictError(
                 "this learner has no period, so it takes no totals; call reward(id, value) for "
                 'each decision, or create another learner with a period such as "1d"'
             )
-        if isinstance(entry, Ask) and entry.state:
+        if isinstance(entry, DecisionEntry) and entry.state:
             raise ConflictError(
                 "state is for a learner with a period, and this one has none; "
                 "give it as a key of the context"
             )
-    elif isinstance(entry, Report | Finish):
-        refuse_with_period(settings, "rewards" if isinstance(entry, Report) else "journeys")
-    elif isinstance(entry, Ask):
+    elif isinstance(entry, RewardEntry | FinishEntry):
+        refuse_with_period(settings, "rewards" if isinstance(entry, RewardEntry) else "journeys")
+    elif isinstance(entry, DecisionEntry):
         _check_ask(settings, entry)
 
 
-def _check_ask(settings: Settings, ask: Ask) -> None:
+def _check_ask(settings: Settings, ask: DecisionEntry) -> None:
     for what, given in {
         "rankings": ask.slots,
         "context": "context" in from_json(ask.request),

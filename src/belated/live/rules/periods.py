@@ -4,9 +4,9 @@ import math
 from collections import Counter
 
 from belated.core.errors import quote
-from belated.live.entries import Statement, Usage
 from belated.live.errors import ConflictError, RefusalError, TooManyError
 from belated.live.rules.draft import Draft
+from belated.live.rules.entries import TotalEntry, UsageEntry
 from belated.live.store.periods import PeriodTables
 from belated.live.store.rows import DECISION, Event, is_active
 from belated.live.totals.history import ALL, MOST_STATES
@@ -27,7 +27,7 @@ def admit(draft: Draft, state: str) -> None:
         tables.add_state(state)
 
 
-def record_total(draft: Draft, entry: Statement) -> str:
+def record_total(draft: Draft, entry: TotalEntry) -> str:
     """Store a period's total, and return "counted", "duplicate" or "corrected"."""
     tables, state = PeriodTables(draft.log), entry.state
     period = _period(draft, tables, entry)
@@ -53,7 +53,7 @@ def record_total(draft: Draft, entry: Statement) -> str:
     return "corrected" if values else "counted"
 
 
-def record_usage(draft: Draft, entry: Usage) -> str:
+def record_usage(draft: Draft, entry: UsageEntry) -> str:
     """Store the actions that an imported period had, and return a status as for a total."""
     tables = PeriodTables(draft.log)
     period = _period(draft, tables, entry)
@@ -101,7 +101,7 @@ def _moves(draft: Draft) -> Counter[tuple[str, str, str]]:
     return moves
 
 
-def _period(draft: Draft, tables: PeriodTables, entry: Statement | Usage) -> int:
+def _period(draft: Draft, tables: PeriodTables, entry: TotalEntry | UsageEntry) -> int:
     """Return the period of an entry. Refuse a time that is in the future, or before 1971."""
     calendar = tables.calendar
     period = calendar.number(at := calendar.seconds(entry.at))

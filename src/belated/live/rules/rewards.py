@@ -6,10 +6,10 @@ from collections.abc import Container, Iterator, Sequence
 from itertools import chain, islice
 
 from belated.core.errors import quote
-from belated.live.entries import Report
+from belated.live.api.fields import rfc3339
 from belated.live.errors import ConflictError, TooManyError
-from belated.live.fields import rfc3339
 from belated.live.rules.draft import Draft
+from belated.live.rules.entries import RewardEntry
 from belated.live.store.rows import (
     ACTIVATION,
     DECISION,
@@ -34,7 +34,7 @@ MOST_REMATCHED = 50  # of a subject's unmatched rewards, in one commit
 _SAME_DAY = 86_400.0
 
 
-def record(draft: Draft, report: Report) -> str:
+def record(draft: Draft, report: RewardEntry) -> str:
     """Add or correct a reward of a decision that has been loaded, and return its status."""
     assert report.id
     events, decision, window = draft.by_id[report.id], draft.decision(report.id), draft.window
@@ -68,7 +68,7 @@ def _not_shown(decision: Event, action: str | None) -> ConflictError:
 
 def _add(
     draft: Draft,
-    report: Report,
+    report: RewardEntry,
     events: Sequence[Event],
     same: list[Event],
     early: bool | None = None,
@@ -107,7 +107,7 @@ def _add(
     return None if duplicate else event
 
 
-def _check_correction(report: Report, same: list[Event]) -> None:
+def _check_correction(report: RewardEntry, same: list[Event]) -> None:
     whose = quote(report.subject or report.id)
     if not report.replace:
         raise ConflictError(
@@ -124,7 +124,7 @@ def _check_correction(report: Report, same: list[Event]) -> None:
         )
 
 
-def _is_retry(report: Report, same: list[Event]) -> bool:
+def _is_retry(report: RewardEntry, same: list[Event]) -> bool:
     """Say whether a reward repeats one of the `same`.
 
     A retry may arrive after a later correction, and must not undo it. A correction with no time may
@@ -136,7 +136,7 @@ def _is_retry(report: Report, same: list[Event]) -> bool:
     return report.at is not None and any(one.decoded(one.request) == stored for one in same)
 
 
-def record_by_subject(draft: Draft, report: Report) -> str:
+def record_by_subject(draft: Draft, report: RewardEntry) -> str:
     """Credit a reward to the decision that its key already has, or else to the latest that fits."""
     subject = report.subject or ""
     keyed = _with_key(draft, subject, report.key or "")

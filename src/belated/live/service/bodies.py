@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 from fastapi import Request
 
-from belated.live import requests
+from belated.live.api import requests
 from belated.live.background import long_job
 from belated.live.service.refusals import MalformedError, TooLargeError, TooSlowError
 from belated.live.service.waiting import in_write_pool

@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
+from belated.live.api.fields import DAY, LAST_MOMENT
 from belated.live.counts import traffic as tally
-from belated.live.fields import DAY, LAST_MOMENT
 
 COLOURS = 7  # Okabe and Ito's, which colour-blind readers can tell apart; the rest are grey
 RANGES = [*tally.RANGES, "all"]

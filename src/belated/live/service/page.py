@@ -17,13 +17,13 @@ from fastapi.responses import HTMLResponse
 
 from belated.core.errors import quote
 from belated.core.pages import templates
+from belated.live.api.requests import Predict, parse
 from belated.live.engine import Engine
 from belated.live.errors import NotFoundError, RefusalError
 from belated.live.reports import wording
 from belated.live.reports.explain import PAGE_OF_SUBJECT
 from belated.live.reports.latest import flattened, key_of
 from belated.live.reports.wording import COUNTS
-from belated.live.requests import Predict, parse
 from belated.live.service import charts
 from belated.live.service.waiting import in_read_pool
 

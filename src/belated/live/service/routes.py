@@ -9,10 +9,7 @@ from pydantic_core import to_json
 
 from belated.core.errors import quote
 from belated.live.api.answers import Decision, Ranking
-from belated.live.engine import Engine
-from belated.live.entries import Ask, Finish, Mark, Report, Statement
-from belated.live.errors import RefusalError
-from belated.live.requests import (
+from belated.live.api.requests import (
     Change,
     Decide,
     DecideMany,
@@ -23,6 +20,15 @@ from belated.live.requests import (
     Settings,
     SubjectReward,
     Total,
+)
+from belated.live.engine import Engine
+from belated.live.errors import RefusalError
+from belated.live.rules.entries import (
+    DecisionEntry,
+    FinishEntry,
+    MarkEntry,
+    RewardEntry,
+    TotalEntry,
 )
 from belated.live.service import download, schema
 from belated.live.service.bodies import read, read_bulk
@@ -44,45 +50,47 @@ def add_routes(app: FastAPI, engine: Engine) -> None:
     @app.post(_LEARNER + "/decisions", **described(201, Decide, schema.Decision))
     async def decide(name: str, request: Request) -> Response:
         """Choose an action. A retry with the same `id` returns the first answer."""
-        return _created(await result_of(engine.submit(name, Ask.of(await read(Decide, request)))))
+        return _created(
+            await result_of(engine.submit(name, DecisionEntry.of(await read(Decide, request))))
+        )
 
     @app.post(_LEARNER + "/decisions/{id}/rewards", **described(202, Reward, schema.Receipt))
     async def reward(name: str, id: str, request: Request) -> Response:
         """Report what a decision earned. Rewards with different keys add up."""
         body = await read(Reward, request)
-        status = await result_of(engine.submit(name, Report.of(decoded(id), body)))
+        status = await result_of(engine.submit(name, RewardEntry.of(decoded(id), body)))
         return JSONResponse({"status": status}, 202)
 
     @app.post(_LEARNER + "/rankings", **described(201, Rank, schema.Ranking))
     async def rank(name: str, request: Request) -> Response:
         """Fill several slots with different actions. A retry returns the first answer."""
         body = await read(Rank, request)
-        return _created(await result_of(engine.submit(name, Ask.of_ranking(body))))
+        return _created(await result_of(engine.submit(name, DecisionEntry.of_ranking(body))))
 
     @app.post(
         _LEARNER + "/subjects/{subject}/rewards", **described(202, SubjectReward, schema.Receipt)
     )
     async def reward_subject(name: str, subject: str, request: Request) -> Response:
         """Credit a subject's latest active decision within the window."""
-        report = Report.of_subject(decoded(subject), await read(SubjectReward, request))
+        report = RewardEntry.of_subject(decoded(subject), await read(SubjectReward, request))
         return JSONResponse({"status": await result_of(engine.submit(name, report))}, 202)
 
     @app.post(_LEARNER + "/totals", **described(202, Total, schema.TotalReceipt))
     async def total(name: str, request: Request) -> Response:
         """Report a period's amount, to a learner with a period. A new value corrects the last."""
-        statement = Statement.of(await read(Total, request))
+        statement = TotalEntry.of(await read(Total, request))
         return JSONResponse({"status": await result_of(engine.submit(name, statement))}, 202)
 
     @app.post(_LEARNER + "/decisions/{id}/activate", **described(202, answer=schema.Activated))
     async def activate(name: str, id: str) -> Response:
         """Say that a deferred decision has been shown."""
-        await result_of(engine.submit(name, Mark.of(decoded(id), ACTIVATION)))
+        await result_of(engine.submit(name, MarkEntry.of(decoded(id), ACTIVATION)))
         return JSONResponse({"status": "activated"}, 202)
 
     @app.post(_LEARNER + "/decisions/{id}/withdraw", **described(202, answer=schema.Withdrawn))
     async def withdraw(name: str, id: str) -> Response:
         """Say that a decision was not acted on, even if its request has not come yet."""
-        await result_of(engine.submit(name, Mark.of(decoded(id), WITHDRAWAL)))
+        await result_of(engine.submit(name, MarkEntry.of(decoded(id), WITHDRAWAL)))
         return JSONResponse({"status": "withdrawn"}, 202)
 
     @app.post(_LEARNER + "/predictions", **described(200, Predict, list[schema.Prediction]))
@@ -103,7 +111,7 @@ def add_routes(app: FastAPI, engine: Engine) -> None:
     @app.post(_LEARNER + "/journeys/{journey}/finish", **described(202, answer=schema.Finished))
     async def finish(name: str, journey: str) -> Response:
         """Mark a journey as ended. It takes no more steps."""
-        await result_of(engine.submit(name, Finish.of(decoded(journey))))
+        await result_of(engine.submit(name, FinishEntry.of(decoded(journey))))
         return JSONResponse({"status": "finished"}, 202)
 
     @app.post(_LEARNER + "/decision-batches", **described(201, DecideMany, list[schema.Decision]))

@@ -9,7 +9,7 @@ from fastapi.openapi.utils import get_openapi
 from pydantic import BaseModel, Field
 from pydantic.json_schema import models_json_schema
 
-from belated.live.requests import (
+from belated.live.api.requests import (
     Change,
     Decide,
     DecideMany,

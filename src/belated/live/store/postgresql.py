@@ -15,12 +15,12 @@ from belated.core.errors import BelatedError
 from belated.live.store import versions
 from belated.live.store.backend import RESTORE, UNSTORABLE, Purpose, Rows, Transaction
 
-PATIENCE = 9.0  # seconds that the server gives a statement, its wait for locks included
+STATEMENT_TIMEOUT = 9.0  # seconds that the server gives a statement, its wait for locks included
 # Seconds without an answer, after which the server is taken to be frozen. It is longer than
-# `PATIENCE`, so that a live server's own error comes first.
-SILENCE = 10.0
+# `STATEMENT_TIMEOUT`, so that a live server's own error comes first.
+SERVER_TIMEOUT = 10.0
 IDLE_TIMEOUT = 15.0  # seconds of silence that cost a client its locks; a busy one is never so quiet
-_LONGEST_MIGRATION = 3600.0  # seconds that replace `SILENCE` during a migration
+_LONGEST_MIGRATION = 3600.0  # seconds that replace `SERVER_TIMEOUT` during a migration
 _DEFAULTS = {"connect_timeout": "5", "application_name": "belated"}
 _SCHEMA_LOCK = int.from_bytes(b"belated")  # advisory locks are named by numbers
 
@@ -68,10 +68,10 @@ class PostgreSQL:
         if purpose == "migrate":
             connection.silence = _LONGEST_MIGRATION
         found = transaction.run(
-            _begin_sql(purpose, connection.info.server_version, PATIENCE, IDLE_TIMEOUT)
+            _begin_sql(purpose, connection.info.server_version, STATEMENT_TIMEOUT, IDLE_TIMEOUT)
         )
         transaction.version = found[0][0] if found else None
-        if purpose != "read" and time.monotonic() - self._stalled_checked > PATIENCE / 2:
+        if purpose != "read" and time.monotonic() - self._stalled_checked > STATEMENT_TIMEOUT / 2:
             self._stalled_checked = time.monotonic()
             # The server does not count them as idle, so they would keep their locks for ever.
             for (session,) in transaction.run(_STALLED, IDLE_TIMEOUT):
@@ -199,10 +199,10 @@ class _Connection(psycopg.Connection[Any]):
     `tests/live/test_dependencies.py` fails if that method changes.
     """
 
-    silence: float | None = None  # seconds, in place of `SILENCE`
+    silence: float | None = None  # seconds, in place of `SERVER_TIMEOUT`
 
     def wait(self, gen: PQGen[RV], *args: Any, **kwargs: Any) -> RV:
-        silence = self.silence or SILENCE
+        silence = self.silence or SERVER_TIMEOUT
         try:
             return super().wait(_with_timeout(gen, silence), *args, **kwargs)
         except TimeoutError:

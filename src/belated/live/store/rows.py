@@ -11,8 +11,8 @@ from pydantic_core import from_json, to_json
 
 from belated.core.arrays import Floats
 from belated.core.errors import quote
+from belated.live.api.requests import Settings
 from belated.live.errors import StoreError
-from belated.live.requests import Settings
 
 DECISION, REWARD, FINISH = "decision", "reward", "finish"
 ACTIVATION, WITHDRAWAL = "activation", "withdrawal"

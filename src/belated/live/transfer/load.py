@@ -15,12 +15,11 @@ from belated.history.layout import Layout
 from belated.history.log import Log, Skipped
 from belated.history.reading import read_log
 from belated.history.spans import span
-from belated.live.bulk import check_text
+from belated.live.api.names import name_of
+from belated.live.api.requests import Settings, parse
+from belated.live.counts.counter import retired
 from belated.live.engine import Engine
 from belated.live.errors import RefusalError, StoreError, UnavailableError
-from belated.live.model.counter import retired
-from belated.live.names import name_of
-from belated.live.requests import Settings, parse
 from belated.live.store.database import Database
 from belated.live.store.log import EventLog
 from belated.live.store.rows import ActionSet
@@ -28,6 +27,7 @@ from belated.live.transfer import censoring
 from belated.live.transfer.censoring import TOO_OLD
 from belated.live.transfer.matching import Difference, credits_of, with_stored
 from belated.live.transfer.rows import future_outcome_warnings, offered, prepared
+from belated.live.writing.bulk import check_text
 from belated.tables.dates import SECONDS_A_DAY
 
 

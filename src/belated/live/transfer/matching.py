@@ -12,7 +12,7 @@ import polars as pl
 
 from belated.core.errors import BelatedError, quote
 from belated.history import cells
-from belated.live.entries import Ask, Entry, Report
+from belated.live.rules.entries import DecisionEntry, Entry, RewardEntry
 from belated.live.store.log import EventLog
 from belated.live.store.rows import DECISION, REWARD, ActionSet, Event
 from belated.live.transfer.rows import PREFIX
@@ -161,12 +161,14 @@ class Difference:
             if not new:
                 yield from self._of_alike([*next(others)[1]])
                 continue
-            yield Ask(slot, self.offered, request, subject, None, None, action, at, probability)
+            yield DecisionEntry(
+                slot, self.offered, request, subject, None, None, action, at, probability
+            )
             keys: set[str] = set()
             for reward in rewards or ():
                 yield self._report(slot, at, reward, keys)
 
-    def _report(self, slot: str, at: float, reward: Row, keys: set[str]) -> Report:
+    def _report(self, slot: str, at: float, reward: Row, keys: set[str]) -> RewardEntry:
         """Return the request that reports a reward, under a key that is not among `keys`.
 
         A row's first outcome gets no key, so that a live call which repeats it is a duplicate.
@@ -175,7 +177,7 @@ class Difference:
         if self.separate or reward["by_subject"] or key in keys:
             key = next(key for n in count(1) if (key := f"{reward['key']}-{n}") not in keys)
         keys.add(key)
-        return Report(slot, reward["value"], key or None, min(at + reward["age"], self.now))
+        return RewardEntry(slot, reward["value"], key or None, min(at + reward["age"], self.now))
 
     def _of_alike(self, rows: list[Row]) -> Iterator[Entry]:
         """Yield the requests for a group of rows that differ only in their outcomes.
@@ -194,7 +196,9 @@ class Difference:
         added = [row for row in rows if row["held_at"] is None][: max(len(wanted) - len(held), 0)]
         for row in added:
             fields = row["slot"], self.offered, row["request"], row["subject"]
-            yield Ask(*fields, taken=row["action"], at=row["at"], probability=row["probability"])
+            yield DecisionEntry(
+                *fields, taken=row["action"], at=row["at"], probability=row["probability"]
+            )
         slots = held + added
         homes, new = self._new_rewards(slots, wanted)
         unpaid = (slot for slot in slots if not slot["paid"])

@@ -11,12 +11,12 @@ import polars as pl
 from belated.core.errors import BelatedError
 from belated.history import cells
 from belated.history.log import Log
-from belated.live.entries import stored_request
+from belated.live.api.contexts import checked_context
+from belated.live.api.fields import LAST_MOMENT
+from belated.live.api.names import MOST_ACTIONS
+from belated.live.api.requests import Decide, Reward, parse
 from belated.live.errors import RefusalError
-from belated.live.facts import facts
-from belated.live.fields import LAST_MOMENT
-from belated.live.names import MOST_ACTIONS
-from belated.live.requests import Decide, Reward, parse
+from belated.live.rules.entries import stored_request
 from belated.live.transfer.censoring import with_left_out
 from belated.tables.dates import SECONDS_A_DAY
 from belated.tables.names import plain
@@ -160,7 +160,7 @@ def _requests(path: str, rows: pl.DataFrame) -> pl.Series:
     texts: list[str] = []
     try:
         for action, context, subject in zip(rows["action"], contexts, subjects, strict=False):
-            texts.append(stored_request(facts(context), subject, None, None, action))
+            texts.append(stored_request(checked_context(context), subject, None, None, action))
     except ValueError as error:
         raise BelatedError(f"{path}, row {rows['row'][len(texts)]}: context {error}") from None
     return pl.Series(texts, dtype=pl.String)

@@ -14,8 +14,8 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext, supp
 from functools import partial
 
 from belated.live.background import logger
+from belated.live.counts import counter
 from belated.live.errors import NotFoundError, StoreError, UnavailableError
-from belated.live.model import counter
 from belated.live.store import periods, snapshots
 from belated.live.store.backend import Transaction
 from belated.live.store.database import Database

@@ -4,8 +4,8 @@ import uuid
 from typing import Any
 
 from belated.core.errors import quote
+from belated.live.api.requests import Change, Settings, parse
 from belated.live.errors import ConflictError, NotFoundError, RefusalError, UnavailableError
-from belated.live.requests import Change, Settings, parse
 from belated.live.store import snapshots
 from belated.live.store.database import Database
 from belated.live.store.log import EventLog, learner_row

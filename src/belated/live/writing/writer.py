@@ -18,7 +18,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from belated.live.api.answers import Decision
-from belated.live.entries import Ask, Entry
 from belated.live.errors import CLOSED, NotFoundError, UnavailableError
 from belated.live.model.fitter import Fit
 from belated.live.model.models import ModelCache
@@ -26,6 +25,7 @@ from belated.live.rules import choosing
 from belated.live.rules.batch import Batch
 from belated.live.rules.choosing import NoModelError
 from belated.live.rules.decisions import Choose
+from belated.live.rules.entries import DecisionEntry, Entry
 from belated.live.store.database import Database
 from belated.live.store.log import EventLog, learner_row
 from belated.live.store.rows import LearnerRow
@@ -247,4 +247,4 @@ def _gc_paused() -> Iterator[None]:
 
 
 def _needs_model(job: _Job) -> bool:
-    return any(isinstance(one, Ask) and not one.taken for one in job.entries)
+    return any(isinstance(one, DecisionEntry) and not one.taken for one in job.entries)

@@ -12,11 +12,11 @@ from pydantic import ConfigDict, Field, model_validator
 from pydantic.alias_generators import to_camel
 
 from belated.core.errors import quote
-from belated.live.entries import Ask
-from belated.live.facts import facts
-from belated.live.fields import Amount, Flag, Id, Text, checked_by
-from belated.live.names import MOST_ACTIONS, MOST_SLOTS, check_once, check_room
-from belated.live.requests import Decide, Rank, Request, parse
+from belated.live.api.contexts import checked_context
+from belated.live.api.fields import Amount, Flag, Id, Text, checked_by
+from belated.live.api.names import MOST_ACTIONS, MOST_SLOTS, check_once, check_room
+from belated.live.api.requests import Decide, Rank, Request, parse
+from belated.live.rules.entries import DecisionEntry
 
 
 def features(given: Any) -> dict[str, Any]:
@@ -29,7 +29,7 @@ def features(given: Any) -> dict[str, Any]:
     for one in objects:
         if not isinstance(one, dict):
             raise ValueError(f"should be a list of objects, but holds {quote(one)}")
-    return facts(_merged(objects))
+    return checked_context(_merged(objects))
 
 
 def _merged(objects: list[dict[str, Any]]) -> dict[str, Any]:
@@ -154,7 +154,7 @@ class RankSlots(_Event):
                 )
         return self
 
-    def ask(self) -> Ask:
+    def ask(self) -> DecisionEntry:
         """Return the learner's entry."""
         baselines = [slot.baseline_action for slot in self.slots]
         body = parse(Rank, self._translated() | {"slots": len(baselines), "default": baselines})
@@ -164,7 +164,7 @@ class RankSlots(_Event):
             {"id": slot.id, "excluded": sorted(names - allowed), "features": slot.features}
             for slot, allowed in zip(self.slots, reserving(wanted, baselines), strict=True)
         ]
-        return Ask.of_ranking(body, places)
+        return DecisionEntry.of_ranking(body, places)
 
 
 def reserving(allowed: Sequence[set[str]], baselines: Sequence[str]) -> list[set[str]]:

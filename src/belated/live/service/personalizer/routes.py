@@ -9,10 +9,10 @@ from fastapi import FastAPI, Request, Response
 from fastapi.responses import JSONResponse
 
 from belated.core.errors import quote
+from belated.live.api.names import id_of
 from belated.live.engine import Engine
-from belated.live.entries import Ask, Mark, Report
 from belated.live.errors import ConflictError, NotFoundError
-from belated.live.names import id_of
+from belated.live.rules.entries import DecisionEntry, MarkEntry, RewardEntry
 from belated.live.service import schema
 from belated.live.service.bodies import read
 from belated.live.service.paths import decoded
@@ -38,7 +38,7 @@ def add_personalizer(app: FastAPI, engine: Engine) -> None:
         """Choose an action, as Azure Personalizer's Rank does."""
         event = await read(RankEvent, request)
         chances = await in_quick_pool(engine.chances, name, body := event.decide())
-        made = await result_of(engine.submit(name, Ask.of(body)))
+        made = await result_of(engine.submit(name, DecisionEntry.of(body)))
         ranking = _ranking(made.action, made.probability, chances)
         ranking |= {one.id: 0.0 for one in event.actions if one.id not in ranking}
         ranked = [{"id": action, "probability": chance} for action, chance in ranking.items()]
@@ -50,7 +50,7 @@ def add_personalizer(app: FastAPI, engine: Engine) -> None:
         """Report what an event earned. A second reward is dropped."""
         id, body = id_of("the eventId", decoded(id)), await read(EventReward, request)
         try:
-            await result_of(engine.submit(name, Report(id, body.value)))
+            await result_of(engine.submit(name, RewardEntry(id, body.value)))
         except ConflictError:  # it has a reward already, unless it has several slots
             with suppress(NotFoundError):
                 if len((await in_quick_pool(engine.record, name, id)).row.slots) > 1:
@@ -81,7 +81,7 @@ def add_personalizer(app: FastAPI, engine: Engine) -> None:
                     f"{quote(id)} has no slot {quote(one.slot_id)}; give one of {listed([*shown])}"
                 )
             values.setdefault(shown[one.slot_id], one.value)
-        reports = [Report(id, value, action=action) for action, value in values.items()]
+        reports = [RewardEntry(id, value, action=action) for action, value in values.items()]
         waits = [result_of(future) for future in [engine.submit(name, one) for one in reports]]
         for answer in await asyncio.gather(*waits, return_exceptions=True):
             if isinstance(answer, BaseException) and not isinstance(answer, ConflictError):
@@ -90,7 +90,9 @@ def add_personalizer(app: FastAPI, engine: Engine) -> None:
 
     async def activate(name: str, id: str) -> Response:
         """Say that an event with `deferActivation` has been shown."""
-        await result_of(engine.submit(name, Mark(id_of("the eventId", decoded(id)), ACTIVATION)))
+        await result_of(
+            engine.submit(name, MarkEntry(id_of("the eventId", decoded(id)), ACTIVATION))
+        )
         return Response(status_code=204)
 
     for path, route in ("", "personalizer_activate"), ("/multislot", "personalizer_activate_slots"):

@@ -11,8 +11,8 @@ import polars as pl
 
 from belated.core.errors import BelatedError, quote
 from belated.history.spans import span
-from belated.live.calendar import Calendar
-from belated.live.fields import DAY
+from belated.live.api.calendar import Calendar
+from belated.live.api.fields import DAY
 from belated.live.totals.history import ALL
 from belated.live.transfer.periods.rows import Notes
 from belated.live.transfer.periods.stored import KEY

@@ -11,13 +11,12 @@ from belated.core.errors import BelatedError, quote
 from belated.core.files import StrPath
 from belated.history.log import Skipped
 from belated.history.spans import read_span, span
-from belated.live.bulk import check_text
-from belated.live.calendar import Calendar
+from belated.live.api.calendar import Calendar
+from belated.live.api.fields import DAY
+from belated.live.api.requests import Settings, parse
 from belated.live.engine import Engine
-from belated.live.entries import Entry, Statement, Usage
 from belated.live.errors import RefusalError
-from belated.live.fields import DAY
-from belated.live.requests import Settings, parse
+from belated.live.rules.entries import Entry, TotalEntry, UsageEntry
 from belated.live.store.database import Database
 from belated.live.store.log import EventLog
 from belated.live.totals.history import ALL, MEMORY
@@ -25,6 +24,7 @@ from belated.live.transfer.load import find_settings
 from belated.live.transfer.periods import aggregation
 from belated.live.transfer.periods.rows import Columns, Notes, columns_of, read_rows
 from belated.live.transfer.periods.stored import KEY, Stored
+from belated.live.writing.bulk import check_text
 
 _ADDED, _CORRECTED, _KNOWN = "added", "corrected", "known"
 _STATUS = pl.col("status")
@@ -205,6 +205,6 @@ def _entries(calendar: Calendar, actions: pl.DataFrame, totals: pl.DataFrame) ->
     """Yield the requests. Actions go first, so that no fit sees a total without its cause."""
     start = cache(calendar.start)
     for period, state, names, counts in actions.select(*KEY, "action", "decisions").iter_rows():
-        yield Usage(dict(zip(names, counts, strict=True)), start(period), state)
+        yield UsageEntry(dict(zip(names, counts, strict=True)), start(period), state)
     for period, state, total in totals.select(*KEY, "total").iter_rows():
-        yield Statement(total, start(period), state, replace=True)
+        yield TotalEntry(total, start(period), state, replace=True)

@@ -11,8 +11,8 @@ from belated.core.errors import BelatedError, quote
 from belated.core.files import StrPath
 from belated.history import cells
 from belated.history.log import Skipped
-from belated.live.fields import text
-from belated.live.names import identifier
+from belated.live.api.fields import text
+from belated.live.api.names import identifier
 from belated.live.totals.history import ALL, MOST_ACTIONS, MOST_STATES
 from belated.live.transfer.periods.stored import COLUMNS, Stored
 from belated.tables import Sheet, read_sheet

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple, Self
 
 import polars as pl
 
-from belated.live.calendar import Calendar
+from belated.live.api.calendar import Calendar
 from belated.live.store.log import EventLog
 from belated.live.store.periods import PeriodTables
 from belated.live.totals.history import ALL

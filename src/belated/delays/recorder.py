@@ -14,7 +14,7 @@ _MAX_RECORDED = 10_000  # delays: enough for a histogram, however long the run
 _QUANTILES = 200
 
 
-class Watch:
+class DelayRecorder:
     """Holds one run's copy of a delay. A run calls `delay`, which records its first results."""
 
     def __init__(self, delay: Delay) -> None:

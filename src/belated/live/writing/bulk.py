@@ -9,14 +9,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from belated.core.errors import quote
+from belated.live.api.contexts import checked_context
 from belated.live.api.frames import distinct, ids_of, rows_of
-from belated.live.entries import Ask, Entry, Report, action_set, stored_request
+from belated.live.api.requests import Decide, RewardRow, parse
 from belated.live.errors import RefusalError
-from belated.live.facts import facts
 from belated.live.model.fitter import Fit
-from belated.live.requests import Decide, RewardRow, parse
 from belated.live.rules.batch import Batch
 from belated.live.rules.choosing import UNMADE
+from belated.live.rules.entries import DecisionEntry, Entry, RewardEntry, action_set, stored_request
 from belated.live.store.backend import UNSTORABLE
 from belated.live.store.database import Database
 from belated.live.store.log import EventLog
@@ -54,7 +54,9 @@ class BulkDecisions(NamedTuple):
         requests, size = [], 0
         for place, (context, subject) in enumerate(zip(rows, people, strict=True)):
             try:
-                requests.append(text := stored_request(facts(context), subject, None, default))
+                requests.append(
+                    text := stored_request(checked_context(context), subject, None, default)
+                )
             except ValueError as error:
                 raise RefusalError(f"row {place}: context {error}") from None
             if (size := size + len(text)) > MOST_SIZE:
@@ -65,10 +67,13 @@ class BulkDecisions(NamedTuple):
         ids = distinct(ids_of("id", ids, count, optional=False)) if given else _new_ids(count)
         return cls(offered, default, requests, people, ids, given)
 
-    def entries(self, places: Iterable[int]) -> Iterator[Ask]:
+    def entries(self, places: Iterable[int]) -> Iterator[DecisionEntry]:
         """Yield the entries of the rows at these positions."""
         offered, default, requests, subjects, ids, _ = self
-        return (Ask(ids[at], offered, requests[at], subjects[at], None, default) for at in places)
+        return (
+            DecisionEntry(ids[at], offered, requests[at], subjects[at], None, default)
+            for at in places
+        )
 
     def check(self, log: EventLog) -> None:
         """Refuse the call if the database would refuse any row."""
@@ -82,7 +87,7 @@ class BulkDecisions(NamedTuple):
                 _dry_run(log, 0.0, places, [*self.entries(places)])
 
 
-def reports_of(rows: Any) -> list[Report]:
+def reports_of(rows: Any) -> list[RewardEntry]:
     """Return an entry for each row of rewards, or refuse the first row that is wrong."""
     reports = []
     for place, row in enumerate(_rows("rows", rows)[1]):
@@ -93,12 +98,14 @@ def reports_of(rows: Any) -> list[Report]:
         except RefusalError as error:
             raise RefusalError(f"row {place}: {error}") from None
         reports.append(
-            Report.of(body.id, body) if body.id else Report.of_subject(body.subject or "", body)
+            RewardEntry.of(body.id, body)
+            if body.id
+            else RewardEntry.of_subject(body.subject or "", body)
         )
     return reports
 
 
-def check_reports(log: EventLog, clock: float, reports: list[Report]) -> None:
+def check_reports(log: EventLog, clock: float, reports: list[RewardEntry]) -> None:
     """Refuse the call if any row contradicts the log, or an earlier row."""
     whose = [one.id or one.subject or "" for one in reports]
     texts = [f"{name}{one.key}{one.action}" for name, one in zip(whose, reports, strict=True)]
@@ -147,7 +154,7 @@ def _chunk(entries: Iterator[Entry], rows: int) -> list[Entry]:
     chunk, size = [], 0
     for entry in islice(entries, rows):
         chunk.append(entry)
-        if type(entry) is Ask and (size := size + len(entry.request)) > _CHUNK_SIZE:
+        if type(entry) is DecisionEntry and (size := size + len(entry.request)) > _CHUNK_SIZE:
             break
     return chunk
 

@@ -5,13 +5,13 @@ from datetime import datetime
 from typing import Any, NamedTuple
 
 from belated.live.api.answers import default_ranking
-from belated.live.names import id_of
-from belated.live.requests import Action, Decide, Predict, Rank, Reward, Total
+from belated.live.api.names import id_of
+from belated.live.api.requests import Action, Decide, Predict, Rank, Reward, Total
 from belated.live.store.rows import ActionSet, encoded
 from belated.live.totals.history import ALL
 
 
-class Ask(NamedTuple):
+class DecisionEntry(NamedTuple):
     """A request for a decision or a ranking."""
 
     id: str | None
@@ -28,7 +28,7 @@ class Ask(NamedTuple):
     state: str | None = None  # where the learner has a period
 
     @classmethod
-    def of(cls, body: Decide) -> "Ask":
+    def of(cls, body: Decide) -> "DecisionEntry":
         """Return the entry for a request's body."""
         fields = body.subject, body.journey, body.default, body.taken
         more: dict[str, Any] = {"deferred": body.deferred, "state": body.state}
@@ -36,7 +36,7 @@ class Ask(NamedTuple):
         return cls(body.id, action_set(body), request, *fields, **more)
 
     @classmethod
-    def of_ranking(cls, body: Rank, places: Sequence[dict[str, Any]] = ()) -> "Ask":
+    def of_ranking(cls, body: Rank, places: Sequence[dict[str, Any]] = ()) -> "DecisionEntry":
         """Return the entry for a ranking's body.
 
         `places` may give each slot an `id`, `features`, and `excluded` actions. The exclusions must
@@ -52,7 +52,7 @@ class Ask(NamedTuple):
         )
 
 
-class Report(NamedTuple):
+class RewardEntry(NamedTuple):
     """A reward for a decision, or with no `id` for a subject."""
 
     id: str | None
@@ -64,13 +64,13 @@ class Report(NamedTuple):
     subject: str | None = None
 
     @classmethod
-    def of(cls, id: str, body: Reward) -> "Report":
+    def of(cls, id: str, body: Reward) -> "RewardEntry":
         """Return the entry for a request's body."""
         id = id_of("the decision's id", id)
         return cls(id, body.value, body.key, body.at, body.replace, body.action)
 
     @classmethod
-    def of_subject(cls, subject: str, body: Reward) -> "Report":
+    def of_subject(cls, subject: str, body: Reward) -> "RewardEntry":
         """Return the entry for a reward by subject, whose body has a key."""
         subject = id_of("the subject", subject)
         return cls(None, body.value, body.key, body.at, body.replace, body.action, subject)
@@ -81,30 +81,30 @@ class Report(NamedTuple):
         return {name: value for name, value in given if value is not None and value is not False}
 
 
-class Mark(NamedTuple):
+class MarkEntry(NamedTuple):
     """The activation or the withdrawal of a decision."""
 
     id: str
     kind: str
 
     @classmethod
-    def of(cls, id: str, kind: str) -> "Mark":
+    def of(cls, id: str, kind: str) -> "MarkEntry":
         """Return the entry for a decision's id."""
         return cls(id_of("the decision's id", id), kind)
 
 
-class Finish(NamedTuple):
+class FinishEntry(NamedTuple):
     """The end of a journey."""
 
     journey: str
 
     @classmethod
-    def of(cls, journey: str) -> "Finish":
+    def of(cls, journey: str) -> "FinishEntry":
         """Return the entry for a journey's name."""
         return cls(id_of("the journey", journey))
 
 
-class Statement(NamedTuple):
+class TotalEntry(NamedTuple):
     """A period's total. A time with no offset is in the learner's zone."""
 
     value: float
@@ -113,12 +113,12 @@ class Statement(NamedTuple):
     replace: bool = False
 
     @classmethod
-    def of(cls, body: Total) -> "Statement":
+    def of(cls, body: Total) -> "TotalEntry":
         """Return the entry for a request's body."""
         return cls(body.value, body.at, body.state or ALL, body.replace)
 
 
-class Usage(NamedTuple):
+class UsageEntry(NamedTuple):
     """The actions that a state had in an imported period, with their decisions where known."""
 
     actions: Mapping[str, int | None]
@@ -126,7 +126,7 @@ class Usage(NamedTuple):
     state: str = ALL
 
 
-Entry = Ask | Report | Mark | Finish | Statement | Usage
+Entry = DecisionEntry | RewardEntry | MarkEntry | FinishEntry | TotalEntry | UsageEntry
 
 
 def action_set(body: Predict) -> ActionSet:

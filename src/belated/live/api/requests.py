@@ -10,10 +10,9 @@ from typing import Annotated, Any, Self, TypeVar
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from belated.core.errors import quote, suggest
-from belated.live.calendar import Calendar
-from belated.live.errors import RefusalError
-from belated.live.facts import Facts, too_many
-from belated.live.fields import (
+from belated.live.api.calendar import Calendar
+from belated.live.api.contexts import Context, too_many
+from belated.live.api.fields import (
     Amount,
     Flag,
     Id,
@@ -31,7 +30,8 @@ from belated.live.fields import (
     format_span,
     text,
 )
-from belated.live.names import MOST_ACTIONS, check_offered, check_once, check_room
+from belated.live.api.names import MOST_ACTIONS, check_offered, check_once, check_room
+from belated.live.errors import RefusalError
 from belated.live.totals.history import MOST_LAGS
 from belated.rewards.model import EXPLORE
 
@@ -112,7 +112,7 @@ class Action(Request):
     """An action with features of its own, or a cost that is paid whenever it is shown."""
 
     id: Text
-    features: Facts = {}
+    features: Context = {}
     cost: Amount | None = None
 
 
@@ -120,7 +120,7 @@ class Predict(Request):
     """The actions to estimate, and their context."""
 
     actions: Annotated[list[Text | Action], Field(min_length=1, max_length=MOST_ACTIONS)]
-    context: Facts = {}
+    context: Context = {}
 
     @property
     def names(self) -> list[str]:
@@ -246,7 +246,7 @@ class DecideMany(Request):
 
     # `bulk` checks what the lists hold, and names the row.
     actions: Annotated[list[Any], checked_by(_list, list[Text | Action])]
-    contexts: Annotated[list[Any], checked_by(_list, list[Facts])]
+    contexts: Annotated[list[Any], checked_by(_list, list[Context])]
     ids: Annotated[list[Any], checked_by(_list, list[Id])]
     subjects: Annotated[list[Any], checked_by(_list, list[Id | None])] | None = None
     default: Text | None = None

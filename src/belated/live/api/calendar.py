@@ -4,7 +4,7 @@ from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
-from belated.live.fields import DAY
+from belated.live.api.fields import DAY
 
 _MONDAY = datetime(1970, 1, 5)  # period 0 starts here, in the zone's local time
 _HOUR = 3600

@@ -11,8 +11,8 @@ import numpy as np
 
 from belated.core.errors import quote
 from belated.core.options import LARGEST_VALUE
-from belated.live.fields import amount, checked_by, text
-from belated.live.names import LONGEST_KEY
+from belated.live.api.fields import amount, checked_by, text
+from belated.live.api.names import LONGEST_KEY
 
 # These limits bound the time that one request can take from the others.
 LONGEST_TEXT = 1024  # characters of a value
@@ -26,7 +26,7 @@ _PLAIN = str, float, int, bool
 Path = tuple[Any, ...]  # of keys and places, down to a value
 
 
-def facts(value: Any) -> dict[str, Any]:
+def checked_context(value: Any) -> dict[str, Any]:
     """Return a checked context, or raise a `ValueError`.
 
     None and NaN are left out. A list as the whole context gets its positions as keys.
@@ -149,4 +149,4 @@ def _refusal(path: Path, fault: str) -> ValueError:
     return ValueError(f"entry {quote(place)} {fault}" if path else fault)
 
 
-Facts = Annotated[dict[str, Any], checked_by(facts, dict[str, Any] | list[Any] | None)]
+Context = Annotated[dict[str, Any], checked_by(checked_context, dict[str, Any] | list[Any] | None)]

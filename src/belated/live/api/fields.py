@@ -17,7 +17,7 @@ from pydantic import PlainValidator
 from belated.core.errors import BelatedError, quote, suggest
 from belated.core.options import LARGEST_VALUE
 from belated.history.spans import LONGEST, read_span, span
-from belated.live.names import LONGEST_KEY, MOST_SLOTS, identifier
+from belated.live.api.names import LONGEST_KEY, MOST_SLOTS, identifier
 
 LONGEST_HORIZON = 100  # steps, each of which has a model of its own
 DAY = 86_400  # seconds

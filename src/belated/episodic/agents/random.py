@@ -1,6 +1,7 @@
 """The agent that learns nothing."""
 
 import numpy as np
+from pydantic import InstanceOf
 
 from belated.core.archive import Snapshot
 from belated.core.errors import BelatedError
@@ -23,7 +24,7 @@ class Random(EpisodicAgent):
     @checked
     def __init__(
         self,
-        features: AnyFeatures | Spaces,
+        features: AnyFeatures | InstanceOf[Spaces],
         horizon: Count | None = None,
         seed: Seed | None = None,
         *,

@@ -142,7 +142,8 @@ def test_the_model_of_ages_is_one_joint_gaussian(count, seed, kappa, width):
 
     ours, other = (twice_log_likelihood(*buckets, noise, one, width) for one in (kappa, 0.3))
     twice_log, *posterior = joint(kappa)
-    solved = fit._solve(buckets, noise, kappa, width)[:2]
+    found, axes, variances, _ = fit._solve(buckets, noise, kappa, width)
+    solved = found, axes * variances @ axes.T
     for part, expected in zip(solved, posterior, strict=True):
         np.testing.assert_allclose(part, expected, atol=1e-9)
     assert ours - other == pytest.approx(twice_log - joint(0.3)[0], abs=1e-8)

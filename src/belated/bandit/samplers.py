@@ -66,8 +66,9 @@ class ExactSampler:
         mean, root = self.prepared["mean"], self.prepared["root"]
         needed = normals_needed(len(arms), root.shape[1], samples)
         if self.used + needed > len(self.noise):
+            left = self.noise[self.used :]
             fresh = rng.standard_normal(max(_ROUNDS_AHEAD * needed, _NORMALS_AHEAD))
-            self.noise, self.used = np.concatenate([self.noise[self.used :], fresh]), 0
+            self.noise, self.used = np.concatenate([left, fresh]) if len(left) else fresh, 0
         self.used += needed
         noise = self.noise[self.used - needed : self.used]
         return exact_max_scores(arms, origin, mean, root, samples, scale, noise)

@@ -35,7 +35,7 @@ class BayesianAgent(BanditAgent):
         super().__init__(dim, window, seed, pending, half_life)
         self._options = {"pending": pending, "half_life": half_life, "sigma": sigma, "ridge": ridge}
         self._posterior = Posterior._make([np.zeros(0)] * 4)  # fitted at the first choice
-        self._root: Floats | None = None  # of the posterior, once forced exploration has needed it
+        self._factor: Floats | None = None  # of the covariance, once forced exploration needs it
         self._refit_threshold = 0.0
         self._forces_exploration = sigma is None
 
@@ -47,7 +47,7 @@ class BayesianAgent(BanditAgent):
         if self._changes_since_fit <= self._refit_threshold:
             return False
         sigma, ridge = self._options["sigma"], self._options["ridge"]
-        self._posterior, self._root = fit(self._sums, sigma, ridge), None
+        self._posterior, self._factor = fit(self._sums, sigma, ridge), None
         counts, self._changes_since_fit = self._sums.gram[:, 0, 0], 0.0
         self._refit_threshold = 0.0 if sigma and ridge else scales.refit_threshold(counts, self.dim)
         return True
@@ -56,10 +56,10 @@ class BayesianAgent(BanditAgent):
         """Return `arm` or, in a few rounds and only if σ is not given, a far less explored one."""
         if not (self._forces_exploration and may_force_exploration(self._rounds)):
             return arm
-        if self._root is None:
-            self._root = self._posterior.root()
+        if self._factor is None:
+            self._factor = self._posterior.factor()
         ratio = _FORCED_RATE + len(arms) * math.sqrt(self._sums.gram[0, 0, 0]) / _FORCED_RATE
-        return _underexplored_arm(arms, self._sums.origin, self._root, arm, ratio)
+        return _underexplored_arm(arms, self._sums.origin, self._factor, arm, ratio)
 
     def _state_dict(self) -> archive.Snapshot:
         fitted = {"posterior": self._posterior, "patience": self._refit_threshold}
@@ -67,7 +67,7 @@ class BayesianAgent(BanditAgent):
 
     def _load_state_dict(self, learned: archive.Snapshot) -> None:
         super()._load_state_dict(learned)
-        self._posterior, self._root = Posterior(**learned["posterior"]), None
+        self._posterior, self._factor = Posterior(**learned["posterior"]), None
         self._refit_threshold = learned["patience"]
 
 
@@ -78,16 +78,16 @@ def may_force_exploration(rounds: int) -> bool:
 
 
 @kernel
-def _underexplored_arm(arms: Floats, origin: Floats, root: Floats, arm: int, ratio: float) -> int:
+def _underexplored_arm(arms: Floats, origin: Floats, factor: Floats, arm: int, ratio: float) -> int:
     """Return the first arm of largest variance if that is over `ratio` times `arm`'s, or `arm`."""
-    variances, deviations = np.zeros(len(arms)), np.empty(root.shape[1])
+    variances, deviations = np.zeros(len(arms)), np.empty(factor.shape[1])
     for row in range(len(arms)):
         for k in range(len(deviations)):
-            deviations[k] = root[0, k]
+            deviations[k] = factor[0, k]
         for i in range(len(origin)):
             z = arms[row, i] - origin[i]
             for k in range(len(deviations) if z else 0):
-                deviations[k] += z * root[i + 1, k]
+                deviations[k] += z * factor[i + 1, k]
         for deviation in deviations:
             variances[row] += deviation**2
     largest = (1 - TIE) * variances.max()

@@ -28,21 +28,24 @@ class Posterior(NamedTuple):
     axes: Floats
     variances: Floats
 
-    def root(self) -> Floats:
-        """Return R (d + 1, k), such that RRᵀ is the covariance of the weights on z.
+    def factor(self) -> Floats:
+        """Return some F (d + 1, k), such that FFᵀ is the covariance of the weights on z."""
+        return self.basis @ (self.axes * np.sqrt(self.variances))
 
-        R goes through the covariance's symmetric root, which is unique. The eigenvectors are not:
+    def root(self) -> Floats:
+        """Return the factor to draw with, which is the same on every machine.
+
+        It goes through the covariance's symmetric root, which is unique. The eigenvectors are not:
         their signs, and their directions where variances are equal, depend on the BLAS kernel.
         """
-        return self.basis @ (self.axes * np.sqrt(self.variances)) @ self.axes.T
+        return self.factor() @ self.axes.T
 
 
 def fit(sums: Sums, sigma: float | None, ridge: float | None) -> Posterior:
     """Return the posterior. A `sigma` or `ridge` that is not given is set from the data."""
     basis, _, buckets, noise, kappa, width = standardise(sums, sigma, ridge)
-    mean, covariance, _ = _solve(buckets, noise, kappa, width)
-    variances, axes = np.linalg.eigh(covariance)
-    return Posterior(basis, mean, axes, np.maximum(variances, 1e-16 * variances[-1]))
+    mean, axes, variances, _ = _solve(buckets, noise, kappa, width)
+    return Posterior(basis, mean, axes, np.maximum(variances, 1e-16 * variances.max()))
 
 
 def by_bucket(sums: Sums, sigma: float, z: Floats) -> tuple[Floats, Floats]:
@@ -52,7 +55,7 @@ def by_bucket(sums: Sums, sigma: float, z: Floats) -> tuple[Floats, Floats]:
     """
     basis, means, buckets, noise, kappa, width = standardise(sums, sigma, None)
     shares, axes, eigenvalues, moments = buckets
-    common = _solve(buckets, noise, kappa, width)[2]
+    common = _solve(buckets, noise, kappa, width)[-1]
     own_variance = (width * kappa) ** 2 * shares
     shrinkage = 1 / (1 + own_variance * eigenvalues / noise[:, None])
     weights = shrinkage * (shares * (common @ axes) + own_variance * moments / noise[:, None])
@@ -62,7 +65,10 @@ def by_bucket(sums: Sums, sigma: float, z: Floats) -> tuple[Floats, Floats]:
 
 
 def _solve(buckets: Buckets, noise: Floats, kappa: float, width: float) -> tuple[Floats, ...]:
-    """Return the mean and covariance of Σθ_j, and θ's mean, under a prior `width` times as wide."""
+    """Return the mean of Σθ_j, the eigenvectors and eigenvalues of its covariance, and θ's mean.
+
+    The prior is `width` times as wide as the standard one.
+    """
     shares, axes = buckets.shares, buckets.axes
     eigenvalues = width**2 * buckets.eigenvalues / noise[:, None]
     moments = width * buckets.moments / noise[:, None]
@@ -81,10 +87,11 @@ def _solve(buckets: Buckets, noise: Floats, kappa: float, width: float) -> tuple
     if len(axes) > 1:
         information, directions = np.linalg.eigh(matrix(shares**2 * eigenvalues * shrinkage))
     precisions, shift = 1 + np.maximum(information, 0), vector(shares * moments * shrinkage)
-    covariance = directions / precisions @ directions.T
     mean = common = directions @ (shift @ directions / precisions)
-    if kappa:  # from θ to Σθ_j
-        carried = matrix(shares * shrinkage)
-        mean = carried @ mean + vector(own_variance * shrinkage * moments)
-        covariance = carried @ covariance @ carried + matrix(own_variance * shrinkage)
-    return width * mean, width**2 * covariance, width * common
+    if not kappa:  # then Σθ_j is θ, whose eigenvectors are known
+        return width * mean, directions, width**2 / precisions, width * common
+    carried, covariance = matrix(shares * shrinkage), directions / precisions @ directions.T
+    mean = carried @ mean + vector(own_variance * shrinkage * moments)
+    covariance = carried @ covariance @ carried + matrix(own_variance * shrinkage)
+    variances, directions = np.linalg.eigh(width**2 * covariance)
+    return width * mean, directions, variances, width * common

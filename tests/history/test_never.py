@@ -69,7 +69,7 @@ def test_a_trial_is_warned_of_only_if_it_censors_by_several_codes():
     rows = sales((10, 2, 3), (10, 0, 9))
     flags = DELAYS | {"event": "sale=2"}
     assert read(rows, **flags)[1] == ""
-    assert "is '0', '1' were censored" in read(rows + sales((5, 1, 4)), **flags)[1]
+    assert "is '0', '1' were read as unfinished" in read(rows + sales((5, 1, 4)), **flags)[1]
 
 
 def test_a_flag_that_is_named_for_censoring_is_pointed_out():
@@ -81,7 +81,7 @@ def test_a_flag_that_is_named_for_censoring_is_pointed_out():
 def test_a_rare_blank_among_real_durations_is_a_missing_value():
     rate, said = read(sales((50, 1, 2), (150, 0, 40), (1, 0, None)), **DELAYS)
     assert rate == pytest.approx(50 / 200)
-    assert "censored at once: 2" in said
+    assert "never watched: 2" in said
 
 
 def test_a_code_for_no_outcome_leaves_alone_the_durations_that_equal_it():

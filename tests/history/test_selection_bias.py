@@ -100,7 +100,7 @@ def test_silent_rows_that_repeat_are_pointed_out():
 
 def test_a_time_of_last_activity_is_not_quietly_taken_for_a_last_contact():
     rows = [row | {"seen": row["at"] if n % 10 else "2025-03-31"} for n, row in enumerate(shop())]
-    assert "were censored within 2 days" in said(rows, last_seen="seen", **DATES)
+    assert "were watched for under 2 days" in said(rows, last_seen="seen", **DATES)
 
 
 @pytest.mark.parametrize(

@@ -106,9 +106,16 @@ def test_it_names_the_key_and_the_segment_that_context_gains_from():
 def test_a_fixed_action_is_advised_where_context_adds_nothing():
     account = belated.evaluate(shop(lift=0), **FLAGS)
     assert account.conclusion.startswith("Switch to always choosing 'b'")
-    assert "adds nothing clear" in account.conclusion
+    assert account.conclusion.endswith("the learned policy also chooses 'b' every time.")
     assert account.to_dict()["segments"] == []
     assert "no propensities, so they were fitted" in account.warnings[0]
+
+
+def test_a_policy_that_is_nearly_all_blank_rests_on_its_own_rows():
+    table = shop(600).with_columns(mine=pl.when(pl.int_range(600) < 10).then(pl.lit("a")))
+    account = belated.evaluate(table, **FLAGS, probability="chance", policy="mine")
+    mine, agreed = policies(account)["column:mine"], (table["offer"][:10] == "a").sum()
+    assert (mine["judged"], mine["effective_rows"]) == (False, pytest.approx(agreed))
 
 
 def test_a_bad_event_turns_the_advice_round():

@@ -15,7 +15,6 @@ if TYPE_CHECKING:
     from belated.live.transfer.load import Receipt
     from belated.live.transfer.periods.load import Receipt as PeriodReceipt
 
-_ROWS_NAMED = 10  # corrected rows that the text lists; --json has them all
 # What to do instead, for each flag that a learner with a period does not take.
 _INSTEAD = {
     "context": "give the one column that matters most as --state",
@@ -80,7 +79,9 @@ def command(
         text, fields = _decisions_as_text(receipt), {}
     if as_json:
         skipped = {reason: rows.total for reason, rows in receipt.skipped.items()}
-        text = json.dumps(receipt._asdict() | fields | {"skipped": skipped}, indent=2)
+        content = receipt._asdict() | fields | {"skipped": skipped}
+        content.pop("corrections", None)  # sentences for the text; `corrected_rows` is the data
+        text = json.dumps(content, indent=2)
     typer.echo(text)
     for warning in receipt.warnings:
         typer.echo(f"Warning: {warning}", err=True)
@@ -139,9 +140,9 @@ def _periods_as_text(receipt: "PeriodReceipt") -> str:
         render([receipt.name, "added", "corrected", "already there"], body, left=1),
         f"Read {receipt.rows:,} row{'' if receipt.rows == 1 else 's'}{periods}.",
     ]
-    if rows := receipt.corrected_rows:
-        some = ", ".join(map(str, rows[:_ROWS_NAMED])) + (", ..." if rows[_ROWS_NAMED:] else "")
-        lines.append(f"Corrected from row{'s' if rows[1:] else ''} {some}.")
+    lines += receipt.corrections
+    if more := receipt.totals.corrected + receipt.actions.corrected - len(receipt.corrections):
+        lines.append(f"Corrected {more:,} more.")
     for what, names in (("actions", receipt.new_actions), ("states", receipt.new_states)):
         lines += [f"New {what}: {listed(names)}."] if names else []
     return "\n".join(lines + [rows.sentence(reason) for reason, rows in receipt.skipped.items()])

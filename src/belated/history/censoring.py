@@ -67,7 +67,7 @@ def follow_up_days(
     # Where nearly every silent row has its duration, a blank is a missing value and not "never".
     missing = layout.duration and len(blank) < _FEW_BLANKS * len(rows.filter(~paid))
     if len(blank):
-        fate = "censored at once" if missing else "taken to be watched to the end"
+        fate = "taken as never watched" if missing else "taken to be watched to the end"
         warnings.append(
             f"Decisions with no outcome and no time of last contact were {fate}: "
             f"{len(blank):,}, from row {blank[0]}."

@@ -127,9 +127,9 @@ def _censoring_warnings(log: Log) -> Iterator[str]:
     early = log.decisions.select((pl.col("days") < usual).filter(silent)).to_series()
     if early.sum() > max(len(early) / 2, _EXPECTED):
         yield (
-            f"Most decisions with no outcome were censored within {span(usual)}, the median delay. "
-            "If a later outcome would still have been recorded, the rates are too high; leave out "
-            "--last-seen, or empty those rows' times."
+            f"Most decisions with no outcome were watched for under {span(usual)}, the median "
+            "delay. If a later outcome would still have been recorded, the rates are too high; "
+            "leave out --last-seen, or empty those rows' times."
         )
 
 

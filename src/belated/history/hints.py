@@ -55,7 +55,7 @@ def event_warnings(layout: Layout, codes: list[str]) -> Iterator[str]:
     if final and not layout.final_codes:
         code = shlex.quote(f"{column}={final[0] if len(final) == 1 else 'VALUE'}")
         yield (
-            f"Rows in which {quote(column)} is {listed(final)} were censored at their time, as if "
+            f"Rows in which {quote(column)} is {listed(final)} were read as unfinished, as if "
             "an outcome could still have come. If none can, as for a lost deal, the rates are too "
             f"high; add --never {code}."
         )

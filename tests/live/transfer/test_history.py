@@ -26,6 +26,32 @@ def test_policies_are_valued_on_what_a_learner_offered_and_chose(database):
     assert account.to_dict()["drivers"][0]["key"] == "where.country"
     assert account.to_dict()["recommended"] == "learned"
     assert account.warnings == []
+    assert "of the 4,000 decisions: 'c' in 2,000 (50%)" in account.to_dict()["notes"][-1]
+
+
+@pytest.mark.parametrize(("offer", "rows"), [(["A", "b"], 1), (["A"], 0)])
+def test_an_action_that_was_on_offer_once_gets_no_verdict(sqlite, offer, rows):
+    now = 1.7e9
+    with belated.Learner(sqlite, window="1h", explore=1, clock=lambda: now, seed=0) as learner:
+        made = learner.decide_many(["a", "b"], [{}] * 199)
+        learner.reward_many([{"id": id, "value": 1} for id in made.filter(action="a")["id"][::2]])
+        now += 7200
+        learner.decide(offer, taken="A")
+    account = belated.evaluate(sqlite)
+    stray = policies(account)["always:A"]
+    assert (stray["judged"], stray["effective_rows"]) == (False, pytest.approx(rows))
+    assert (stray["gain_high"] - stray["gain_low"] > 1e-3) or not rows
+    assert f"always:A - - - - {rows} no verdict" in " ".join(repr(account).split())
+    assert "of the 200 decisions: 'A' in 1 (0.5%)" in " ".join(account.warnings)
+    assert account.to_dict()["recommended"] == "always:a"
+
+
+@pytest.mark.parametrize("name", [None, "shop"])
+def test_a_table_with_no_flags_is_asked_for_its_columns(tmp_path, name):
+    (path := tmp_path / "my.csv").write_text("email,won\na,1\n")
+    with pytest.raises(belated.BelatedError, match=r"^to evaluate .* add --action") as raised:
+        belated.evaluate(path, name=name)
+    assert "backup" not in str(raised.value)
 
 
 def test_a_learner_with_nothing_to_compare_is_refused(sqlite):

@@ -83,6 +83,10 @@ def test_the_newest_file_wins_even_with_a_value_that_was_there_before(database):
     receipt = imported(second, database)
     assert (receipt.totals, receipt.actions) == ((1, 1, 1), (1, 1, 2))
     assert (receipt.corrected_rows, receipt.new_actions) == ([2, 3], [])
+    assert receipt.corrections == [
+        "Corrected the total of 2025-03-17 from 10 to 11 (row 2).",
+        "Corrected the actions of 2025-03-18 from 'radio' to 'tv' (row 3).",
+    ]
     assert "It was kept" in imported(first, database).warnings[0]
     assert exported(database) == [
         "2025-03-17,,radio,,10.0",

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import polars as pl
@@ -39,6 +40,12 @@ _RANKINGS = "Only the first slot of each ranking is judged, by the rewards of it
 
 def read_learner_log(address: StrPath, name: str | None, window: float | None) -> tuple[Log, float]:
     """Return a learner's log, and the window in days: the learner's, unless one is given."""
+    if _is_other_file(address):
+        raise BelatedError(
+            f"to evaluate {str(address)!r} as a table, name its columns: add --action COLUMN and "
+            f"the outcome's, such as --outcome-at COLUMN{', and leave out --name' * bool(name)}. "
+            "It is not a learner's database"
+        )
     try:
         store = Database(address, create=False)
     except BelatedError as error:
@@ -54,6 +61,14 @@ def read_learner_log(address: StrPath, name: str | None, window: float | None) -
         if (days := window or own) > own * (1 + 1e-9):
             raise BelatedError(f"the learner's window is {span(own)}; give --window no more")
         return _as_log(events, advance), days
+
+
+def _is_other_file(address: StrPath) -> bool:
+    """Say whether an address is that of a file that can be read, and is not a SQLite file."""
+    try:
+        return Path(address).is_file() and not is_database(address)
+    except (OSError, TypeError):
+        return False
 
 
 def refuse_totals(path: StrPath) -> None:

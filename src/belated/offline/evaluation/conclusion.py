@@ -60,8 +60,8 @@ def no_verdict(found: Findings) -> str | None:
     if compared and (own or _significant(found) or sum(not one.obstacle for one in fixed) > 1):
         return None
     kinds = [one.obstacle for one in fixed if one.obstacle]
-    if compared and set(kinds) == {"rows"}:
-        second = sorted(one.effective_rows for one in fixed)[-2]
+    second = sorted(one.effective_rows for one in fixed)[-2]
+    if compared and set(kinds) == {"rows"} and second:
         if second >= FEWEST_ROWS:
             return "the decisions come from too few subjects to tell luck from a difference"
         more = feedback.size * (FEWEST_ROWS / second - 1)
@@ -176,11 +176,13 @@ def _context_sentences(found: Findings) -> Iterator[str]:
     if not len(found.feedback.contexts.entries.data):
         yield "The log was read with no context, so choosing by context was not tried."
     elif found.context_gain and found.best:
-        verb = "adds" if _context_adds(found) else "adds nothing clear"
-        yield (
-            f"Context {verb} to the best fixed action, {quote(found.best.name.partition(':')[2])}: "
-            f"{_gain_text(found.context_gain)}."
-        )
+        action = quote(found.best.name.partition(":")[2])
+        if found.learned_is_best:
+            yield f"Context changes nothing: the learned policy also chooses {action} every time."
+        else:
+            verb = "adds" if _context_adds(found) else "adds nothing clear"
+            gain = _gain_text(found.context_gain)
+            yield f"Context {verb} to the best fixed action, {action}: {gain}."
     else:
         yield "The log cannot tell whether context adds anything to the best fixed action."
 
@@ -220,7 +222,25 @@ def diagnostics(found: Findings) -> Iterator[str]:
         yield f"The same holds for {listed(rest)}."
     for obstacle, some in blocked.items():
         yield f"No verdict on {listed([one.name for one in some])}: {_obstacle_text(obstacle)}."
+    yield from offer_sentences(found, untested=True)
     yield from _weight_warnings(found)
+
+
+def offer_sentences(found: Findings, *, untested: bool) -> Iterator[str]:
+    """Yield a sentence on the untested or the tested actions that were not always on offer."""
+    feedback = found.feedback
+    shares = [
+        f"{quote(name)} in {count:,} ({100 * count / feedback.size:.3g}%)"
+        for count, name in sorted(zip(feedback.offered.sum(axis=0), feedback.names, strict=True))
+        if count < feedback.size and found.policies[f"always:{name}"].untested == untested
+    ]
+    if shares:
+        rest = f", and {len(shares) - _MOST_NAMED:,} more" * (len(shares) > _MOST_NAMED)
+        yield (
+            f"Some actions were on offer in only part of the {feedback.size:,} decisions: "
+            f"{', '.join(shares[:_MOST_NAMED])}{rest}. Elsewhere, always:ACTION keeps the logged "
+            f"action{', which says nothing about ACTION' * untested}."
+        )
 
 
 def _obstacle_text(obstacle: Obstacle) -> str:

@@ -31,6 +31,7 @@ class Scores(NamedTuple):
 
     values: Floats
     weights: Floats  # w, with a mean of 1
+    own: Bools  # whether the policy makes the choice, and does not just keep the logged one
     gaps: Floats  # the policy's chance of an action that has no support in that context
     unknown: Floats  # the larger of that and the share of the reward that is never observed
     balance: float  # the sum of w before it was normalised, over its expected value
@@ -71,7 +72,7 @@ class Estimator:
         rewards, self._inflation, self._unseen = completed(feedback, expected, self._inverses)
         self.residuals = rewards - expected
         self._large_residuals = _size_biased(self.residuals, 2), _size_biased(-self.residuals, 2)
-        self._model_error = float(
+        self.model_error = float(
             np.quantile(np.abs(means[:: 1 + means.size // 10**6]), _ERROR_QUANTILE)
         )
 
@@ -150,7 +151,7 @@ class Estimator:
             deviation = math.sqrt(variance + term**2)
             skew = 2 * (side * third + term**3) / (deviation**3 or 1)
             reach = unit * (term + deviation * _gamma_quantile(tail, skew))
-            reaches.append(float(reach + unknown[rows].mean() * self._model_error))
+            reaches.append(float(reach + unknown[rows].mean() * self.model_error))
         return Interval(mean, mean - reaches[0], mean + reaches[1])
 
     def _scores(
@@ -169,7 +170,7 @@ class Estimator:
         weights *= own.sum() / (total or 1)
         values = direct + correction + weights * (self.residuals - correction)
         values = np.where(own, values, self._logged)
-        return Scores(values, weights + ~own, gaps, np.maximum(gaps, unseen), *balance)
+        return Scores(values, weights + ~own, own, gaps, np.maximum(gaps, unseen), *balance)
 
     def _learning_variance(self, scores: Scores, chosen: Ints) -> float:
         """Return the variance that a learned policy adds, since its folds learn from each other.

@@ -42,6 +42,7 @@ class PolicyValue(NamedTuple):
     effective_rewards: float  # Kish's count of the rewarded decisions
     obstacle: Obstacle | None
     where: str  # the contexts that lack overlap, as a clause
+    untested: bool  # too few of the rows that it rests on were choices of its own
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,6 +58,7 @@ class Findings:
     best: PolicyValue | None  # of the fixed actions that get a verdict
     held_out: float  # the best fixed action's gain, when it is picked on other folds
     context_gain: Interval | None  # of the learned policy over the best fixed action
+    learned_is_best: bool  # whether those two make the same choice at every decision
     drivers: dict[str, float]
     segments: list[Segment]
     warnings: list[str]
@@ -87,9 +89,13 @@ def evaluate(
         found += [judge.choices(name, chosen) for name, chosen, _ in own]
 
         best, held_out, gain, drivers, parts = None, 0.0, None, dict[str, float](), list[Segment]()
+        same = False
         if judged := [place for place, one in enumerate(fixed) if not one.obstacle]:
             top = max(judged, key=lambda place: fixed[place].gain.value)
             best, held_out = fixed[top], _held_out(by_fold[judged]) / feedback.size
+            same = bool(
+                (learned == np.where(feedback.offered[:, top], top, feedback.actions)).all()
+            )
         if len(feedback.contexts.entries.data) and not found[len(fixed) + 2].obstacle:
             rival = policies.always(feedback, top) if judged else None
             over = estimator.of_even() if rival is None else estimator.of_choices(rival)
@@ -108,6 +114,7 @@ def evaluate(
         best,
         held_out,
         gain,
+        same,
         drivers,
         parts,
         warnings,
@@ -121,6 +128,7 @@ class _Judge:
         self.estimator, self._propensities, self.tail = estimator, propensities, tail
         feedback, self.misfit = estimator.feedback, find_misfit(propensities)
         self.logged = estimator.of_choices(np.full(feedback.size, AS_LOGGED))
+        self._choosing = feedback.offered.sum(axis=1) > 1
         ends = np.array([min(feedback.totals.min(), 0), max(feedback.totals.max(), 0)])
         unbounded = (feedback.log.has_amounts & (ends != 0)) | feedback.costs.any()
         self._bounds = feedback.offset + np.where(unbounded, [-np.inf, np.inf], ends)
@@ -132,15 +140,27 @@ class _Judge:
         estimator = self.estimator
         value = np.add(estimator.interval(scores, learned=learned), estimator.feedback.offset)
         gain = estimator.interval(scores, self.logged, self.tail, learned=learned)
-        rows = estimator.effective_rows(scores)
-        obstacle = next(self._obstacles(scores, rows), None)
+        # Rows where a policy keeps the logged action, or has only one action, are no test of it.
+        tested = scores.own & self._choosing
+        evidence = scores._replace(weights=scores.weights * tested)
+        untested = scores.own.any() and not tested.all() and self._too_few(evidence)
+        if untested:
+            # The gain's own interval can have no width, as when its one decision is pending.
+            reach = float(tested.mean()) * estimator.model_error
+            gain = Interval(gain.value, gain.low - reach, gain.high + reach)
+        else:
+            evidence = scores
+        obstacle = next(self._obstacles(evidence), None)
         where = self._propensities.where(scores.gaps > 0) if obstacle == "overlap" else ""
         bounded = Interval(*value.clip(*self._bounds).tolist())
-        return PolicyValue(
-            name, bounded, gain, rows, estimator.effective_rewards(scores), obstacle, where
-        )
+        counts = estimator.effective_rows(evidence), estimator.effective_rewards(evidence)
+        return PolicyValue(name, bounded, gain, *counts, obstacle, where, bool(untested))
 
-    def _obstacles(self, scores: Scores, rows: float) -> Iterator[Obstacle]:
+    def _too_few(self, scores: Scores) -> bool:
+        counts = self.estimator.effective_rows(scores), self.estimator.effective_subjects(scores)
+        return min(counts) < FEWEST_ROWS
+
+    def _obstacles(self, scores: Scores) -> Iterator[Obstacle]:
         if self.misfit and scores is not self.logged:
             yield "misfit"
         if scores.gaps.mean() > _MOST_UNSUPPORTED:
@@ -149,7 +169,7 @@ class _Judge:
             yield "young"
         if abs(scores.balance - 1) > _IMBALANCE + _IMBALANCE_Z * scores.balance_error:
             yield "heavy" if scores.balance > 1 else "light"
-        if min(rows, self.estimator.effective_subjects(scores)) < FEWEST_ROWS:
+        if self._too_few(scores):
             yield "rows"
 
 

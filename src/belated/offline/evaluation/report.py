@@ -6,12 +6,21 @@ from typing import Any
 from belated.core.errors import quote
 from belated.display.table import render, rounded
 from belated.history.spans import span
-from belated.offline.evaluation.conclusion import conclusion, diagnostics, recommended
+from belated.offline.evaluation.conclusion import (
+    conclusion,
+    diagnostics,
+    offer_sentences,
+    recommended,
+)
 from belated.offline.evaluation.estimator import Interval
 from belated.offline.evaluation.findings import Findings, PolicyValue
 from belated.offline.report import Figures, Report, paragraphs, reading_notes
 
 _MOST_FIXED = 12  # fixed actions that fit in the table and the figure
+_LEGEND = (
+    "'even' picks an action at random. Joint intervals hold for all the gains at once, at 95%.\n"
+    "Effective rows: a trial of the policy with that many finished decisions would tell as much."
+)
 
 
 def evaluation_report(found: Findings, warnings: list[str], *, proposed: bool) -> Report:
@@ -81,8 +90,9 @@ def _method_notes(found: Findings, within: str) -> Iterator[str]:
     if censored := int(found.feedback.censored.sum()):
         yield (
             f"{censored:,} decisions have no outcome yet and were not watched for the whole "
-            "window. They count as censored, not as failures."
+            "window. They count for the time that they were watched, not as failures."
         )
+    yield from offer_sentences(found, untested=False)
 
 
 def _shown(found: Findings) -> list[PolicyValue]:
@@ -96,9 +106,12 @@ def _shown(found: Findings) -> list[PolicyValue]:
 def _policy_table(found: Findings, shown: list[PolicyValue]) -> str:
     width = found.policies["logged"].value.width
     rows = [
-        [one.name, *_cells(one.value, width)]
-        + (["", ""] if one.name == "logged" else _cells(one.gain, width, signed=True))
-        + [f"{one.effective_rows:,.0f}", "no verdict" * bool(one.obstacle)]
+        [
+            one.name,
+            *_estimates(one, width),
+            f"{one.effective_rows:,.0f}",
+            "no verdict" * bool(one.obstacle),
+        ]
         for one in shown
     ]
     header = ["policy", "value", "95% interval", "gain", "joint interval", "effective rows", ""]
@@ -106,7 +119,15 @@ def _policy_table(found: Findings, shown: list[PolicyValue]) -> str:
         header, rows = header[:-1], [row[:-1] for row in rows]
     hidden = len(found.policies) - len(shown)
     more = f"\n--json has {hidden:,} more fixed actions." if hidden else ""
-    return render(header, rows, left=1) + more
+    return f"{render(header, rows, left=1)}\n{_LEGEND}{more}"
+
+
+def _estimates(one: PolicyValue, width: float) -> list[str]:
+    """Return the cells of a value and a gain. An untested policy's would only echo the log's."""
+    if one.untested:
+        return ["-"] * 4
+    gain = ["", ""] if one.name == "logged" else _cells(one.gain, width, signed=True)
+    return [*_cells(one.value, width), *gain]
 
 
 def _cells(interval: Interval, width: float, *, signed: bool = False) -> list[str]:

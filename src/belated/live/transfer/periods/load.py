@@ -28,6 +28,7 @@ from belated.live.writing.bulk import check_text
 
 _ADDED, _CORRECTED, _KNOWN = "added", "corrected", "known"
 _STATUS = pl.col("status")
+_MOST_DESCRIBED = 5  # corrections that get a sentence: enough to see what kind they are
 
 
 class Changes(NamedTuple):
@@ -57,6 +58,7 @@ class Receipt(NamedTuple):
     new_states: list[str]
     skipped: dict[str, Skipped]
     warnings: list[str]
+    corrections: list[str]  # a sentence for each of the first few
 
 
 def load(
@@ -111,7 +113,8 @@ def load(
     corrected = {row for one in changed for row in one.filter(_STATUS == _CORRECTED)["row"]}
     counts = Changes.of(totals), Changes.of(actions)
     lists = sorted(corrected), sorted(names), sorted(states)
-    return Receipt(name, notes.rows, first, last, *counts, *lists, notes.skipped, notes.warnings)
+    sentences = notes.warnings, _corrections(calendar, totals, actions, stored)
+    return Receipt(name, notes.rows, first, last, *counts, *lists, notes.skipped, *sentences)
 
 
 def _settings(
@@ -172,6 +175,38 @@ def _compared_actions(exposures: pl.DataFrame, stored: Stored) -> pl.DataFrame:
 def _status(new: pl.Expr, same: pl.Expr) -> pl.Expr:
     old = pl.when(same).then(pl.lit(_KNOWN)).otherwise(pl.lit(_CORRECTED))
     return pl.when(new).then(pl.lit(_ADDED)).otherwise(old)
+
+
+def _corrections(
+    calendar: Calendar, totals: pl.DataFrame, actions: pl.DataFrame, stored: Stored
+) -> list[str]:
+    """Return a sentence for each of the first corrections, with the old and the new value."""
+
+    def first(rows: pl.DataFrame) -> Iterator[dict[str, Any]]:
+        return rows.filter(_STATUS == _CORRECTED).head(_MOST_DESCRIBED).iter_rows(named=True)
+
+    found = [
+        (one, "total", f"{one['total_held']:,.15g}", f"{one['total']:,.15g}")
+        for one in first(totals)
+    ]
+    for one in first(actions):
+        held = stored.exposures.filter(period=one["period"], state=one["state"])
+        found.append((one, "actions", _actions_text(held.to_dict()), _actions_text(one)))
+    found.sort(key=lambda change: (change[0]["period"], change[0]["state"]))
+    return [
+        f"Corrected the {what} of {calendar.label(one['period'])}"
+        f"{'' if one['state'] == ALL else ' in ' + quote(one['state'])} "
+        f"from {old} to {new} (row {one['row']})."
+        for one, what, old, new in found[:_MOST_DESCRIBED]
+    ]
+
+
+def _actions_text(columns: dict[str, Any]) -> str:
+    """Return a period's actions, each with its count of decisions if it has one."""
+    return " and ".join(
+        quote(name) + ("" if count is None else f" x {count:,}")
+        for name, count in sorted(zip(columns["action"], columns["decisions"], strict=True))
+    )
 
 
 def _warn(

@@ -13,7 +13,7 @@ from tensorboard.util.tensor_util import make_ndarray
 
 import belated
 from belated import BelatedError
-from belated.lab.runs.job import Stopwatch
+from belated.core.stopwatch import Stopwatch
 
 study = partial(belated.run, delays="poisson:3", length=30, seeds=range(7, 9), points=6)
 

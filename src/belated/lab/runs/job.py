@@ -1,9 +1,8 @@
 """Playing runs. A run is one problem, agent, delay and seed."""
 
-import time
 import traceback
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from functools import cache
 
@@ -12,6 +11,7 @@ from threadpoolctl import ThreadpoolController
 
 from belated.core import seeds
 from belated.core.errors import describe
+from belated.core.stopwatch import Stopwatch
 from belated.delays.recorder import DelayRecorder
 from belated.delays.registry import Delay
 from belated.display.warning import collected_warnings
@@ -20,7 +20,6 @@ from belated.lab.specs.agents import make_agent, view_of
 from belated.lab.specs.problems import make_problem, release
 
 POINTS = 200  # on a curve: as many as a figure can show
-_running_stopwatches = set["Stopwatch"]()
 
 
 @dataclass(frozen=True)
@@ -122,32 +121,3 @@ def _is_interrupt(error: BaseException | None) -> bool:
     return error is not None and (
         isinstance(error, KeyboardInterrupt) or _is_interrupt(error.__cause__ or error.__context__)
     )
-
-
-class Stopwatch:
-    """Sums the wall time and the CPU time of some blocks.
-
-    CPU time is the process's, since a library may compute on threads of its own. If runs share a
-    process, that would count the other runs' work, so the thread's CPU time is used instead.
-    """
-
-    def __init__(self) -> None:
-        self.seconds = self.cpu_seconds = 0.0
-        self._shares_process = False
-
-    @contextmanager
-    def running(self) -> Iterator[None]:
-        """Time a block."""
-        _running_stopwatches.add(self)
-        if len(running := list(_running_stopwatches)) > 1:
-            for watch in running:
-                watch._shares_process = True
-        wall, process, thread = time.perf_counter(), time.process_time(), time.thread_time()
-        try:
-            yield
-        finally:
-            _running_stopwatches.discard(self)
-        self.seconds += time.perf_counter() - wall
-        self.cpu_seconds += (
-            time.thread_time() - thread if self._shares_process else time.process_time() - process
-        )

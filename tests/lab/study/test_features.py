@@ -177,10 +177,14 @@ def test_the_default_for_a_problem_that_psvi_refuses_is_deep_lpsvi(monkeypatch):
 def test_without_its_extra_that_default_is_explained(monkeypatch):
     monkeypatch.setitem(EPISODIC.agents, "deep-lpsvi", Sampler)
     monkeypatch.setitem(extras._MODULES, "deep", ["a_library_that_is_missing"])
-    with pytest.raises(
-        BelatedError, match=r"actions are continuous.*'deep' extra is not installed"
-    ):
+    with pytest.raises(BelatedError, match=r"^the 'deep' extra is not.*actions are continuous"):
         belated.run(PENDULUM)
+
+
+def test_a_missing_extra_is_refused_before_any_problem_is_built(monkeypatch):
+    monkeypatch.setitem(extras._MODULES, "deep", ["a_library_that_is_missing"])
+    with pytest.raises(BelatedError, match=r"^agent 'deep-lpsvi:width=8': the 'deep' extra is not"):
+        belated.run(lambda: pytest.fail("it was built"), ["psvi", "deep-lpsvi:width=8"])
 
 
 @pytest.mark.parametrize("problem", [PENDULUM, still(13)])

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from belated.core import extras, registry
-from belated.core.errors import BelatedError, describe
+from belated.core.errors import BelatedError, describe, quote
 from belated.core.registry import blaming, label
 from belated.core.setting import Setting
 from belated.core.specs import Spec
@@ -19,7 +19,7 @@ from belated.delays.registry import LAWS, Delay, make_delay
 from belated.display.warning import collected_warnings, warn
 from belated.lab.runs.cell import Cell
 from belated.lab.runs.job import Job
-from belated.lab.settings import PROBLEMS
+from belated.lab.settings import PROBLEMS, SETTINGS
 from belated.lab.specs.agents import FROM_THE_RUN, make_agent, view_of
 from belated.lab.specs.problems import make_problem, release
 
@@ -56,6 +56,7 @@ def plan_cells(
     features: object = None,
 ) -> list[PlannedCell]:
     """Return a study's cells. Each is built once, so that a mistake is found before any run."""
+    _require_extras(agents)
     laws = [
         (name, one, make_delay(one), _resolve(one, LAWS, set()))
         for name, one in with_labels(delays)
@@ -95,8 +96,13 @@ def plan_cells(
             if agents or features is not None or fallback not in setting.agents:
                 raise
             try:
-                with blaming("agent", fallback):
-                    extras.require(extra)
+                extras.require(extra)
+            except BelatedError as missing:
+                raise BelatedError(
+                    f"{missing}. Problem {quote(title)} needs it for {fallback}, "
+                    f"since it was refused by {refusal}"
+                ) from None
+            try:
                 return of_agents([LabelledAgent(fallback, fallback)])
             except BelatedError as second:
                 raise BelatedError(f"{refusal}. The next default fails too: {second}") from None
@@ -119,6 +125,15 @@ def check_size(runs: int) -> None:
     if runs > MOST_RUNS:
         count = f"{runs:,}" if runs < 10**18 else "an astronomical number of"
         raise BelatedError(f"that is {count} runs, over the limit of {MOST_RUNS:,}; ask for fewer")
+
+
+def _require_extras(agents: list[LabelledAgent]) -> None:
+    """Refuse an agent whose extra is missing, before building a problem compiles any kernel."""
+    needs = dict(setting.fallback for setting in SETTINGS.values() if setting.fallback)
+    for spec in (one.agent for one in agents if isinstance(one.agent, str)):
+        with blaming("agent", spec):
+            if extra := needs.get(Spec.parse(spec).name):
+                extras.require(extra)
 
 
 @contextmanager

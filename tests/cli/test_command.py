@@ -75,20 +75,27 @@ class Sleeper:
 """
 
 
-@pytest.mark.parametrize("jobs", [1, 2])
-def test_ctrl_c_stops_every_worker_without_a_traceback(jobs, tmp_path):
+@pytest.mark.parametrize(
+    ("jobs", "send", "stop", "status"),
+    [
+        (1, os.killpg, signal.SIGINT, 130),
+        (2, os.killpg, signal.SIGINT, 130),
+        (2, os.kill, signal.SIGTERM, 143),
+    ],
+)
+def test_a_signal_stops_every_worker_with_one_line(jobs, send, stop, status, tmp_path):
     (tmp_path / "mine.py").write_text(SLEEPER)
-    line = [COMMAND, "run", "riverswim", "--agent", "mine:Sleeper", "--jobs", str(jobs)]
+    line = [COMMAND, "run", "riverswim", "--agent", "mine:Sleeper", f"--jobs={jobs}", "--out=kept"]
     with subprocess.Popen(
         line, cwd=tmp_path, stderr=subprocess.PIPE, text=True, start_new_session=True
     ) as process:
         try:
             while len(list(tmp_path.glob("*.pid"))) < jobs and process.poll() is None:
                 time.sleep(0.05)
-            os.killpg(process.pid, signal.SIGINT)
+            send(process.pid, stop)
             _, errors = process.communicate(timeout=60)  # ends only when no worker holds the pipe
         finally:
             process.kill()
-    assert process.returncode == 130
-    assert errors == "" or errors.startswith("Compiling")
-    assert "Traceback" not in errors
+    assert process.returncode == status
+    [said] = [line for line in errors.splitlines() if not line.startswith("Compiling")]
+    assert said.startswith("Stopped with 0 of 5 runs saved")

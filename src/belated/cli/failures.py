@@ -12,24 +12,29 @@ from typing import Any
 from belated.core.errors import BelatedError
 
 _USAGE_ERROR = 2  # the exit status for a mistake, as in argparse and Click
-_INTERRUPTED = 130  # 128 + SIGINT, as shells report it
+_SIGNALLED = 128  # plus a signal's number is the exit status, as shells report it
 
 
 @contextmanager
 def concise_errors() -> Iterator[None]:
-    """Print errors and warnings as single lines, and exit quietly on Ctrl-C."""
-    interrupts = []
+    """Print errors and warnings as single lines, and exit quietly on Ctrl-C or SIGTERM."""
+    interrupts: list[int] = []
 
-    def interrupt(*_: Any) -> None:
-        interrupts.append(True)
+    def interrupt(number: int, _: object) -> None:
+        if interrupts and number == signal.SIGTERM:  # `timeout` sends two; let the clean-up finish
+            return
+        interrupts.append(number)
         raise KeyboardInterrupt
 
     def swallowed(event: Any) -> None:
-        if interrupts:  # Ctrl-C came inside a compiler callback, which cannot raise
-            os._exit(_INTERRUPTED)
+        if interrupts:  # the signal came inside a compiler callback, which cannot raise
+            os._exit(_SIGNALLED + interrupts[0])
         sys.__unraisablehook__(event)
 
     signal.signal(signal.SIGINT, interrupt)
+    before = signal.signal(signal.SIGTERM, interrupt)
+    if hasattr(os, "register_at_fork"):  # a user's simulator may fork, and terminate its children
+        os.register_at_fork(after_in_child=lambda: signal.signal(signal.SIGTERM, before))
     sys.unraisablehook = swallowed
     warnings.showwarning = lambda message, *_, **__: print(f"Warning: {message}", file=sys.stderr)
     if isinstance(sys.stdout, io.TextIOWrapper):
@@ -38,7 +43,7 @@ def concise_errors() -> Iterator[None]:
         yield
     except BaseException as error:
         if interrupts:  # compiled code and imports turn Ctrl-C into other errors
-            sys.exit(_INTERRUPTED)
+            sys.exit(_SIGNALLED + interrupts[0])
         if isinstance(error, MemoryError):
             error = BelatedError("memory ran out; use a smaller problem, or fewer jobs")
         if not isinstance(error, BelatedError):

@@ -256,6 +256,23 @@ def test_a_stopped_study_leaves_no_table_of_the_one_before(monkeypatch):
     assert not list(Path("out").glob("*.parquet"))
 
 
+@pytest.mark.parametrize("progress", [True, False])
+def test_a_study_says_how_many_runs_it_saved_and_reuses(progress, capsys):
+    def interrupt(point):
+        if point["seed"] == 2:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        study("riverswim", seeds=3, callback=interrupt, progress=progress)
+    study("riverswim", seeds=3, progress=progress)
+    folder = repr(str(Path("out").absolute()))
+    said = [line for line in capsys.readouterr().err.splitlines() if "Compiling" not in line]
+    assert said == progress * [
+        f"Stopped with 2 of 3 runs saved in {folder}. The same command resumes the study.",
+        f"Reusing 2 of 3 runs from {folder}.",
+    ]
+
+
 @pytest.mark.parametrize("damage", ["cut", "empty", "swapped"])
 def test_a_damaged_run_is_played_again(damage, played):
     before = numbers(study("riverswim"))

@@ -77,6 +77,11 @@ class FolderWriter:
             if (trace := read_run(self._folder, key))
         }
 
+    def count_saved(self) -> int:
+        """Return how many of the study's runs have a file, without reading any."""
+        stored = {path.stem for path in (self._folder / RUNS).glob(RUN_FILES)}
+        return sum(key in stored for row in self._manifest.cells for key in row.keys)
+
     def save(self, number: int, trace: Trace) -> None:
         """Save a run."""
         row = self._manifest.cells[number]

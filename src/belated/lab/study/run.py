@@ -64,7 +64,8 @@ def run(
         ray: The Ray cluster to play on: `"local"`, `"auto"` or `"HOST:PORT"`.
         executor: Any `concurrent.futures.Executor` to play on, in place of `ray`.
         points: About how many points are kept of each curve.
-        progress: Whether to draw a progress bar on a terminal.
+        progress: Whether to draw a progress bar on a terminal, and to say on standard error how
+            many runs `out` holds when a study is stopped or resumed.
         callback: A function that is called, on this thread, with each point of each run that is
             played. A point is a dictionary of `problem`, `agent`, `delay`, `seed`, `length`,
             `step`, `value` and `regret`. An error in the callback stops the study.

@@ -1,5 +1,6 @@
 """Plays the runs of a study that its result folder lacks."""
 
+import sys
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
@@ -53,7 +54,20 @@ class StudyRunner:
             if self.out is not None:
                 stack.enter_context(locked(self.out))
                 folder = FolderWriter(self.out, entries, study.seeds, outputs)
-            return _results(entries, self._outcomes(entries, study.seeds, folder), folder)
+            try:
+                return _results(entries, self._outcomes(entries, study.seeds, folder), folder)
+            except KeyboardInterrupt:
+                if folder:
+                    self._say(
+                        f"Stopped with {folder.count_saved():,} of "
+                        f"{len(entries) * len(study.seeds):,} runs saved in {str(self.out)!r}. "
+                        "The same command resumes the study."
+                    )
+                raise
+
+    def _say(self, line: str) -> None:
+        if self.progress:
+            print(line, file=sys.stderr, flush=True)
 
     def _outcomes(
         self, entries: Sequence[grid.PlannedCell], seeds: list[int], folder: FolderWriter | None
@@ -64,6 +78,9 @@ class StudyRunner:
         missing = [run for run in runs if run not in outcomes]
         jobs = [replace(entries[number].job, seed=seed) for number, seed in missing]
         steps = [0] * len(jobs)
+        if outcomes:
+            total = len(outcomes) + len(jobs)
+            self._say(f"Reusing {len(outcomes):,} of {total:,} runs from {str(self.out)!r}.")
 
         def on_outcome(index: int, outcome: Outcome) -> None:
             if folder and isinstance(outcome, Trace):
@@ -79,7 +96,7 @@ class StudyRunner:
                 self.callback(names | {"seed": job.seed, "length": job.length} | point._asdict())
 
         if jobs:
-            title = f"{len(jobs):,} runs" + (f", {len(outcomes):,} reused" if outcomes else "")
+            title = f"{len(jobs):,} runs"
             inputs = {id(one): one for entry in entries for one in entry.given.values()}.values()
             with ExitStack() as stack:
                 workers, caller_plays = self.backend.start(stack, len(jobs), inputs)

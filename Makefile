@@ -47,12 +47,12 @@ $(BIN)/pip:
 	@$(PYTHON) -m venv $(VENV)
 
 $(VENV)/installed: pyproject.toml | $(BIN)/pip
-	@echo 'Installing Belated in $(VENV) ...'
+	@echo 'Installing Belated in $(VENV). This takes a minute or two.'
 	@$(INSTALL) --editable .
 	@touch $@
 
 $(VENV)/installed-dev: pyproject.toml | $(BIN)/pip
-	@echo 'Installing Belated and its development tools in $(VENV) ...'
+	@echo 'Installing Belated and its development tools in $(VENV). This takes a few minutes.'
 	@$(INSTALL) --editable '.[dev]'
 	@touch $@ $(VENV)/installed
 

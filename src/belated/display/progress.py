@@ -31,5 +31,5 @@ def progress_bar(title: str, total: float, *, shown: bool) -> Iterator[Callable[
 
 @cache  # once a process, however many studies it runs
 def _say_compiling() -> None:
-    notice = "Compiling kernels. This takes up to half a minute, and happens once."
+    notice = "Compiling kernels for this kind of task (up to half a minute). They are then cached."
     print(notice, file=sys.stderr, flush=True)

@@ -78,8 +78,9 @@ def test_an_unknown_delay_is_refused_with_the_known_ones():
 
 def test_the_table_has_one_footnote_for_each_tuned_agent():
     tuned = [replace(scored("Ours\n[b]", name, [1]), tuning=TUNING) for name in "pq"]
-    assert str(results(*tuned, scored("plain", "p", [1]))).splitlines()[-2:] == [
+    assert str(results(*tuned, scored("plain", "p", [1]))).splitlines()[-3:] == [
         "One seed. Final is the mean value over the last tenth.",
+        "Regret is the total shortfall from the optimum, so lower is better.",
         r"Ours\n[b] was tuned over noise, step_size on seeds 100-102 (4 settings in 24 runs of "
         "length 1,600, 12.3 CPU seconds): noise=0.1, step_size=<b> had the lowest regret.",
     ]

@@ -9,7 +9,7 @@ _HEADER = ["problem", "agent", "delay", "length", "optimum", "final", "regret", 
 
 
 def table(cells: Sequence[Cell]) -> str:
-    """Return one row for each cell, then a line on the method and one for each tuned agent."""
+    """Return one row for each cell, then notes on the columns and a line for each tuned agent."""
     rows = []
     for cell, texts in zip(cells, scores(cells), strict=True):
         row = cell.row()
@@ -28,6 +28,7 @@ def table(cells: Sequence[Cell]) -> str:
     lines = [
         render(_HEADER, rows, left=3),
         f"{method} Final is the mean value over the last tenth.",
+        "Regret is the total shortfall from the optimum, so lower is better.",
     ]
     return "\n".join([*lines, *(_tuned(*one) for one in tunings(cells).items())])
 

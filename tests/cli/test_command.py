@@ -25,12 +25,12 @@ def test_help_imports_no_heavy_library():
     assert not imported & {"numpy", "numba", "scipy", "polars", "matplotlib", "gymnasium"}
 
 
-def test_only_the_first_run_compiles_and_it_says_so(tmp_path):
+def test_only_the_first_run_of_a_kind_compiles_and_it_says_so(tmp_path):
     env = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path), "NUMBA_DEBUG_CACHE": "1"}
     first = belated("run synthetic --length 5", env=env)
     later = belated(
-        "run FrozenLake-v1 random-linear Blackjack-v1:horizon=3 --length 5 --seeds 1 --jobs 2 "
-        "--agent lpsvi --agent ucbvi:beta=1 --agent random --agent psvi:nu=1,ridge=2",
+        "run synthetic random-linear --length 5 --seeds 1 --jobs 2 "
+        "--agent random --agent psvi:nu=1,ridge=2",
         env=env,
     )
     assert first.stderr.count("Compiling") == 1

@@ -57,8 +57,10 @@ $(VENV)/installed-dev: pyproject.toml | $(BIN)/pip
 	@touch $@ $(VENV)/installed
 
 # The oldest versions have builds for the oldest Python, which uv fetches if it is missing.
+# The oldest pandas cannot read the time zones of the newest dateutil.
 $(LOWEST)/installed: pyproject.toml | $(BIN)/pip
 	$(INSTALL) 'uv>=0.8'
 	$(BIN)/uv venv --quiet --clear --python 3.11 $(LOWEST)
-	$(BIN)/uv pip install --quiet --python $(LOWEST) --resolution lowest-direct --editable '.[test]'
+	$(BIN)/uv pip install --quiet --python $(LOWEST) --resolution lowest-direct --editable '.[test]' \
+		'python-dateutil>=2.9'
 	touch $@

@@ -13,6 +13,7 @@ from numba.extending import overload_method
 
 from belated.core import caches
 from belated.core.arrays import Floats
+from belated.core.registry import is_ours
 
 _F = TypeVar("_F", bound=Callable[..., Any])
 
@@ -30,7 +31,7 @@ _METHODS: dict[str, int] = {}  # the number of arguments of each compiled method
 
 def kernel(function: _F) -> _F:
     """Compile a function on its first call, and keep the result for later processes."""
-    if not _is_ours(function):  # the cache would not notice a change in its file
+    if not is_ours(function):  # the cache would not notice a change in its file
         return cast(_F, _uncached(function))
     folder = _cache_folder(function.__module__.split(".")[1])
     users_folder, numba.config.CACHE_DIR = numba.config.CACHE_DIR, folder
@@ -45,7 +46,7 @@ def specialised(compiled: _F, record: type) -> _F:
 
     The cache's index names each class, so a later process that lacked one could not read the index.
     """
-    if _is_ours(record):
+    if is_ours(record):
         return compiled
     return cast(_F, _uncached(getattr(compiled, "py_func", compiled)))
 
@@ -86,10 +87,6 @@ def announcing(say: Callable[[], None]) -> Iterator[None]:
 
     with event.install_listener("numba:compile", Listener()):
         yield
-
-
-def _is_ours(thing: Any) -> bool:
-    return bool(thing.__module__.startswith("belated."))
 
 
 @cache

@@ -63,9 +63,14 @@ def look_in_working_folder() -> None:
         sys.path.append(str(Path.cwd()))
 
 
+def is_ours(definition: object) -> bool:
+    """Return whether a class or function is Belated's own, and not a user's."""
+    return getattr(definition, "__module__", "").startswith("belated.")
+
+
 def call(maker: Maker, /, *values: Any, **options: Any) -> Any:
     """Call a maker, after a check that a user's own takes these arguments. Ours check theirs."""
-    if not getattr(maker, "__module__", "").startswith("belated."):
+    if not is_ours(maker):
         try:
             inspect.signature(maker).bind(*values, **options)
         except TypeError as error:

@@ -49,8 +49,7 @@ class Dense(NamedTuple):
         phi = np.empty(dim)
         for n in range(len(pairs)):
             layer, reward, successor = layers[n], rewards[n], successors[n]
-            for i in range(dim):
-                phi[i] = features[i, pairs[n]]
+            self.features_of(pairs[n], phi)
             for i in range(dim):
                 for j in range(dim):
                     gram[layer, i, j] += phi[i] * phi[j]

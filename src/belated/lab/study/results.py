@@ -36,7 +36,7 @@ class Results:
     def __init__(self, cells: Sequence[Cell], libraries: Mapping[str, str]) -> None:
         self._all_cells = tuple(cells)
         self._cells = tuple(cell for cell in cells if cell.traces)
-        self._libraries, self._missing = libraries, sum(len(cell.failures) for cell in cells)
+        self._libraries = libraries
         self.failures = [line for cell in cells for line in cell.failed()]
 
     @classmethod
@@ -165,13 +165,10 @@ def cells_of(results: Results) -> tuple[Cell, ...]:
 
 def warn_of(results: Results) -> None:
     """Give the runs' own warnings, and name those that failed."""
-    if lines := [line for cell in results._cells for line in cell.warned()]:
+    cells = cells_of(results)
+    if lines := [line for cell in cells for line in cell.warned()]:
         warn("\n  ".join(_first(lines)))
-    if not results.failures:
+    if not (missing := sum(len(cell.failures) for cell in cells)):
         return
-    runs = (
-        "1 run failed or is"
-        if results._missing == 1
-        else f"{results._missing:,} runs failed or are"
-    )
+    runs = "1 run failed or is" if missing == 1 else f"{missing:,} runs failed or are"
     warn("\n  ".join([f"{runs} missing from the results:", *_first(results.failures)]))

@@ -8,6 +8,7 @@ from contextlib import suppress
 from typing import Any
 
 from belated.core.errors import BelatedError, describe
+from belated.core.registry import is_ours
 from belated.episodic.checks import check_policy
 from belated.episodic.types import AnyPolicy, Episode
 from belated.lab.training import worker
@@ -52,8 +53,7 @@ class RolloutPool:
     def start(self, number: int, policy: AnyPolicy, seed: int, horizon: int | None) -> None:
         """Start the rollout with this number."""
         # Belated's policies are immutable, so one is pickled once. A user's may change in place.
-        immutable = type(policy).__module__.startswith("belated.")
-        if not (immutable and self._policy and self._policy() is policy):
+        if not (is_ours(type(policy)) and self._policy and self._policy() is policy):
             check_policy(policy)
             self._policy = self._wrap(policy)
         self._submit(number, worker.play, self._policy, seed, horizon)

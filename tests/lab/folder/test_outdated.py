@@ -1,8 +1,8 @@
 import pytest
 
 import belated
-from belated.lab.folder.writer import mark_report_outdated
 from belated.lab.report import gallery
+from belated.lab.report_page import mark_outdated
 
 
 def run(folder, agents=("random", "psvi"), seeds=2):
@@ -46,5 +46,5 @@ def test_a_study_that_changes_nothing_leaves_its_report_alone(report):
 
 def test_a_page_that_no_report_wrote_is_not_marked(tmp_path):
     (tmp_path / "report.html").write_text("<body>mine")
-    assert not mark_report_outdated(tmp_path)
+    assert not mark_outdated(tmp_path)
     assert (tmp_path / "report.html").read_text() == "<body>mine"

@@ -64,9 +64,8 @@ class DUCRL2(ContinuingAgent):
         self._credited = np.zeros((states, actions))  # the numerator of r̂
         self._appearances = np.zeros((states, actions))  # E: the epochs in which a pair appeared
         self._this_epoch = np.zeros((2, states))  # each state's visits, and its Σx
-        self._in_flight_bounds = np.zeros(
-            (2, states)
-        )  # the least and the most that can be in flight
+        # The least and the most that can be in flight.
+        self._in_flight_bounds = np.zeros((2, states))
 
     def _plan(self) -> Epoch:
         _close_epoch(self._this_epoch, self._epoch.policy, self._appearances, self._credited)

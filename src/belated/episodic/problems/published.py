@@ -9,6 +9,7 @@ Taxi's do: they rule out moves into walls, and the like.
 import math
 import warnings
 from collections import Counter
+from pkgutil import resolve_name
 from typing import Any, TypeVar
 
 import gymnasium
@@ -133,14 +134,14 @@ def _read_sepsis(env: Any) -> tables.Tables:
     dynamics = env.dynamics
     chances, rewards = dynamics["tx_mat"], dynamics["r_mat"]  # (S, A, S)
     states, actions, successors = outcomes = np.nonzero(chances)
-    terminal = np.array([env._is_terminal_state(state) for state in range(len(chances))])
+    terminal = [*resolve_name("icu_sepsis.utils.constants:STATES_TERMINAL")]
     return tables.from_outcomes(
         (1, *chances.shape[:2]),
         states * chances.shape[1] + actions,
         chances[outcomes],
         successors,
         finite("rewards", rewards[outcomes]),
-        ends=terminal[successors],
+        ends=np.isin(successors, terminal),
         start=dynamics["d_0"],
     )
 

@@ -2,16 +2,17 @@
 
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 
 import filelock
 import polars as pl
 
 from belated.core.errors import BelatedError
-from belated.core.files import DRAFTS, atomically
+from belated.core.files import DRAFTS
 from belated.core.registry import label
 from belated.display.warning import warn
+from belated.lab import report_page
 from belated.lab.folder.keys import OutputFiles, RunKeys
 from belated.lab.folder.storage import (
     MANIFEST,
@@ -34,15 +35,6 @@ _TABLES = ("summary", "curves")
 TUNING = "tuning"  # the subfolder for the runs of an experiment file's [tune]
 _LOCK = ".belated-lock"
 _IGNORED = {".DS_Store", "Thumbs.db", "desktop.ini", "lost+found", ".gitkeep", ".gitignore"}
-_REPORT = "report.html"
-_SIGNATURE = b'<meta name="generator" content="Belated">'  # as every report's page has
-_MARK = b'<meta name="belated-report" content="outdated">'
-_HEAD_BYTES = 300  # the start of a page, which holds both tags
-_NOTICE = (
-    b'<p class="warning" id="outdated" style="margin: 0 0 1.5rem">'
-    b"<strong>This report is out of date.</strong> Its study has changed since it was written. "
-    b"Run <code>belated report</code> on the study's folder for current results.</p>"
-)
 
 
 class FolderWriter:
@@ -63,7 +55,7 @@ class FolderWriter:
         if earlier:
             _warn_of_changes(folder, earlier, self._manifest)
         same = earlier is not None and _keys_by_cell(earlier) == _keys_by_cell(self._manifest)
-        self._report_is_old = not same and mark_report_outdated(folder)
+        self._report_is_old = not same and report_page.mark_outdated(folder)
         write_manifest(folder, self._manifest)
         for name in _TABLES:  # they would describe the earlier study
             (folder / f"{name}.parquet").unlink(missing_ok=True)
@@ -87,7 +79,8 @@ class FolderWriter:
         row = self._manifest.cells[number]
         if self._outputs.record(self._manifest.outputs, self._specs[number]):
             write_manifest(self._folder, self._manifest)
-        self._report_is_old = mark_report_outdated(self._folder)  # one may be written mid-study
+        # A report may have been written while the study runs.
+        self._report_is_old = report_page.mark_outdated(self._folder)
         key = row.keys[bisect_left(row.seeds, trace.seed)]
         write_run(self._folder, key, trace, self._manifest.libraries)
 
@@ -100,7 +93,7 @@ class FolderWriter:
             write_frame(self._folder / f"{name}.parquet", table)
         if self._report_is_old:
             warn(
-                f"{str(self._folder / _REPORT)!r} is now older than its study; "
+                f"{str(self._folder / report_page.NAME)!r} is now older than its study; "
                 "run 'belated report' on the folder to write it again"
             )
         if changed := self._keys.changed_files():
@@ -190,20 +183,3 @@ def _os_errors_explained(folder: Path) -> Iterator[None]:
             f"cannot keep results in {str(folder)!r} ({error.strerror}); "
             "give a folder that is writable and has room"
         ) from None
-
-
-def mark_report_outdated(folder: Path) -> bool:
-    """Put a notice at the top of the folder's report, and return whether there is a report.
-
-    The page has no script, so it cannot find out for itself. A page that cannot be changed is left
-    as it is, since that is no reason to stop a study.
-    """
-    page, head = folder / _REPORT, b""
-    with suppress(OSError):
-        with page.open("rb") as file:
-            head = file.read(_HEAD_BYTES)
-        if _SIGNATURE in head and _MARK not in head:
-            marked = page.read_bytes().replace(_SIGNATURE, _SIGNATURE + _MARK, 1)
-            with atomically(page) as draft:
-                draft.write(marked.replace(b"<body>", b"<body>" + _NOTICE, 1))
-    return _SIGNATURE in head

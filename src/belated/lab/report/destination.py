@@ -8,10 +8,9 @@ from pathlib import Path
 
 from belated.core.errors import BelatedError, quote
 from belated.core.files import StrPath, atomically
+from belated.lab import report_page
 
 _MANIFEST = ".belated-report"  # the names of the files that a report wrote, one a line
-_SIGNATURE = b'<meta name="generator" content="Belated">'
-_HEAD = 300  # bytes of a page, which hold its signature
 
 
 @dataclass(frozen=True)
@@ -28,13 +27,10 @@ class Destination:
             raise BelatedError(f"cannot write a report to {quote(path)}; name a page or a folder")
         path = Path(path)
         is_page = path.suffix.lower() == ".html"
-        made = cls(path, path.parent / path.stem) if is_page else cls(path / "report.html", path)
+        made = cls(path, path.parent / path.stem) if is_page else cls(path / report_page.NAME, path)
         with made._explain_errors():
-            if made.page.exists():
-                with made.page.open("rb") as file:
-                    head = file.read(_HEAD)
-                if head and _SIGNATURE not in head:
-                    raise _in_the_way(made.page)
+            if report_page.is_foreign(made.page):
+                raise _in_the_way(made.page)
             made.folder.mkdir(parents=True, exist_ok=True)
         return made
 

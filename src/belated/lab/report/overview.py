@@ -65,9 +65,8 @@ def _rows(problems: Sequence[Problem]) -> Iterator[list[_Panel]]:
         if one_delay:
             yield [_Panel(drawing, problem, problem.cells) for drawing in drawings]
             continue
-        across = math.ceil(
-            len(delays) / math.ceil(len(delays) / _MAX_COLUMNS)
-        )  # rows evenly filled
+        # Rows evenly filled.
+        across = math.ceil(len(delays) / math.ceil(len(delays) / _MAX_COLUMNS))
         for drawing in drawings:
             for start in range(0, len(delays), across):
                 yield [_Panel(drawing, problem, some) for some in delays[start : start + across]]

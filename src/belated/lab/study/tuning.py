@@ -21,9 +21,10 @@ from belated.core.specs import Spec
 from belated.display.warning import collected_warnings, warn
 from belated.lab.folder.writer import TUNING
 from belated.lab.runs.cell import Cell
-from belated.lab.runs.grid import LabelledAgent, check_size, to_json
+from belated.lab.runs.grid import LabelledAgent, check_size
 from belated.lab.settings import SETTINGS
 from belated.lab.specs.agents import FROM_THE_RUN
+from belated.lab.specs.resolved import to_json
 from belated.lab.study import sweeps
 from belated.lab.study.dispatch import Backend
 from belated.lab.study.experiment import Criterion
@@ -135,9 +136,8 @@ def _search(
     check_size(settings * len(study.problems) * len(study.delays) * len(study.seeds))
     agents = [one for one in study.agents if one.label in grids]
     tried = {one.label: _settings(one, grids[one.label]) for one in agents}
-    untuned = [
-        one for one in agents if _is_built_in(one.agent)
-    ]  # a user's agent may need its options
+    # A user's agent may need its options.
+    untuned = [one for one in agents if _is_built_in(one.agent)]
     candidates = [*untuned, *(one for its in tried.values() for one, _ in its)]
     cells = defaultdict(list)
     for cell in cells_of(runner.play(study._replace(agents=candidates))):

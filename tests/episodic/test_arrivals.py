@@ -23,14 +23,14 @@ def late_successes(index, episode, rng):
     return 40 * episode.rewards[0]
 
 
-def through(arrivals, delay, returns, seed=0):
+def through(arrivals, delay, returns, seed=0, ids=None):
     """Return the ids in the order learned from, each with the time."""
     queue, learned = DelayedEpisodes(delay, seed), []
     for now, total in enumerate(returns):
         ready = [one for one in queue.due() if arrivals.receive(one)] + arrivals.release()
         learned += [(one.policy_id, now) for one in ready]
-        arrivals.send(now)
-        queue.send(CheckedEpisode(None, None, np.array([total]), False, now))
+        arrivals.send(policy_id := now if ids is None else int(ids[now]))
+        queue.send(CheckedEpisode(None, None, np.array([total]), False, policy_id))
     return learned
 
 
@@ -61,6 +61,23 @@ def test_independent_delays_are_seldom_called_biased_while_returns_rise(delay, n
             rising = np.linspace(0, 1, 1000) + np.random.default_rng(seed).normal(0, noise, 1000)
             through(Arrivals(), delay, rising, seed)
     assert len(caught) <= 1
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("delay", ["constant:50", "poisson:50", "geometric:0.03"])
+def test_a_poor_policy_that_is_held_briefly_is_no_sign_of_bias(delay):
+    ids = np.repeat(np.arange(200), [5, 40] * 100)
+    returns = ids % 2 + np.random.default_rng(0).normal(0, 0.1, len(ids))
+    assert len(through(Arrivals(), delay, returns, ids=ids)) > len(ids) - 100
+
+
+@pytest.mark.parametrize("holds", [[3], [40], [5, 40], [1, 2, 3]])
+def test_a_bias_shows_while_policies_are_held(holds):
+    ids = np.repeat(np.arange(600), np.resize(holds, 600))[:1200]
+    with pytest.warns(UserWarning, match="higher returns come back later"):
+        through(
+            Arrivals(), late_successes, np.random.default_rng(0).integers(2, size=1200), ids=ids
+        )
 
 
 @pytest.mark.filterwarnings("ignore:arrivals look biased")

@@ -10,6 +10,7 @@ policy, so it knows each episode's delay, and which episodes are still out.
 """
 
 import math
+from bisect import bisect_left
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -42,6 +43,11 @@ class _Cohort:
     out: int = 0
     unpaired: list[tuple[int, int, float]] = field(default_factory=list)
     held: list[CheckedEpisode] = field(default_factory=list)
+
+    def hold(self, time: int) -> int:
+        """Return for how many episodes the policy that was given out at that time has been held."""
+        place = bisect_left(self.sent, time)
+        return self.sent[place] - (self.sent[place - 1] if place else self.began - 1)
 
 
 class Arrivals:
@@ -105,7 +111,14 @@ class Arrivals:
 
     def _pair(self, cohort: _Cohort, sent: int, delay: int, total: float) -> None:
         soon = (delay - _MARGIN) / _TIMES
-        if not (partners := [one for one in cohort.unpaired if one[1] < soon]):
+        # A delay counts from the end of its policy's hold, so a longer hold makes it look shorter.
+        # Better policies are held for longer, so only those with equal holds can be compared.
+        partners = [
+            one
+            for one in cohort.unpaired
+            if one[1] < soon and cohort.hold(one[0]) == cohort.hold(sent)
+        ]
+        if not partners:
             if len(cohort.unpaired) < 2 * _COHORT:  # a policy may be held for very many episodes
                 cohort.unpaired.append((sent, delay, total))
             return

@@ -12,7 +12,7 @@ import numpy as np
 from belated.core import archive, memory
 from belated.core.arrays import Floats
 from belated.core.compiled import kernel
-from belated.posterior import langevin, normals
+from belated.posterior import langevin
 from belated.posterior.by_age.fit import Posterior
 
 _ROUNDING = 1e-12  # a smaller share of a score, or of its variance, is rounding error
@@ -67,7 +67,7 @@ class ExactSampler:
         needed = normals_needed(len(arms), root.shape[1], samples)
         if self.used + needed > len(self.noise):
             left = self.noise[self.used :]
-            fresh = normals.draw(rng, max(_ROUNDS_AHEAD * needed, _NORMALS_AHEAD))
+            fresh = rng.standard_normal(max(_ROUNDS_AHEAD * needed, _NORMALS_AHEAD))
             self.noise, self.used = np.concatenate([left, fresh]) if len(left) else fresh, 0
         self.used += needed
         noise = self.noise[self.used - needed : self.used]
@@ -113,7 +113,7 @@ class LangevinSampler:
         prepared, (basis, mean, _, _) = self._prepared, self._posterior
         omega, rates = prepared["omega"], prepared["rates"]
         for chain in prepared["chains"]:
-            noise = normals.draw(rng, self._steps * len(mean))
+            noise = rng.standard_normal(self._steps * len(mean))
             langevin.sample_chain(chain, omega, None, rates, self._steps, noise)
         drawn = mean + scale * self._nu * prepared["chains"]
         return _max_scores(arms, origin, drawn @ basis.T)
@@ -131,8 +131,8 @@ class LangevinSampler:
         self._prepared, self._posterior, self._nu = state["prepared"], posterior, nu
 
 
-def _require_memory(draws: int) -> None:
-    memory.require(draws, "the draws of a round", "use fewer samples or steps")
+def _require_memory(normals: int) -> None:
+    memory.require(normals, "the draws of a round", "use fewer samples or steps")
 
 
 @kernel

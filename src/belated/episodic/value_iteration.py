@@ -22,7 +22,6 @@ from belated.episodic.masks import NO_MASK
 from belated.episodic.scales import Extremes, FixedScales, choose_scales
 from belated.episodic.statistics.protocol import Regression, Statistics
 from belated.episodic.types import Actions
-from belated.posterior import normals
 
 _DRAWS_AT_ONCE = 2**22  # bounds the memory of a plan, and the wait for Ctrl-C
 
@@ -221,7 +220,6 @@ class Planner:
         shapes = weights_shape, omega_shape, pairs, pairs, states
         self.workspace = Workspace(*(np.zeros(one) for one in shapes))
         self._induction = Pinned(backward_induction, type(settings.explorer))
-        normals.warm_up()
 
     def plan(
         self,
@@ -243,7 +241,7 @@ class Planner:
         for stop in reversed(stops):
             while steps := min(end - stop, self._steps_at_once):
                 end -= steps
-                noise = normals.draw(rng, steps, *self._noise_shape)
+                noise = rng.standard_normal((steps, *self._noise_shape))
                 if policy is None:
                     ties, actions = np.zeros((steps, states)), np.empty((steps, states), np.int32)
                 else:

@@ -80,6 +80,12 @@ def test_a_bias_shows_while_policies_are_held(holds):
         )
 
 
+def test_a_bias_shows_between_policies_that_are_held_equally_long():
+    ids = np.repeat(np.arange(200), 3)
+    with pytest.warns(UserWarning, match="higher returns come back later"):
+        through(Arrivals(), late_successes, ids % 2, ids=ids)
+
+
 @pytest.mark.filterwarnings("ignore:arrivals look biased")
 @given(st.lists(st.none() | st.integers(0, 60), max_size=80))
 def test_every_episode_that_arrives_is_learned_from_once(odd):

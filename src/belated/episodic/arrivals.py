@@ -1,7 +1,7 @@
 """A guard against delays that depend on the outcome, as when deaths are known before recoveries.
 
-What has arrived is then no fair sample of what was played. An agent knows when it gave out each
-policy, so it knows each episode's delay, and which episodes are still out.
+What has arrived is then no fair sample of what was played. An agent knows which episodes are still
+out, and counts an episode's delay from the last time that it gave out the episode's policy.
 
 - The test. An episode is paired with one that was played at about the same time, and came back far
   sooner. If delay and outcome are unrelated, each is as likely as the other to have returned more.

@@ -54,10 +54,7 @@ class Delayed:
         # The number of the state that each hidden one is seen as, `lag` steps on.
         self._seen = hidden * (lag + 1) + lag if self._is_augmented else hidden // self._queues
         # The latest table, and its translation.
-        self._played: tuple[Actions | None, Any] = (
-            None,
-            None,
-        )
+        self._played: tuple[Actions | None, Any] = None, None
         best = np.empty((self.horizon, len(hidden)), np.int32)
         self.optimum: float | None = max(
             solver.solve(self._after(blind), best) for blind in range(features.actions**lag)

@@ -75,11 +75,7 @@ class TallyCounter:
 
     def _resume(self, clock: float) -> tuple[EventLog, Tallies]:
         """Return the log, and the tallies to go on from: cached, a snapshot, or the retired."""
-        # So that tallies that fail halfway are not used again.
-        cached, self._cached = (
-            self._cached,
-            None,
-        )
+        cached, self._cached = self._cached, None  # tallies that fail halfway are not used again
         with self._database.reading() as transaction:
             learner = learner_row(transaction, self._name)
             if cached and learner.continues(cached[0]):

@@ -16,7 +16,7 @@ from typing import NamedTuple
 import numpy as np
 
 from belated.core.arrays import Floats
-from belated.posterior.by_age.scales import Buckets, standardise
+from belated.posterior.by_age.scales import Buckets, add_product, standardise
 from belated.posterior.by_age.sums import Sums
 
 
@@ -30,7 +30,9 @@ class Posterior(NamedTuple):
 
     def factor(self) -> Floats:
         """Return some F (d + 1, k), such that FFᵀ is the covariance of the weights on z."""
-        return self.basis @ (self.axes * np.sqrt(self.variances))
+        factor = np.zeros(self.basis.shape)
+        add_product(self.basis, self.axes * np.sqrt(self.variances), factor)
+        return factor
 
     def root(self) -> Floats:
         """Return the factor to draw with, which is the same on every machine.

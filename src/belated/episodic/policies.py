@@ -14,10 +14,9 @@ from belated.core.arrays import Floats, Ints
 from belated.core.compiled import kernel
 from belated.core.errors import BelatedError
 from belated.episodic.masks import NO_MASK, Mask, check_mask
-from belated.episodic.types import Actions, AnyFeatures, AnyPolicy, Policy
+from belated.episodic.types import Actions, AnyPolicy, Policy
 from belated.features import lattice
-from belated.features.feature_map import Domain, domain, with_domain
-from belated.features.grid import Grid
+from belated.features.feature_map import Domain
 from belated.features.numbering import Numbering
 
 
@@ -130,12 +129,12 @@ class GreedyPolicy(Policy):
     """A policy over states that cannot be listed: it takes the action whose value is highest."""
 
     _plan: ValuePlan = field(repr=False)
-    _features: AnyFeatures = field(repr=False)
+    _domain: Domain[Any] = field(repr=False)
 
     def _action(
         self, step: int, state: Any, rng: np.random.Generator | None, mask: Mask | None
     ) -> Any:
-        (known, salt), (states, actions) = self._plan, domain(self._features)
+        (known, salt), (states, actions) = self._plan, self._domain
         numbers = states.encode(state)
         tie = abs(hash((salt, step, zlib.crc32(numbers.data)))) >> 16
         if mask is not None:
@@ -161,15 +160,14 @@ class SampledPolicy(Policy):
 
 
 def without_warnings(policy: AnyPolicy) -> AnyPolicy:
-    """Return a policy that leaves the warning about a grid's bounds to its agent.
+    """Return a policy that leaves any warning about a state to its agent.
 
     Each copy that is sent to a worker would otherwise repeat the warning.
     """
-    if isinstance(policy, GreedyPolicy) and isinstance(policy._features, Grid):
-        axes, actions = domain(policy._features)
-        quiet = with_domain(copy.copy(policy._features), replace(axes, warned=True), actions)
-        return replace(policy, _features=quiet)
-    return policy
+    if not isinstance(policy, GreedyPolicy):
+        return policy
+    states, actions = policy._domain
+    return replace(policy, _domain=Domain(states.without_warnings(), actions))
 
 
 def _any_of(mask: Mask, tie: int) -> int:

@@ -5,7 +5,7 @@ a map's `Domain` from the function `domain`, and not from an attribute.
 """
 
 from dataclasses import asdict
-from typing import Any, Generic, NamedTuple, Protocol, TypeVar
+from typing import Any, Generic, NamedTuple, Protocol, Self, TypeVar
 
 from belated.core.archive import Snapshot
 from belated.core.arrays import Floats
@@ -24,6 +24,9 @@ class StateEncoder(Protocol):
 
     def encode_all(self, states: Any) -> Any:
         """Return the codes of a sequence of states, as one array."""
+
+    def without_warnings(self) -> Self:
+        """Return an encoder that gives the same codes, and never warns."""
 
 
 _States = TypeVar("_States", bound=StateEncoder)

@@ -29,6 +29,9 @@ class _ByFeatures:
             raise BelatedError(f"states should be a sequence, not {quote(states)}")
         return np.array([self.encode(state) for state in states])
 
+    def without_warnings(self) -> Self:
+        return self
+
 
 class Function(FeatureMap[_ByFeatures]):
     """Features from `fn(state, action)`, which returns `dim` numbers in any units.

@@ -6,7 +6,7 @@ import operator
 import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 
 import numpy as np
 from pydantic import BeforeValidator
@@ -81,6 +81,10 @@ class Axes:
                 stacklevel=4,
             )
         return clamped
+
+    def without_warnings(self) -> Self:
+        """Return axes that clamp in silence."""
+        return replace(self, warned=True)
 
     def _flat(self, state: Any) -> Any:
         try:

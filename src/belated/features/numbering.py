@@ -4,7 +4,7 @@ import math
 import operator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -54,6 +54,10 @@ class Numbering:
                 f"from {self.decode(0)} to {self.decode(self.count - 1)}"
             )
         return numbers
+
+    def without_warnings(self) -> Self:
+        """Return this numbering, which refuses an unknown value and so never warns."""
+        return self
 
     def decode(self, number: int) -> Any:
         """Return the value that has this number."""

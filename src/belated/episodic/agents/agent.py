@@ -77,7 +77,7 @@ class EpisodicAgent(BuiltInAgent):
         """Keep a plan, and return the policy that follows it."""
         self._held = plan
         if isinstance(plan, ValuePlan):
-            return GreedyPolicy(id, self.horizon, plan, self.features)
+            return GreedyPolicy(id, self.horizon, plan, self._domain)
         return TablePolicy(id, self.horizon, plan, self._domain)
 
     def _add_masks(self, episode: CheckedEpisode) -> None:

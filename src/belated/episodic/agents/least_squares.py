@@ -26,6 +26,7 @@ class Model(Protocol):
     """What an agent remembers of its episodes, in a form that suits its features."""
 
     always_pooled: ClassVar[bool]
+    moves_nodes: ClassVar[bool]  # whether a weight may stand for another state in the next plan
     default_replan: int  # episodes that take about as long to play as a plan takes to make
 
     def __init__(self, features: Any, settings: PlannerSettings) -> None: ...
@@ -51,6 +52,11 @@ MODELS: dict[type, type[Model]] = {
     Grid: GridModel,
     Function: PrototypeModel,
 }
+
+
+def model_for(features: AnyFeatures) -> type[Model]:
+    """Return the kind of model that suits a feature map."""
+    return next(MODELS[kind] for kind in type(features).__mro__ if kind in MODELS)
 
 
 class LeastSquaresAgent(EpisodicAgent):
@@ -82,7 +88,7 @@ class LeastSquaresAgent(EpisodicAgent):
         warm_start: bool = False,
     ) -> None:
         super().__init__(features, horizon, seed, replan or 1)
-        model = next(MODELS[kind] for kind in type(features).__mro__ if kind in MODELS)
+        model = model_for(features)
         if pooled is None:
             pooled = model.always_pooled or (features.stationary and not paper)
         fixed = FixedScales(sigma or math.nan, ridge or math.nan, paper)

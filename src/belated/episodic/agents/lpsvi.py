@@ -26,11 +26,10 @@ import numpy as np
 from belated.core.arrays import Floats
 from belated.core.compiled import method
 from belated.core.options import Count, Fraction, NonNegative, Positive, Seed, checked
-from belated.episodic.agents.least_squares import LeastSquaresAgent
+from belated.episodic.agents.least_squares import LeastSquaresAgent, model_for
 from belated.episodic.agents.psvi import SAMPLES
 from belated.episodic.statistics.protocol import Regression, Statistics
 from belated.episodic.types import AnyFeatures
-from belated.features import Grid
 from belated.posterior import langevin
 
 _STEPS = 40  # with warm starts, more steps do not lower the regret on the built-in problems
@@ -115,15 +114,15 @@ class LPSVI(LeastSquaresAgent):
         replan: Count | None = None,
     ) -> None:
         paper = None not in (steps, step_size, temperature, ridge, samples)
-        # A grid's nodes move between plans, and the visits of its pairs differ enormously.
-        on_grid = isinstance(features, Grid)
+        # Where nodes move between plans, a chain cannot go on, and visits differ enormously.
+        moves = model_for(features).moves_nodes
         explorer = LangevinSampling(
             1.0 if temperature is None else math.sqrt(temperature),
             samples or SAMPLES,
             steps or _STEPS,
             step_size or _STEP_SIZE,
-            precondition or on_grid,
-            warm_start and not on_grid,
+            precondition or moves,
+            warm_start and not moves,
         )
         super().__init__(
             features,

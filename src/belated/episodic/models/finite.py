@@ -35,6 +35,7 @@ class FiniteModel:
     """Sums over transitions, in the form that suits the features, and plans from them."""
 
     always_pooled: ClassVar[bool] = False
+    moves_nodes: ClassVar[bool] = False
 
     def __init__(
         self, features: FiniteFeatures, settings: PlannerSettings, draws_at_once: int | None = None

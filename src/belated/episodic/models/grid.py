@@ -40,6 +40,7 @@ class GridModel:
     """A bounded memory of transitions, and plans from it."""
 
     always_pooled: ClassVar[bool] = True
+    moves_nodes: ClassVar[bool] = True
     default_replan = 40  # episodes of a quick simulator
 
     def __init__(self, grid: Grid, settings: PlannerSettings) -> None:

@@ -50,6 +50,7 @@ class PrototypeModel:
     """Sums over transitions, by the prototype of the next state, and plans from them."""
 
     always_pooled: ClassVar[bool] = False
+    moves_nodes: ClassVar[bool] = False
     default_replan = 40  # episodes of a quick simulator
 
     def __init__(self, features: Function, settings: PlannerSettings) -> None:

@@ -43,5 +43,5 @@ def test_a_value_is_clipped_a_range_below_the_rewards_seen_and_two_above(noise, 
     )
     planner = Planner(settings, (1, 1), (1, 1), diagonal=False)
     rng = SimpleNamespace(standard_normal=lambda shape: np.full(shape, noise))
-    next(planner.plan(data, seen, rng, [0]))
+    planner.plan(data, seen, rng, range(settings.horizon))
     assert planner.workspace.value[0] == limit

@@ -81,7 +81,7 @@ def read_episode(
         raise BelatedError(
             f"learn takes an Episode(states, actions, rewards), not {quote(episode)}"
         )
-    if not isinstance(episode.terminated, int | np.bool_ | np.integer):
+    if not isinstance(episode.terminated, (int, np.bool_, np.integer)):
         raise BelatedError(f"terminated should be True or False, not {quote(episode.terminated)}")
     states, actions, rewards = read(episode)
     steps = len(actions)
@@ -95,7 +95,7 @@ def read_episode(
             f"the episode has {steps} steps, over the horizon of {horizon}; "
             "cut it short, or give the agent a longer horizon"
         )
-    origin = episode.policy_id if isinstance(episode.policy_id, int | np.integer) else None
+    origin = episode.policy_id if isinstance(episode.policy_id, (int, np.integer)) else None
     masks = check_masks(episode.masks, steps, choices)
     return CheckedEpisode(states, actions, rewards, bool(episode.terminated), origin, masks)
 

@@ -9,7 +9,6 @@ one factorisation. A pair is a state and an action, and has the number state·A 
 """
 
 import math
-from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple, Protocol, Self, get_type_hints
 
 import numpy as np
@@ -226,28 +225,30 @@ class Planner:
         statistics: Statistics,
         extremes: Extremes,
         rng: np.random.Generator,
-        stops: Sequence[int],
+        steps: range,
         policy: Actions | None = None,
         masked: Bools = NO_MASK,
-    ) -> Iterator[int]:
-        """Plan from the last step back. Yield each of the increasing `stops` once it is planned.
+    ) -> None:
+        """Plan some steps, the last one first. They end at H, or where the previous call began.
 
-        `policy` (H, S) receives the actions. Without it, the caller reads the workspace at each
-        stop, and breaks ties itself.
+        `policy` (H, S) receives the actions. Without it, the caller reads the workspace after each
+        call, and breaks ties itself.
         """
-        inputs = statistics, extremes, self.settings, self.workspace
-        end, states = self.settings.horizon, len(self.workspace.value)
-        self.workspace.value.fill(0.0)  # line 1
-        for stop in reversed(stops):
-            while steps := min(end - stop, self._steps_at_once):
-                end -= steps
-                noise = rng.standard_normal((steps, *self._noise_shape))
-                if policy is None:
-                    ties, actions = np.zeros((steps, states)), np.empty((steps, states), np.int32)
-                else:
-                    ties, actions = rng.random((steps, states)), policy[end : end + steps]
-                self._induction.call(*inputs, end, noise, ties, masked, actions)
-            yield stop
+        settings, workspace, end = self.settings, self.workspace, steps.stop
+        if end == settings.horizon:
+            workspace.value.fill(0.0)  # line 1
+        while count := min(end - steps.start, self._steps_at_once):
+            end -= count
+            noise, shape = np.empty((count, *self._noise_shape)), (count, len(workspace.value))
+            if noise.size:
+                rng.standard_normal(out=noise)
+            if policy is None:
+                ties, actions = np.zeros(shape), np.empty(shape, np.int32)
+            else:
+                ties, actions = rng.random(shape), policy[end : end + count]
+            self._induction.call(
+                statistics, extremes, settings, workspace, end, noise, ties, masked, actions
+            )
 
     def compile(self, statistics: Statistics, extremes: Extremes) -> None:
         """Plan no steps, so that neither a timed loop nor a worker waits for the compiler."""

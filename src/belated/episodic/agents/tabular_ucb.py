@@ -34,24 +34,27 @@ class BernsteinBonus(NamedTuple):
     samples: int = 0
 
     @method
-    def prepare(self, statistics: Any, regression: Regression) -> Floats:
-        """Return the visits of every pair, which `Diagonal` statistics hold."""
-        counts: Floats = statistics.counts[regression.layer]
-        return counts
+    def prepare(self, statistics: Any, regression: Regression) -> tuple[Floats, Floats]:
+        """Return each pair's 1/n, from `Diagonal` statistics, and room for its bonus."""
+        counts = statistics.counts[regression.layer]
+        shares = np.empty(len(counts))
+        for pair in range(len(counts)):
+            shares[pair] = 1 / max(counts[pair], 1.0)
+        return shares, np.empty(len(counts))
 
     @method
     def explore(
         self,
         statistics: Statistics,
         regression: Regression,
-        counts: Floats,
+        prepared: tuple[Floats, Floats],
         noise: Floats,
         weights: Floats,
     ) -> Floats:
         """Write every pair's mean target, and return its bonus."""
-        bonus = np.empty(len(counts))
-        for pair in range(len(counts)):
-            share = 1 / max(counts[pair], 1.0)
+        shares, bonus = prepared
+        for pair in range(len(shares)):
+            share = shares[pair]
             mean = weights[0, pair] = regression.moment[pair] * share
             variance = max(regression.squares[pair] * share - mean**2, 0.0)
             bonus[pair] = math.sqrt(2 * variance * self.confidence * share)
@@ -104,11 +107,12 @@ class TabularUCB(EpisodicAgent):
         return bool((self._counts() >= np.maximum(2 * self._counts_used, 1)).any())
 
     def _plan(self) -> Actions:
-        self._used, planner = self._arrived, self._model.planner
+        self._used = self._arrived
         if self._options["update"] == "lazy":
             self._counts_used = self._counts().copy()
         bonus = BernsteinBonus(self._options["confidence"] * math.log(2 + self._arrived))
-        planner.settings = planner.settings._replace(explorer=bonus)
+        settings = PlannerSettings(self.horizon, self._options["pooled"], _SCALES, bonus)
+        self._model.planner.settings = settings
         return self._model.plan(self._rng, self._masked())
 
     def _learn(self, episode: CheckedEpisode) -> None:

@@ -72,7 +72,7 @@ class FiniteModel:
         if sums := self._many_edges():
             sums.compact()
         table = np.empty((self.planner.settings.horizon, self._shape[0]), np.int32)
-        next(self.planner.plan(self.statistics, self.extremes, rng, (0,), table, masked))
+        self.planner.plan(self.statistics, self.extremes, rng, range(len(table)), table, masked)
         return table
 
     def _many_edges(self) -> diagonal.Diagonal | None:

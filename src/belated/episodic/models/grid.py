@@ -2,6 +2,7 @@
 
 import math
 from functools import cache
+from itertools import pairwise
 from typing import ClassVar
 
 import numpy as np
@@ -96,7 +97,8 @@ class GridModel:
         planner = Planner(self._with_scales(), shape, (math.prod(shape),), diagonal=True)
         statistics = self._regression(grid, nodes, starts, planner.workspace.q)
         q, kept = planner.workspace.q.reshape(shape), []
-        for _ in planner.plan(statistics, self._extremes, rng, stops.tolist()):
+        for end, first in pairwise([planner.settings.horizon, *stops[::-1].tolist()]):
+            planner.plan(statistics, self._extremes, rng, range(first, end))
             advantages = q - q.max(axis=1, keepdims=True)
             _, exponent = np.frexp(advantages.min())  # rescaled, to fit in single precision
             kept.append(np.ldexp(advantages, -exponent).astype(np.float32))

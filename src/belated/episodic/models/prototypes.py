@@ -109,7 +109,8 @@ class PrototypeModel:
         self._weights = workspace.weights
         weights, widths = np.empty((horizon, *self._weights.shape[1:])), np.empty(horizon)
         roots = np.zeros((layers, 0 if explorer.samples else dim, dim))
-        for step in planner.plan(statistics, self._extremes, rng, range(horizon)):
+        for step in reversed(range(horizon)):
+            planner.plan(statistics, self._extremes, rng, range(step, step + 1))
             weights[step] = self._weights[step % len(self._weights)]
             widths[step] = explorer.scale * workspace.sigma[0]
             if roots.size and step < layers:

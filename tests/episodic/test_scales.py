@@ -42,6 +42,6 @@ def test_a_value_is_clipped_a_range_below_the_rewards_seen_and_two_above(noise, 
         1, True, FixedScales(1.0, math.nan, False), PosteriorSampling(1.0, 1)
     )
     planner = Planner(settings, (1, 1), (1, 1), diagonal=False)
-    rng = SimpleNamespace(standard_normal=lambda shape: np.full(shape, noise))
+    rng = SimpleNamespace(standard_normal=lambda out: out.fill(noise))
     planner.plan(data, seen, rng, range(settings.horizon))
     assert planner.workspace.value[0] == limit

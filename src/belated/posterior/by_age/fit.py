@@ -16,7 +16,8 @@ from typing import NamedTuple
 import numpy as np
 
 from belated.core.arrays import Floats
-from belated.posterior.by_age.scales import Buckets, add_product, standardise
+from belated.core.compiled import kernel
+from belated.posterior.by_age.scales import Buckets, standardise
 from belated.posterior.by_age.sums import Sums
 
 
@@ -31,7 +32,7 @@ class Posterior(NamedTuple):
     def factor(self) -> Floats:
         """Return some F (d + 1, k), such that FFᵀ is the covariance of the weights on z."""
         factor = np.zeros(self.basis.shape)
-        add_product(self.basis, self.axes * np.sqrt(self.variances), factor)
+        _add_product(self.basis, self.axes * np.sqrt(self.variances), factor)
         return factor
 
     def root(self) -> Floats:
@@ -97,3 +98,13 @@ def _solve(buckets: Buckets, noise: Floats, kappa: float, width: float) -> tuple
     covariance = carried @ covariance @ carried + matrix(own_variance * shrinkage)
     variances, directions = np.linalg.eigh(width**2 * covariance)
     return width * mean, directions, variances, width * common
+
+
+@kernel
+def _add_product(basis: Floats, matrix: Floats, total: Floats) -> None:
+    """Add basis·matrix to `total`. A basis is one row and a diagonal, so this takes d², not d³."""
+    for i in range(len(basis)):
+        for k in range(len(matrix)):
+            entry = basis[i, k]
+            for j in range(matrix.shape[1] if entry else 0):
+                total[i, j] += entry * matrix[k, j]

@@ -57,7 +57,7 @@ def standardise(sums: Sums, sigma: float | None, ridge: float | None) -> Standar
         if ridge is None
         else _raw_basis(sums) / math.sqrt(max(ridge, _SMALLEST))
     )
-    eigenvalues, axes = np.linalg.eigh(_in_basis(gram, basis))
+    eigenvalues, axes = np.linalg.eigh(basis.T @ gram @ basis)
     real = eigenvalues > 1e-13 * eigenvalues[:, -1:]  # the others are rounding error
     along = np.einsum("bij,bi->bj", axes, moment @ basis)
     buckets = Buckets(sizes[:, None] / scale, axes, real * eigenvalues, real * along)
@@ -118,28 +118,6 @@ def _standard_basis(sums: Sums) -> Floats:
 def _raw_basis(sums: Sums) -> Floats:
     """Return the map from z back to the user's features."""
     return np.vstack([sums.origin, np.eye(len(sums.origin))])
-
-
-@kernel
-def _in_basis(gram: Floats, basis: Floats) -> Floats:
-    """Return basisᵀ·gram·basis for each bucket."""
-    size, transposed = basis.shape[1], basis.T.copy()
-    changed = np.zeros((len(gram), size, size))
-    for bucket in range(len(gram)):
-        half = np.zeros(transposed.shape)
-        add_product(transposed, gram[bucket], half)
-        add_product(transposed, half.T.copy(), changed[bucket])
-    return changed
-
-
-@kernel
-def add_product(basis: Floats, matrix: Floats, total: Floats) -> None:
-    """Add basis·matrix to `total`. A basis is one row and a diagonal, so this takes d², not d³."""
-    for i in range(len(basis)):
-        for k in range(len(matrix)):
-            entry = basis[i, k]
-            for j in range(matrix.shape[1] if entry else 0):
-                total[i, j] += entry * matrix[k, j]
 
 
 @kernel
